@@ -46,21 +46,47 @@ char* write_whole_part(GroupReader& groups, std::size_t digits, char* out) {
   return out;
 }
 
-}  // namespace
-
-[[gnu::flatten]] char* write_decimal(const std::uint8_t* data, std::size_t precision, std::size_t scale,
-                                     char* out) {
+[[gnu::noinline, gnu::flatten]] char* write_by_groups(const std::uint8_t* data, std::size_t precision,
+                                                      std::size_t scale, char* out) {
   GroupReader groups(data);
   *out = '-';
   out = write_whole_part(groups, precision - scale, out + (groups.negative() ? 1 : 0));
   if (scale > 0) *out++ = '.';
-  if (scale == 2) return write_digits<2>(groups.next(2), out);  // Money, by far the commonest.
   while (scale > 0) {
     const std::size_t digits = scale < kGroupDigits ? scale : kGroupDigits;
     out = write_padded(groups.next(digits), digits, out);
     scale -= digits;
   }
   return out;
+}
+
+}  // namespace
+
+// Most columns have a whole part that fits one word, and a fraction that fits one group.
+char* write_decimal(const std::uint8_t* data, std::size_t precision, std::size_t scale, char* out) {
+  static constexpr std::uint8_t kWholeBytes[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8, 8};
+  const std::size_t whole_digits = precision - scale;
+  if (whole_digits == 0 || whole_digits > 2 * kGroupDigits || scale > 8)
+    return write_by_groups(data, precision, scale, out);
+
+  const std::uint64_t negative = (*data ^ 0x80U) >> 7;
+  const auto read = [&](const std::uint8_t* at, std::uint64_t sign_bit, std::size_t width) {
+    return (__builtin_bswap64(load<std::uint64_t>(at)) ^ (0 - negative) ^ sign_bit) >> (64 - 8 * width);
+  };
+  const std::size_t whole_bytes = kWholeBytes[whole_digits];
+  const std::uint64_t groups = read(data, std::uint64_t{1} << 63, whole_bytes);
+  const std::uint64_t low = groups & 0xffff'ffff;
+  const std::uint64_t whole = (groups >> 32) * kPowersOfTen[kGroupDigits] + low;
+  const std::uint64_t fraction = scale == 0 ? 0 : read(data + whole_bytes, 0, kGroupBytes[scale]);
+  if (low >= kPowersOfTen[kGroupDigits] || whole >= kPowersOfTen[whole_digits] ||
+      fraction >= kPowersOfTen[scale])
+    return write_by_groups(data, precision, scale, out);  // It names the damage.
+
+  *out = '-';
+  out = write_unsigned(whole, out + negative);
+  if (scale == 0) return out;
+  *out++ = '.';
+  return scale == 2 ? write_digits<2>(fraction, out) : write_eight(eight_digits(fraction), 8 - scale, out);
 }
 
 }  // namespace rowcast

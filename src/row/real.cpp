@@ -1,55 +1,83 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "rowcast/row/digits.h"
 #include "rowcast/row/numbers.h"
+#include "shortest.h"
 
 namespace rowcast {
 namespace {
 
-// The shortest decimal that reads back as a finite magnitude: 0.digits times ten to the power `point`.
-struct Shortest {
-  std::uint64_t digits;
-  int count;
-  int point;
-};
+// A Shortest as text: two words of eight digits, and one digit more.
+class Digits {
+ public:
+  explicit Digits(const Shortest& value)
+      : head_(eight_digits(value.first_sixteen / kPowersOfTen[8])),
+        middle_(eight_digits(value.first_sixteen % kPowersOfTen[8])),
+        last_(value.last) {}
 
-template <typename Real>
-Shortest shortest(Real magnitude) {
-  // The digits behind fmt's own "{}", without a detour through text in another layout.
-  const auto decimal = fmt::detail::dragonbox::to_decimal(magnitude);
-  const auto count = static_cast<int>(count_digits(decimal.significand));
-  return {decimal.significand, count, count + decimal.exponent};
-}
+  // Without the zeros at the end, but at least one.
+  [[nodiscard]] int count() const {
+    constexpr std::uint64_t kZeros = 0x3030'3030'3030'3030;
+    const auto used = [](std::uint64_t word) { return (71 - __builtin_clzll((word ^ kZeros) | 1)) / 8; };
+    return (middle_ != kZeros) | (last_ != 0) ? std::max(8 + used(middle_), last_ != 0 ? 17 : 0)
+                                              : used(head_);
+  }
+
+  // All 17.
+  char* write(char* out) const {
+    out = write_eight(middle_, 0, write_eight(head_, 0, out));
+    *out = static_cast<char>('0' + last_);
+    return out + 1;
+  }
+
+  // All 17, with a point after the first `whole`, which are 1 to 16.
+  void write_with_point(int whole, char* out) const {
+    write(out + 1);
+    write_eight(head_, 0, out);
+    if (whole < 8) {
+      write_eight(head_, whole, out + whole + 1);
+      write_eight(middle_, 0, out + 9);
+    } else {
+      std::memmove(out + 8, out + 9, whole - 8);
+    }
+    out[whole] = '.';
+  }
+
+ private:
+  std::uint64_t head_;
+  std::uint64_t middle_;
+  std::uint64_t last_;
+};
 
 char* write_sign(bool negative, char* out) {
   *out = '-';
   return out + (negative ? 1 : 0);
 }
 
-// Puts a point after the first `whole` digits, of which there are more.
-char* write_with_point(const Shortest& value, int whole, char* out) {
-  const int decimals = value.count - whole;
-  out = write_text(".", write_unsigned(value.digits / kPowersOfTen[decimals], out));
-  return write_padded(value.digits % kPowersOfTen[decimals], decimals, out);
-}
+// What follows a number that has no fraction.
+enum class Whole { kBare, kPointZero };
 
-// `whole_suffix` follows a number that has no fraction.
-char* write_fixed(const Shortest& value, std::string_view whole_suffix, char* out) {
+char* write_fixed(const Shortest& value, Whole whole, char* out) {
+  const Digits digits(value);
+  const int count = digits.count();
   if (value.point <= 0) {
     out = std::fill_n(write_text("0.", out), -value.point, '0');
-    return write_padded(value.digits, value.count, out);
+    digits.write(out);
+    return out + count;
   }
-  if (value.point < value.count) return write_with_point(value, value.point, out);
-  out = std::fill_n(write_padded(value.digits, value.count, out), value.point - value.count, '0');
-  return write_text(whole_suffix, out);
+  if (value.point < 17) {
+    digits.write_with_point(value.point, out);
+    if (whole == Whole::kBare && count <= value.point) return out + value.point;
+    return out + std::max(count, value.point + 1) + 1;
+  }
+  out = std::fill_n(digits.write(out), value.point - 17, '0');
+  return whole == Whole::kBare ? out : write_text(".0", out);
 }
 
-char* write_scientific(const Shortest& value, std::string_view whole_suffix, char marker, char* out) {
-  out = write_fixed({value.digits, value.count, 1}, whole_suffix, out);
+[[gnu::noinline]] char* write_scientific(Shortest value, Whole whole, char marker, char* out) {
+  out = write_fixed({value.first_sixteen, value.last, 1}, whole, out);
   *out++ = marker;
   return write_signed(value.point - 1, out);
 }
@@ -64,32 +92,42 @@ char* write_closest_pair(Real magnitude, char* out) {
 }
 
 template <typename Real>
-char* write_java(Real value, char* out) {
+[[gnu::noinline]] char* write_unusual_java(Real value, char* out) {
   if (std::isnan(value)) return write_text("NaN", out);
   out = write_sign(std::signbit(value), out);
   if (std::isinf(value)) return write_text("Infinity", out);
+  if (value == 0) return write_text("0.0", out);
   const Shortest decimal = shortest(std::abs(value));
-  if (decimal.point > -3 && decimal.point <= 7) return write_fixed(decimal, ".0", out);
-  if (decimal.count == 1 && !std::isnormal(value)) return write_closest_pair(std::abs(value), out);
-  return write_scientific(decimal, ".0", 'E', out);
+  if (!std::isnormal(value) && Digits(decimal).count() == 1) return write_closest_pair(std::abs(value), out);
+  return write_scientific(decimal, Whole::kPointZero, 'E', out);
+}
+
+template <typename Real>
+char* write_java(Real value, char* out) {
+  const Real magnitude = std::abs(value);
+  const bool is_fixed = magnitude >= static_cast<Real>(1e-3) && magnitude < static_cast<Real>(1e7);
+  if (!is_fixed) return write_unusual_java(value, out);
+  return write_fixed(shortest(magnitude), Whole::kPointZero, write_sign(value < 0, out));
 }
 
 }  // namespace
 
-char* write_java_real(float value, char* out) { return write_java(value, out); }
+[[gnu::flatten]] char* write_java_real(float value, char* out) { return write_java(value, out); }
 [[gnu::flatten]] char* write_java_real(double value, char* out) { return write_java(value, out); }
 
 char* write_mysql_real(double value, char* out) {
   out = write_sign(std::signbit(value), out);
   const Shortest decimal = shortest(std::abs(value));
-  const bool fixed = decimal.point > -15 && (decimal.point <= 15 || decimal.count > decimal.point);
-  return fixed ? write_fixed(decimal, ".0", out) : write_scientific(decimal, "", 'e', out);
+  const bool fixed = decimal.point > -15 && (decimal.point <= 15 || Digits(decimal).count() > decimal.point);
+  return fixed ? write_fixed(decimal, Whole::kPointZero, out)
+               : write_scientific(decimal, Whole::kBare, 'e', out);
 }
 
 char* write_plain_real(double value, char* out) {
   if (std::isnan(value)) return write_text("NaN", out);
   out = write_sign(std::signbit(value), out);
-  return std::isinf(value) ? write_text("Inf", out) : write_fixed(shortest(std::abs(value)), "", out);
+  return std::isinf(value) ? write_text("Inf", out)
+                           : write_fixed(shortest(std::abs(value)), Whole::kBare, out);
 }
 
 }  // namespace rowcast

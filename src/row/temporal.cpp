@@ -1,5 +1,6 @@
 #include "rowcast/row/temporal.h"
 
+#include <array>
 #include <chrono>
 
 #include "rowcast/base/error.h"
@@ -84,13 +85,41 @@ Temporal split_date_time(std::uint64_t number, std::uint32_t microsecond) {
   return checked(value, 23);
 }
 
-Temporal from_epoch(std::uint64_t seconds, std::uint32_t microsecond) {
+struct Day {
+  std::uint8_t year;
+  std::uint8_t month;
+  std::uint8_t day;
+};
+
+// From 1970 on. They repeat up to 2100, which lacks its leap day.
+constexpr auto kDaysOfFourYears = [] {
+  std::array<Day, 4 * 365 + 1> days{};
+  for (std::size_t i = 0; i < days.size(); ++i) {
+    const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{i}}};
+    days[i] = {static_cast<std::uint8_t>(int{date.year()} - 1970),
+               static_cast<std::uint8_t>(unsigned{date.month()}),
+               static_cast<std::uint8_t>(unsigned{date.day()})};
+  }
+  return days;
+}();
+
+Temporal from_epoch(std::uint64_t stored, std::uint32_t microsecond) {
+  constexpr std::uint32_t kFirstOfMarch2100 = 47'541;
+  constexpr std::uint32_t kCycleDays = kDaysOfFourYears.size();
+  const std::uint32_t seconds = narrow(stored);
   if (seconds == 0 && microsecond == 0) return {};
-  const std::chrono::year_month_day date{std::chrono::sys_days{std::chrono::days{seconds / kSecondsPerDay}}};
-  Temporal value = split_time<kDense>(seconds % kSecondsPerDay, microsecond, false);
-  value.year = static_cast<std::uint32_t>(int{date.year()});
-  value.month = unsigned{date.month()};
-  value.day = unsigned{date.day()};
+  const std::uint32_t whole_days = seconds / kSecondsPerDay;
+  const std::uint32_t days = whole_days + (whole_days >= kFirstOfMarch2100 ? 1 : 0);
+  const Day& date = kDaysOfFourYears[days % kCycleDays];
+  const std::uint32_t minutes = seconds % kSecondsPerDay / 60;
+  const Temporal value{1970 + days / kCycleDays * 4 + date.year,
+                       date.month,
+                       date.day,
+                       minutes / 60,
+                       minutes % 60,
+                       seconds % 60,
+                       microsecond};
+  if (microsecond >= kMillion) fail_range(value);
   return value;
 }
 

@@ -69,6 +69,11 @@ template <Encoding kEncoding, std::uint8_t kScale>
   return write_date_time_cell({.encoding = kEncoding, .scale = kScale}, cell, out);
 }
 
+template <std::size_t kScale>
+[[gnu::flatten]] char* write_known_decimal_cell(const ColumnPlan& column, const Cell& cell, char* out) {
+  return write_decimal(cell.data, column.precision, kScale, out);
+}
+
 // The usual scales get code of their own.
 template <Encoding kEncoding>
 ShortTextWriter date_time_writer(std::uint8_t scale) {
@@ -98,6 +103,7 @@ ShortTextWriter short_text_writer(const ColumnPlan& plan) {
     case Encoding::kYear:
       return [](Of, const Cell& cell, char* out) { return write_unsigned(read_year(cell.data), out); };
     case Encoding::kDecimal:
+      if (plan.scale == 2) return write_known_decimal_cell<2>;  // Money, by far the commonest.
       return [](Of column, const Cell& cell, char* out) {
         return write_decimal(cell.data, column.precision, column.scale, out);
       };

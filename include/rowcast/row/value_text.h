@@ -46,14 +46,26 @@ std::uint64_t read_set_members(const ColumnPlan& column, const Cell& cell);
 // An ALTER from a string type can leave a VECTOR with bytes that are no whole number of entries.
 bool is_whole_vector(const Cell& cell);
 
-inline bool has_same_bytes(const Cell& a, const Cell& b) {
-  if (a.state != b.state || a.size != b.size) return false;
-  if (a.size == 0) return true;
-  if (a.size <= sizeof(ByteBlock))
-    return count_leading(load<ByteBlock>(a.data) == load<ByteBlock>(b.data)) >= a.size;
-  return std::memcmp(a.data, b.data, a.size) == 0;
+inline Bytes bytes_of(const Cell& cell) { return {cell.data, cell.size}; }
+
+// Both have `size` bytes, and Buffer::kSlack readable ones after those.
+[[gnu::always_inline]] inline bool has_same_bytes(const void* a, const void* b, std::size_t size) {
+  constexpr std::size_t kMostWithoutCall = 128;
+  const auto same_from = [&](std::size_t at) {
+    return at + count_leading(load<ByteBlock>(static_cast<const char*>(a) + at) ==
+                              load<ByteBlock>(static_cast<const char*>(b) + at));
+  };
+  if (size <= sizeof(ByteBlock)) return size == 0 || same_from(0) >= size;
+  if (size > kMostWithoutCall) return std::memcmp(a, b, size) == 0;
+  std::size_t done = 0;
+  for (; done + sizeof(ByteBlock) < size; done += sizeof(ByteBlock)) {
+    if (same_from(done) < done + sizeof(ByteBlock)) return false;
+  }
+  return same_from(done) >= size;
 }
 
-inline Bytes bytes_of(const Cell& cell) { return {cell.data, cell.size}; }
+[[gnu::always_inline]] inline bool has_same_bytes(const Cell& a, const Cell& b) {
+  return a.size == b.size && a.state == b.state && has_same_bytes(a.data, b.data, a.size);
+}
 
 }  // namespace rowcast

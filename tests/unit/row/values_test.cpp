@@ -1,16 +1,19 @@
 #include <gtest/gtest.h>
 
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <limits>
 #include <random>
 
 #include "row/row_samples.h"
+#include "row/shortest.h"
 #include "rowcast/base/error.h"
 #include "rowcast/row/digits.h"
 #include "rowcast/row/geometry.h"
 #include "rowcast/row/json_string.h"
 #include "rowcast/row/numbers.h"
+#include "rowcast/row/temporal.h"
 #include "rowcast/row/unknown_label.h"
 #include "rowcast/row/value_text.h"
 
@@ -95,6 +98,9 @@ TEST(ValueText, IsTheServersText) {
 TEST(ValueText, RefusesWhatNoServerStores) {
   const ValueCase cases[] = {
       {{.encoding = kDecimal, .precision = 2}, "e4"},
+      {{.encoding = kDecimal, .precision = 12, .scale = 2}, "803b9aca0000"},
+      {{.encoding = kDecimal, .precision = 12, .scale = 2}, "8a0000000000"},
+      {{.encoding = kDecimal, .precision = 12, .scale = 2}, "800000000064"},
       {{kDate}, "ffffff"},
       {{kTime}, "800fff"},
       {{kDateTime}, "0000000000"},
@@ -230,6 +236,51 @@ TEST(Real, HasTheShortestDigitsThatReadBack) {
   }
 }
 
+TEST(Real, HasTheDigitsOfTheGeneralMethod) {
+  std::mt19937_64 random(5);
+  for (int i = 0; i < 20000; ++i) {
+    const std::uint64_t exponent = (985 + random() % 95) << 52;
+    const std::uint64_t fraction = random() >> 12;
+    const std::uint64_t zeros = random() % 53;
+    const double decimal =
+        static_cast<double>(1 + (random() >> (1 + random() % 63))) / std::pow(10, random() % 25);
+    for (const double value : {std::bit_cast<double>(exponent | fraction),
+                               std::bit_cast<double>(exponent | fraction >> zeros << zeros), decimal,
+                               std::nextafter(decimal, 0), std::nextafter(decimal, 1e300)}) {
+      ASSERT_EQ(shortest(value), shortest_of_any(value)) << value;
+    }
+  }
+}
+
+TEST(Real, PutsThePointWhereTheStandardLibraryDoes) {
+  for (int count = 1; count <= 17; ++count) {
+    for (int exponent = -20; exponent < 16; ++exponent) {
+      const double value = std::stod(fmt::format("0.{:.{}}e{}", "12345678901234567", count, exponent));
+      ASSERT_EQ(written([&](char* out) { return write_plain_real(value, out); }), written([&](char* out) {
+                  return std::to_chars(out, out + 64, value, std::chars_format::fixed).ptr;
+                }));
+    }
+  }
+}
+
+TEST(Timestamp, HasTheCalendarsDateOnEveryDay) {
+  using namespace std::chrono;
+  std::mt19937_64 random(6);
+  for (std::uint32_t index = 1; index < UINT32_MAX / 86'400; ++index) {
+    const auto second = static_cast<std::uint32_t>(random() % 86'400);
+    const std::uint64_t stored = std::uint64_t{index} * 86'400 + second;
+    const year_month_day date{sys_days{days{index}}};
+    const Temporal expected{static_cast<std::uint32_t>(int{date.year()}),
+                            unsigned{date.month()},
+                            unsigned{date.day()},
+                            second / 3600,
+                            second / 60 % 60,
+                            second % 60};
+    ASSERT_EQ(read_date_time({kOldTimestamp}, reinterpret_cast<const std::uint8_t*>(&stored)), expected)
+        << index;
+  }
+}
+
 std::string escape_plainly(std::string_view text, JsonEscapes escapes) {
   const std::string valid = Charset::utf8mb4().to_utf8(text);
   const auto unit = [&](unsigned code) {
@@ -294,8 +345,8 @@ TEST(JsonString, ReservesLittleMoreThanALargeValueNeeds) {
 }
 
 TEST(Cells, DifferOnlyByTheirOwnBytes) {
-  for (std::uint32_t size = 0; size < 40; ++size) {
-    for (std::size_t changed = 0; changed < 41; ++changed) {
+  for (std::uint32_t size = 0; size < 150; ++size) {
+    for (std::size_t changed = 0; changed < size + 20; ++changed) {
       const std::vector<std::uint8_t> a(size + Buffer::kSlack, 7);
       std::vector<std::uint8_t> b = a;
       b[changed] = 8;
