@@ -13,6 +13,8 @@
 namespace rowcast {
 namespace {
 
+constexpr std::size_t kWordBits = 64;
+
 bool bit(const std::uint8_t* bitmap, std::size_t index) { return (bitmap[index / 8] >> index % 8 & 1) != 0; }
 
 // The server may set the bits past the last column.
@@ -37,29 +39,47 @@ Cell cell_of(Bytes value) {
 class ImageValues {
  public:
   ImageValues(Bytes image, std::size_t columns, const Plan& plan)
-      : start_(image.data()), at_((columns + 7) / 8), end_(image.size()), plan_(plan) {
-    if (at_ > end_) fail_short(plan_);
+      : at_(image.data()), left_(static_cast<std::ptrdiff_t>(image.size())), plan_(plan) {
+    skip((columns + 7) / 8);
   }
 
   [[gnu::always_inline]] Cell take(const ColumnPlan& column) {
     std::size_t size = column.width;
     if (column.prefix_bytes != 0) {
-      size = load<std::uint32_t>(start_ + at_) & kPrefixMasks[column.prefix_bytes];
+      size = load<std::uint32_t>(at_) & kPrefixMasks[column.prefix_bytes];
       at_ += column.prefix_bytes;
+      left_ -= column.prefix_bytes;
     }
-    const std::size_t value_at = std::exchange(at_, at_ + size);
-    if (at_ > end_) fail_short(plan_);
-    return cell_of({start_ + value_at, size});
+    const std::uint8_t* const value = at_;
+    skip(size);
+    return cell_of({value, size});
   }
 
-  [[nodiscard]] Bytes rest() const { return {start_ + at_, end_ - at_}; }
+  // Up to 64 columns, each with its bit in `nulls`.
+  [[gnu::always_inline]] void take(std::span<const ColumnPlan> columns, std::uint64_t nulls, Cell* cells) {
+    for (const ColumnPlan& column : columns) {
+      if ((nulls & 1) != 0) [[unlikely]] {
+        *cells++ = {.state = Cell::State::kNull};
+      } else {
+        *cells++ = take(column);
+      }
+      nulls >>= 1;
+    }
+  }
+
+  [[nodiscard]] Bytes rest() const { return {at_, static_cast<std::size_t>(left_)}; }
 
  private:
   static constexpr std::uint32_t kPrefixMasks[] = {0, 0xff, 0xffff, 0xff'ffff, 0xffff'ffff};
 
-  const std::uint8_t* start_;
-  std::size_t at_;
-  std::size_t end_;
+  [[gnu::always_inline]] void skip(std::size_t count) {
+    left_ -= static_cast<std::ptrdiff_t>(count);
+    if (left_ < 0) fail_short(plan_);
+    at_ += count;
+  }
+
+  const std::uint8_t* at_;
+  std::ptrdiff_t left_;
   const Plan& plan_;
 };
 
@@ -95,7 +115,12 @@ RowCursor::RowCursor(const Plan& plan, const RowsEvent& event)
       partial_json_(event.partial_json),
       before_{event.before_columns, count_columns(event.before_columns, event.column_count)},
       after_{event.after_columns, count_columns(event.after_columns, event.column_count)},
-      rest_(event.rows) {
+      rest_(event.rows),
+      width_(plan.columns.size()),
+      shown_width_(plan.table->columns.size()),
+      only_splits_((kind_ == RowKind::kInsert || before_.count == width_) &&
+                   (kind_ == RowKind::kDelete || after_.count == width_) && width_ <= kWordBits &&
+                   !partial_json_ && !plan.has_compressed_columns && !plan.hides_rows) {
   if (event.column_count != plan.columns.size()) {
     throw DecodeError("a rows event of {} has {} columns, and its table map {}", plan.table->name.quoted(),
                       event.column_count, plan.columns.size());
@@ -109,24 +134,41 @@ RowCursor::RowCursor(const Plan& plan, const RowsEvent& event)
 }
 
 bool RowCursor::next(RowSlot& slot) {
-  const std::size_t width = plan_->columns.size();
+  if (!only_splits_ || rest_.empty() || slot.cells_.size() < 2 * width_) return next_in_general(slot);
+  Cell* const before = slot.cells_.data();
+  Cell* const after = before + width_;
+  show(kind_, before, after, slot.row);
+  const auto split = [&](Cell* cells) {
+    ImageValues values(rest_, width_, *plan_);
+    values.take({plan_->columns.data(), width_}, load<std::uint64_t>(rest_.data()), cells);
+    rest_ = values.rest();
+  };
+  if (kind_ != RowKind::kInsert) split(before);
+  if (kind_ != RowKind::kDelete) split(after);
+  return true;
+}
+
+[[gnu::noinline]] bool RowCursor::next_in_general(RowSlot& slot) {
   while (!rest_.empty() || std::exchange(empty_row_waits_, false)) {
-    if (slot.cells_.size() < 2 * width) slot.cells_.resize(2 * width);
+    if (slot.cells_.size() < 2 * width_) slot.cells_.resize(2 * width_);
     Cell* const before = slot.cells_.data();
-    Cell* const after = before + width;
+    Cell* const after = before + width_;
     read_row(slot, before, after);
 
     const std::optional<RowKind> kind =
         plan_->hides_rows ? visible_kind(kind_, before[plan_->row_end], after[plan_->row_end]) : kind_;
     if (!kind) continue;
-    const std::size_t shown = plan_->table->columns.size();
-    slot.row.plan = plan_;
-    slot.row.kind = *kind;
-    slot.row.before = {before, *kind == RowKind::kInsert ? 0 : shown};
-    slot.row.after = {after, *kind == RowKind::kDelete ? 0 : shown};
+    show(*kind, before, after, slot.row);
     return true;
   }
   return false;
+}
+
+inline void RowCursor::show(RowKind kind, const Cell* before, const Cell* after, RowMap& row) const {
+  row.plan = plan_;
+  row.kind = kind;
+  row.before = {before, kind == RowKind::kInsert ? 0 : shown_width_};
+  row.after = {after, kind == RowKind::kDelete ? 0 : shown_width_};
 }
 
 [[gnu::always_inline]] inline void RowCursor::read_row(RowSlot& slot, Cell* before, Cell* after) {
@@ -139,15 +181,11 @@ bool RowCursor::next(RowSlot& slot) {
 }
 
 void RowCursor::split_whole_image(Cell* cells) {
-  constexpr std::size_t kWordBits = 64;
   const std::span<const ColumnPlan> columns = plan_->columns;
-  ImageValues values(rest_, columns.size(), *plan_);
-  for (std::size_t first = 0; first < columns.size(); first += kWordBits) {
-    auto nulls = load<std::uint64_t>(rest_.data() + first / 8);
-    for (const ColumnPlan& column : columns.subspan(first, std::min(kWordBits, columns.size() - first))) {
-      *cells++ = (nulls & 1) != 0 ? Cell{.state = Cell::State::kNull} : values.take(column);
-      nulls >>= 1;
-    }
+  ImageValues values(rest_, width_, *plan_);
+  for (std::size_t first = 0; first < width_; first += kWordBits) {
+    values.take(columns.subspan(first, std::min(kWordBits, width_ - first)),
+                load<std::uint64_t>(rest_.data() + first / 8), cells + first);
   }
   rest_ = values.rest();
 }
@@ -166,7 +204,7 @@ void RowCursor::split_partial_image(const Image& image, Cell* cells) {
 }
 
 [[gnu::always_inline]] inline void RowCursor::read_image(const Image& image, RowSlot& slot, Cell* cells) {
-  if (image.count == plan_->columns.size()) {
+  if (image.count == width_) {
     split_whole_image(cells);
   } else {
     split_partial_image(image, cells);

@@ -40,6 +40,8 @@ class RowCursor {
     std::size_t count = 0;
   };
 
+  bool next_in_general(RowSlot& slot);
+  void show(RowKind kind, const Cell* before, const Cell* after, RowMap& row) const;
   void read_row(RowSlot& slot, Cell* before, Cell* after);
   void read_image(const Image& image, RowSlot& slot, Cell* cells);
   void split_whole_image(Cell* cells);
@@ -54,6 +56,9 @@ class RowCursor {
   Image before_;
   Image after_;
   Bytes rest_;
+  std::size_t width_;  // Hidden columns included.
+  std::size_t shown_width_;
+  bool only_splits_;  // Every image is whole, and every row and value is shown as it stands.
   bool empty_row_waits_ = false;
 };
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <random>
 
 #include "row/row_samples.h"
 #include "rowcast/base/error.h"
@@ -263,6 +264,54 @@ TEST(RowCursor, TakesAnInsertWithNoColumnsAsOneRow) {
   const TableMap map = map_of("6f00000000000100017400017a0001030001010100040201610c0180", kMysql);
   EXPECT_THAT(rows_of(map, EventType::kWriteRows, "6f0000000000110002000100"), ElementsAre("I >"));
   EXPECT_THROW(rows_of(map, EventType::kWriteRows, "6f0000000000110002000100 00"), DecodeError);
+}
+
+// More than 64 columns, and the first row in a slot, take the general path.
+TEST(RowCursor, SplitsRandomRowsOfEveryWidth) {
+  std::mt19937 random(1);
+  for (std::size_t width = 1; width < 140; ++width) {
+    Plan plan{.table = std::make_shared<Table>(Table{.columns = std::vector<Column>(width)})};
+    for (std::size_t i = 0; i < width; ++i) {
+      plan.columns.push_back({.prefix_bytes = static_cast<std::uint8_t>(random() % 5),
+                              .width = static_cast<std::uint32_t>(1 + random() % 8)});
+    }
+    Buffer rows;
+    std::vector<std::optional<std::string>> stored;
+    for (int image = 0; image < 6; ++image) {
+      const std::size_t nulls_at = rows.size();
+      rows.append(std::string((width + 7) / 8, '\0'));
+      for (std::size_t i = 0; i < width; ++i) {
+        if (random() % 4 == 0) {
+          reinterpret_cast<std::uint8_t*>(rows.data())[nulls_at + i / 8] |= 1U << i % 8;
+          stored.emplace_back();
+          continue;
+        }
+        const ColumnPlan& column = plan.columns[i];
+        const std::size_t size = column.prefix_bytes == 0 ? column.width : random() % 200;
+        const std::string value(size, static_cast<char>(random()));
+        rows.append(std::string_view(reinterpret_cast<const char*>(&size), column.prefix_bytes));
+        rows.append(value);
+        stored.emplace_back(value);
+      }
+    }
+    const std::vector<std::uint8_t> all((width + 7) / 8, 0xFF);
+    RowsEvent event;
+    event.kind = RowKind::kUpdate;
+    event.column_count = width;
+    event.before_columns = event.after_columns = all;
+    event.rows = rows.bytes();
+    RowCursor cursor(plan, event);
+    std::vector<std::optional<std::string>> found;
+    for (RowSlot slot; cursor.next(slot);) {
+      for (const std::span<const Cell> image : {slot.row.before, slot.row.after}) {
+        for (const Cell& cell : image)
+          found.push_back(cell.state == Cell::State::kNull
+                              ? std::nullopt
+                              : std::optional(std::string(as_text(bytes_of(cell)))));
+      }
+    }
+    ASSERT_EQ(found, stored) << width;
+  }
 }
 
 TEST(RowCursor, RefusesARowCutShortOrOfAnotherWidth) {
