@@ -25,7 +25,7 @@ class EnvelopeText {
   explicit EnvelopeText(const OutputConfig& config);
 
   // Appends a row's message as far as `comment`. `opener` is the table's message_opener().
-  void append_row_head(const RowMap& row, const std::string& opener, Buffer& out) {
+  [[gnu::always_inline]] void append_row_head(const RowMap& row, const std::string& opener, Buffer& out) {
     constexpr std::size_t kPlaceBytes = 32;  // For `commit` or `xoffset`.
     const Subject subject{row.envelope->serial, type_index(row), &opener};
     if (subject != subject_) rebuild(subject, *row.envelope);

@@ -20,12 +20,21 @@ class MaxwellEncoder final : public RowEncoder {
         primary_key_opener_(member_name("primary_key", config_) + '['),
         primary_key_columns_(primary_key_columns_member(*plan_->table, config_)),
         key_(pick_primary_key(*plan_, config_, layout.scratch)),
-        columns_(*plan_, config_, layout.excluded, layout.scratch) {
+        columns_(*plan_, config_, layout.excluded, layout.scratch),
+        is_plain_line_(!config_.routing.enabled && !config_.primary_keys && !config_.primary_key_columns &&
+                       config_.encrypt == Encryption::kNone) {
     if (config_.routing.enabled) routing_.emplace(*plan_, config_, layout.excluded, layout.scratch);
   }
 
  private:
   void append(const RowMap& row, MessageBatch& out) override {
+    if (!is_plain_line_) return append_with_options(row, out);
+    layout_.envelope.append_row_head(row, opener_, out.bytes);
+    columns_.append(row, out.bytes);
+    out.bytes.end_at(write_text("}\n", out.bytes.room(2)));
+  }
+
+  [[gnu::noinline]] void append_with_options(const RowMap& row, MessageBatch& out) {
     if (routing_) {
       routing_->append(row, out, [&] { append_value(row, out.bytes); });
     } else {
@@ -60,6 +69,7 @@ class MaxwellEncoder final : public RowEncoder {
   std::string primary_key_columns_;
   std::vector<PickedColumn> key_;
   RowColumns columns_;
+  bool is_plain_line_;
   std::optional<RowRouting> routing_;
 };
 

@@ -1,5 +1,7 @@
 #include "row_columns.h"
 
+#include <algorithm>
+
 #include "rowcast/base/error.h"
 #include "rowcast/row/numbers.h"
 #include "rowcast/row/unknown_label.h"
@@ -7,8 +9,15 @@
 namespace rowcast {
 namespace {
 
-constexpr std::string_view kDataOpener = "\"data\":{";
-constexpr std::string_view kOldOpener = ",\"old\":{";
+constexpr std::string_view kDataName = "\"data\":";
+constexpr std::string_view kOldName = ",\"old\":";
+
+// Makes an object of the members from `start` on, each of which begins with a comma.
+char* enclose(std::size_t start, char* at, Buffer& out) {
+  char* const opener = out.data() + start;
+  *opener = '{';
+  return write_text("}", std::max(at, opener + 1));
+}
 
 bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
 
@@ -28,18 +37,16 @@ bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
 
 RowColumns::RowColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded,
                        Buffer& scratch)
-    : table_(plan.table.get()),
-      keeps_nulls_(config.nulls),
-      room_(kDataOpener.size() + kOldOpener.size() + 2) {
+    : table_(plan.table.get()), keeps_nulls_(config.nulls), room_(kDataName.size() + kOldName.size() + 4) {
   std::vector<std::size_t> name_starts{0};
   fields_.reserve(table_->columns.size());
   for (std::size_t i = 0; i < table_->columns.size(); ++i) {
     const std::string& name = table_->columns[i].name;
     if (excluded.contains(name)) continue;
-    names_.append(member_name(name, config));
+    names_.append(',' + member_name(name, config));
     name_starts.push_back(names_.size());
     fields_.push_back({i, {}, ValueWriter(plan.columns[i], config, scratch)});
-    room_ += fields_.back().value.most_short_bytes() + 1;
+    room_ += fields_.back().value.most_short_bytes();
   }
   room_ += names_.size();
   for (std::size_t i = 0; i < fields_.size(); ++i)
@@ -47,92 +54,97 @@ RowColumns::RowColumns(const Plan& plan, const OutputConfig& config, const Exclu
 }
 
 // `at` is the true end of `out`, which is told of it only around a long value.
-template <bool kNotesPlace>
-[[gnu::always_inline]] inline char* RowColumns::write_value(Field& field, const Cell& cell, char* at,
-                                                            Buffer& out) {
-  at = write_blocks(field.name, at);
-  if (kNotesPlace) field.start = static_cast<std::size_t>(at - out.data());
+[[gnu::always_inline]] inline char* RowColumns::write_value(const Field& field, const Cell& cell, char* at,
+                                                            Buffer& out) const {
   try {
-    at = field.value.write(cell, at, room_, out);
+    return field.value.write(cell, write_blocks(field.name, at), room_, out);
   } catch (...) {
     fail_in_column(*table_, field.column);
   }
-  if (kNotesPlace) field.end = static_cast<std::size_t>(at - out.data());
-  return write_text(",", at);
 }
 
-[[gnu::noinline]] char* RowColumns::write_field(Field& field, const Cell& cell, char* at, Buffer& out) {
-  bool is_null = false;
+bool RowColumns::is_null(const Field& field, const Cell& cell) const {
   try {
-    is_null = field.value.is_null(cell);
+    return field.value.is_null(cell);
   } catch (...) {
     fail_in_column(*table_, field.column);
   }
-  if (!is_null) return write_value<true>(field, cell, at, out);
-  field.start = field.end = 0;
-  return keeps_nulls_ ? write_text("null,", write_blocks(field.name, at)) : at;
 }
 
-template <bool kNotesPlace>
-[[gnu::always_inline]] inline char* RowColumns::write_data(const Cell* cells, char* at, Buffer& out) {
-  lacks_columns_ = false;
-  for (Field& field : fields_) {
+// Any cell.
+[[gnu::noinline]] char* RowColumns::write_field(const Field& field, const Cell& cell, char* at,
+                                                Buffer& out) const {
+  if (!is_null(field, cell)) return write_value(field, cell, at, out);
+  return keeps_nulls_ && !is_absent(cell) ? write_text("null", write_blocks(field.name, at)) : at;
+}
+
+void RowColumns::append_image(const Cell* cells, Buffer& out) const {
+  char* at = write_text(kDataName, out.room(room_));
+  const std::size_t start = out.size() + kDataName.size();
+  for (const Field& field : fields_) {
     const Cell& cell = cells[field.column];
-    if (!field.value.may_be_null(cell)) [[likely]] {
-      at = write_value<kNotesPlace>(field, cell, at, out);
-    } else if (is_absent(cell)) {
-      lacks_columns_ = true;
-    } else {
+    if (field.value.may_be_null(cell)) [[unlikely]] {
       at = write_field(field, cell, at, out);
+    } else {
+      at = write_value(field, cell, at, out);
     }
   }
-  return at;
+  out.end_at(enclose(start, at, out));
 }
 
-// The columns that only an update's old image has.
-char* RowColumns::write_unlogged(const RowMap& row, char* at, Buffer& out) {
+void RowColumns::append_update(const Cell* before, const Cell* after, Buffer& out) {
+  char* at = write_text(kDataName, out.room(room_));
+  const std::size_t start = out.size() + kDataName.size();
+  bool lacks_columns = false;
   for (Field& field : fields_) {
-    const Cell& before = row.before[field.column];
-    if (is_absent(row.after[field.column]) && !is_absent(before)) at = write_field(field, before, at, out);
+    const Cell& cell = after[field.column];
+    field.start = static_cast<std::size_t>(at - out.data());
+    if (field.value.may_be_null(cell)) [[unlikely]] {
+      lacks_columns |= is_absent(cell);
+      at = write_field(field, cell, at, out);
+    } else {
+      at = write_value(field, cell, at, out);
+    }
   }
-  return at;
+  const auto end = static_cast<std::size_t>(at - out.data());
+  if (lacks_columns) {
+    for (const Field& field : fields_) {
+      if (is_absent(after[field.column])) at = write_field(field, before[field.column], at, out);
+    }
+  }
+  out.end_at(enclose(start, at, out));
+  out.end_at(write_old(before, after, end, out.room(room_), out));
 }
 
 // Different bytes can still read alike, as a JSON document with and without gaps does. So each old value is
 // written, and taken back if its text equals that in `data`.
-char* RowColumns::write_old(const RowMap& row, char* at, Buffer& out) {
-  const Cell* const old_cells = row.before.data();
-  const Cell* const new_cells = row.after.data();
+char* RowColumns::write_old(const Cell* before, const Cell* after, std::size_t data_end, char* at,
+                            Buffer& out) const {
+  const std::size_t start = out.size() + kOldName.size();
   bool changed = false;
-  at = write_text(kOldOpener, at);
-  for (Field& field : fields_) {
-    const Cell& before = old_cells[field.column];
-    const Cell& after = new_cells[field.column];
-    if (has_same_bytes(before, after) || is_absent(before) || is_absent(after)) continue;
-    const auto field_start = static_cast<std::size_t>(at - out.data());
-    const std::size_t new_start = field.start;
-    const std::size_t new_size = field.end - field.start;
-    at = write_field(field, before, at, out);
-    if (field.end - field.start == new_size &&
-        std::memcmp(out.data() + new_start, out.data() + field.start, new_size) == 0) {
-      at = out.data() + field_start;
+  at = write_text(kOldName, at);
+  for (const Field& field : fields_) {
+    const Cell& old_cell = before[field.column];
+    const Cell& new_cell = after[field.column];
+    if (has_same_bytes(old_cell, new_cell) || is_absent(old_cell) || is_absent(new_cell)) [[likely]]
+      continue;
+    const auto old_start = static_cast<std::size_t>(at - out.data());
+    at = write_field(field, old_cell, at, out);
+    const std::size_t new_end = &field == &fields_.back() ? data_end : (&field + 1)->start;
+    const std::string_view old_text(out.data() + old_start, at);
+    const std::string_view new_text(out.data() + field.start, out.data() + new_end);
+    // The first member of `data` has lost its comma, and JSON has a null of its own.
+    const bool reads_alike =
+        old_text.size() == new_text.size() &&
+        (old_text.empty() || has_same_bytes(&old_text[1], &new_text[1], old_text.size() - 1)) &&
+        is_null(field, old_cell) == is_null(field, new_cell);
+    if (reads_alike) {
+      at = out.data() + old_start;
     } else {
       changed = true;
     }
   }
-  return changed ? write_closer('}', at) : at - kOldOpener.size();
-}
-
-void RowColumns::append(const RowMap& row, Buffer& out) {
-  char* at = write_text(kDataOpener, out.room(room_));
-  if (row.kind != RowKind::kUpdate) {
-    const std::span<const Cell> cells = row.kind == RowKind::kDelete ? row.before : row.after;
-    return out.end_at(write_closer('}', write_data<false>(cells.data(), at, out)));
-  }
-  at = write_data<true>(row.after.data(), at, out);
-  if (lacks_columns_) at = write_unlogged(row, at, out);
-  out.end_at(write_closer('}', at));
-  out.end_at(write_old(row, out.room(room_), out));
+  return changed ? enclose(start, at, out) : at - kOldName.size();
 }
 
 }  // namespace rowcast

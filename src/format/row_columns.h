@@ -12,34 +12,32 @@ class RowColumns {
   RowColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Buffer& scratch);
 
   // Appends `"data":{...}`, then `,"old":{...}` if any value changed. Throws DecodeError, naming the column.
-  void append(const RowMap& row, Buffer& out);
+  void append(const RowMap& row, Buffer& out) {
+    if (row.kind == RowKind::kUpdate) return append_update(row.before.data(), row.after.data(), out);
+    append_image((row.kind == RowKind::kDelete ? row.before : row.after).data(), out);
+  }
 
  private:
   struct Field {
     std::size_t column;
-    std::string_view name;  // In `names_`.
+    std::string_view name;  // In `names_`, with a comma before it.
     ValueWriter value;
-    // Where the value was last written in the output.
-    std::size_t start = 0;
-    std::size_t end = 0;
+    std::size_t start = 0;  // Of an update's new value and its name in the output.
   };
 
-  // With `kNotesPlace`, these set each field's `start` and `end`.
-  template <bool kNotesPlace>
-  char* write_value(Field& field, const Cell& cell, char* at, Buffer& out);
-  template <bool kNotesPlace>
-  char* write_data(const Cell* cells, char* at, Buffer& out);
+  char* write_value(const Field& field, const Cell& cell, char* at, Buffer& out) const;
+  char* write_field(const Field& field, const Cell& cell, char* at, Buffer& out) const;
+  [[nodiscard]] bool is_null(const Field& field, const Cell& cell) const;
 
-  char* write_field(Field& field, const Cell& cell, char* at, Buffer& out);
-  char* write_unlogged(const RowMap& row, char* at, Buffer& out);
-  char* write_old(const RowMap& row, char* at, Buffer& out);
+  void append_image(const Cell* cells, Buffer& out) const;
+  void append_update(const Cell* before, const Cell* after, Buffer& out);
+  char* write_old(const Cell* before, const Cell* after, std::size_t data_end, char* at, Buffer& out) const;
 
   const Table* table_;
   Buffer names_;
   std::vector<Field> fields_;  // Without the excluded columns.
   bool keeps_nulls_;
-  bool lacks_columns_ = false;  // In the image that was last written as `data`.
-  std::size_t room_;            // For all of one image but its long values.
+  std::size_t room_;  // For all of one image but its long values.
 };
 
 }  // namespace rowcast

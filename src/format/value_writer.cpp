@@ -30,7 +30,8 @@ ValueWriter::ValueWriter(const ColumnPlan& column, const OutputConfig& config, B
     : column_(&column),
       write_text_(short_text_writer(column)),
       style_(style_of(column)),
-      zero_date_is_null_(config.null_zerodates && has_date(column.column->type)),
+      zero_date_is_null_(config.null_zerodates && has_date(column.column->type) ? 1 : 0),
+      spare_bits_(64 - 8 * std::min(column.width, 8U)),
       scratch_(&scratch) {
   if (style_ != Style::kEnum && style_ != Style::kSet) return;
   labels_ = std::make_unique<Labels>();

@@ -17,11 +17,12 @@ class ValueWriter {
 
   // An absent cell counts as null too.
   [[nodiscard]] bool is_null(const Cell& cell) const {
-    return cell.state != Cell::State::kValue || (zero_date_is_null_ && is_zero_date(cell));
+    return cell.state != Cell::State::kValue || (zero_date_is_null_ != 0 && is_zero_date(cell));
   }
   // The quick part of that test: only if it holds can the cell be null.
   [[nodiscard]] bool may_be_null(const Cell& cell) const {
-    return cell.state != Cell::State::kValue || zero_date_is_null_;
+    static_assert(static_cast<int>(Cell::State::kValue) == 0);
+    return (static_cast<std::uint32_t>(cell.state) | zero_date_is_null_) != 0;
   }
 
   // Any cell.
@@ -34,9 +35,10 @@ class ValueWriter {
   [[gnu::always_inline]] char* write(const Cell& cell, char* at, std::size_t room_after, Buffer& out) const {
     switch (style_) {
       case Style::kSigned:
-        return write_signed(read_signed(cell.data, cell.size), at);
+        return write_signed(
+            static_cast<std::int64_t>(load<std::uint64_t>(cell.data) << spare_bits_) >> spare_bits_, at);
       case Style::kUnsigned:
-        return write_unsigned(read_unsigned(cell.data, cell.size), at);
+        return write_unsigned(load<std::uint64_t>(cell.data) << spare_bits_ >> spare_bits_, at);
       case Style::kNumber:
         return write_text_(*column_, cell, at);
       case Style::kReal:
@@ -51,11 +53,16 @@ class ValueWriter {
         out.end_at(at);
         append_json_text(bytes_of(cell), column_->dialect, out);
         return out.room(room_after);
-      default:
+      case Style::kOtherCharset:
+      case Style::kPlainString:
+      case Style::kTextJson:
+      case Style::kSet:
+      case Style::kVector:
         out.end_at(at);
         append_other(cell, out);
         return out.room(room_after);
     }
+    __builtin_unreachable();
   }
 
  private:
@@ -95,7 +102,8 @@ class ValueWriter {
   const ColumnPlan* column_;
   ShortTextWriter write_text_;
   Style style_;
-  bool zero_date_is_null_;
+  std::uint32_t zero_date_is_null_;  // As wide as a cell's state, to be tested with it.
+  std::uint32_t spare_bits_;         // Of a word that holds an integer.
   std::size_t most_short_bytes_ = kMaxShortText + 2;
   Buffer* scratch_;
   std::unique_ptr<Labels> labels_;  // Of an ENUM or SET.

@@ -9,7 +9,7 @@ class MessageProducer::EncodingSink final : public TableSink {
 
   void send(const RowMap& row) override {
     encoder_->encode(row, producer_.batch_);
-    producer_.take_messages(row.envelope->first_seqno + row.xoffset);
+    producer_.take_messages(*row.envelope, row.xoffset);
   }
 
   void recount(const RowMap& row) override { encoder_->recount(row); }
@@ -25,17 +25,17 @@ std::unique_ptr<TableSink> MessageProducer::open_table(std::shared_ptr<const Pla
 
 void MessageProducer::send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) {
   format_->encode_ddl(change, sql, envelope, batch_);
-  take_messages(envelope.first_seqno);
+  take_messages(envelope);
 }
 
 void MessageProducer::send_truncate(const Table& table, const Envelope& envelope) {
   format_->encode_truncate(table, envelope, batch_);
-  take_messages(envelope.first_seqno);
+  take_messages(envelope);
 }
 
 void MessageProducer::send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
   format_->encode_snapshot_edge(edge, table, envelope, batch_);
-  take_messages(envelope.first_seqno);
+  take_messages(envelope);
 }
 
 void MessageProducer::send_heartbeat() {
@@ -45,6 +45,12 @@ void MessageProducer::send_heartbeat() {
 
 void MessageProducer::flush() {
   if (!batch_.bytes.empty()) deliver_batch();
+}
+
+void MessageProducer::number_messages(std::uint64_t seqno) {
+  for (; numbered_ < batch_.messages.size(); ++numbered_) {
+    if (!batch_.messages[numbered_].seqno) batch_.messages[numbered_].seqno = seqno;
+  }
 }
 
 void MessageProducer::deliver_batch() {

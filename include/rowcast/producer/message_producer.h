@@ -34,12 +34,11 @@ class MessageProducer : public Producer {
  private:
   class EncodingSink;
 
-  void take_messages(std::uint64_t seqno) {
-    for (; numbered_ < batch_.messages.size(); ++numbered_) {
-      if (!batch_.messages[numbered_].seqno) batch_.messages[numbered_].seqno = seqno;
-    }
+  void take_messages(const Envelope& envelope, std::uint64_t xoffset = 0) {
+    if (!batch_.messages.empty()) number_messages(envelope.first_seqno + xoffset);
     if (batch_.bytes.size() >= batch_bytes_) deliver_batch();
   }
+  void number_messages(std::uint64_t seqno);
   void deliver_batch();
 
   std::unique_ptr<Format> format_;

@@ -106,6 +106,9 @@ TEST_F(Maxwell, PutsInOldOnlyWhatReadsDifferently) {
   EXPECT_EQ(images(kUpdateRows, "0202 01 00 0162"), R"("data":{"first_name":"b"},"old":{}})");
   config.exclude_columns = " /first.*/ , I";
   EXPECT_EQ(images(kUpdateRows, kUpdate), R"("data":{"Id":7}})");
+  config.exclude_columns = "/.*/";
+  EXPECT_EQ(images(kUpdateRows, kUpdate), R"("data":{}})");
+  EXPECT_EQ(images(kWriteRows, kInsert), R"("data":{}})");
 }
 
 TEST_F(Maxwell, WritesZeroDatesAndNumbersThatJsonLacks) {
