@@ -7,8 +7,7 @@ namespace rowcast::sql {
 Fill::Fill(const Column& column) {
   using enum ColumnType;
   const DefaultKind kind = column.default_kind;
-  // A TIMESTAMP's default is in the time zone of a session that is long gone, but for zero.
-  const bool is_zoned =
+  is_zoned =
       column.type == kTimestamp && kind == DefaultKind::kLiteral && !column.default_text.starts_with('0');
   const bool is_known = kind <= DefaultKind::kLiteral && !column.generated && !column.auto_increment &&
                         column.period_role == PeriodRole::kNone;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "rowcast/base/log.h"
+
 namespace rowcast::sql {
 
 RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
@@ -46,6 +48,8 @@ RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
   std::vector<std::string> others;
   for (const Field& field : fields_) {
     if (field.is_assigned && std::ranges::count(key_, &field) == 0) others.push_back(field.name);
+    if (field.fill.is_unreadable || field.fill.is_zoned || is_omitted_virtual(field))
+      hard_to_fill_.push_back(&field);
   }
   if (is_versioned_) names.insert(names.end(), {kVersionColumn, kDeletedColumn});
   const std::string table = dialect.qualified(shape.name);
@@ -55,8 +59,10 @@ RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
 }
 
 void RowWriter::write(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch) {
-  if (row.kind == RowKind::kInsert) refuse_unreadable_defaults(row.after);
-  if (plan_->omits_virtual_columns && row.kind != RowKind::kDelete) refuse_missing_virtual_columns(row.after);
+  for (const Field* field : hard_to_fill_) {
+    if (row.kind != RowKind::kDelete && cell_in(row.after, {}, field->column) == nullptr)
+      judge_absence(*field, row.kind);
+  }
   if (is_versioned_) return write_versioned(row, 2 * version, batch);
   if (mode == TableWriter::Mode::kPlainInsert)
     return add(text_->insert + std::string(tuple_of(row.after, {})), batch);
@@ -68,28 +74,32 @@ void RowWriter::write(const RowMap& row, std::uint64_t version, TableWriter::Mod
   key_.empty() ? write_keyless(row, batch) : write_keyed(row, batch);
 }
 
-void RowWriter::refuse_unreadable_defaults(Image inserted) const {
-  for (const Field& field : fields_) {
-    if (!field.fill.is_unreadable || cell_in(inserted, {}, field.column) != nullptr) continue;
-    throw Error(
-        "An insert into {} was logged without the column {}, whose default rowcast cannot work out. Set "
-        "binlog_row_image=FULL, get past it with exclude_columns, and then run rowcast verify --repair "
-        "without that option.",
-        plan_->table->name.quoted(), field.name);
-  }
+bool RowWriter::is_omitted_virtual(const Field& field) const {
+  const Column& column = plan_->table->columns[field.column];
+  return plan_->omits_virtual_columns && column.generated && column.period_role == PeriodRole::kNone;
 }
 
-void RowWriter::refuse_missing_virtual_columns(Image after) const {
-  for (const Field& field : fields_) {
-    if (after[field.column].state != Cell::State::kAbsent) continue;
-    const Column& column = plan_->table->columns[field.column];
-    if (!column.generated || column.period_role != PeriodRole::kNone) continue;
+void RowWriter::judge_absence(const Field& field, RowKind kind) {
+  constexpr std::string_view kRemedy =
+      "Set binlog_row_image=FULL, get past it with exclude_columns, and then run rowcast verify --repair "
+      "without that option.";
+  const TableName& table = plan_->table->name;
+  if (is_omitted_virtual(field)) {
     throw Error(
-        "A change to {} was logged without the virtual column {}, which only the server can compute. Set "
-        "binlog_row_image=FULL, get past it with exclude_columns, and then run rowcast verify --repair "
-        "without that option.",
-        plan_->table->name.quoted(), field.name);
+        "A change to {} was logged without the virtual column {}, which only the server can compute. {}",
+        table.quoted(), field.name, kRemedy);
   }
+  if (kind != RowKind::kInsert) return;
+  if (field.fill.is_unreadable) {
+    throw Error(
+        "An insert into {} was logged without the column {}, whose default rowcast cannot work out. {}",
+        table.quoted(), field.name, kRemedy);
+  }
+  if (std::exchange(has_warned_of_zone_, true)) return;
+  log::warn(
+      "An insert into {} was logged without the TIMESTAMP {}, whose default is taken as UTC. If it was "
+      "declared in another time zone, set binlog_row_image=FULL and run rowcast verify --repair.",
+      table.quoted(), field.name);
 }
 
 void RowWriter::write_keyed(const RowMap& row, Batch& batch) {
@@ -116,7 +126,8 @@ void RowWriter::write_keyless(const RowMap& row, Batch& batch) {
   std::vector<std::string> tests;
   for (const Field& field : fields_) {
     if (cell_in(row.before, {}, field.column) != nullptr)
-      tests.push_back(dialect_.is_same(*field.target, literal_of(field, row.before, {})));
+      tests.push_back(
+          dialect_.is_same(*field.target, std::string(literal_of(field, row.before, {}, tuple_))));
   }
   if (row.kind != RowKind::kInsert) {
     if (!is_whole(row.before, {}) && row.kind == RowKind::kUpdate) {
@@ -143,9 +154,10 @@ void RowWriter::write_versioned(const RowMap& row, std::uint64_t version, Batch&
       const bool is_given =
           field != fields_.end() && cell_in(row.after, row.before, field->column) != nullptr;
       names.push_back(dialect_.quote(column.name));
-      values.push_back(fmt::format("{} AS rowcast_{}",
-                                   is_given ? literal_of(*field, row.after, row.before) : names.back(),
-                                   names.size()));
+      values.push_back(fmt::format(
+          "{} AS rowcast_{}",
+          is_given ? literal_of(*field, row.after, row.before, tuple_) : std::string_view(names.back()),
+          names.size()));
     }
     add(fmt::format("INSERT INTO {0} ({1},{2},{3}) SELECT {4}, toUInt64({5}), toUInt8(0) AS rowcast_0 FROM "
                     "{0} FINAL WHERE {6} AND NOT {3}",
@@ -204,17 +216,15 @@ std::string_view RowWriter::versioned_tuple_of(Image image, Image fallback, std:
   return tuple_.text();
 }
 
-std::string RowWriter::literal_of(const Field& field, Image image, Image fallback) {
-  tuple_.reset(kKeptScratchBytes);
-  dialect_.append_literal(value_of(field, image, fallback), *field.target, tuple_);
-  return std::string(tuple_.text());
+std::string_view RowWriter::literal_of(const Field& field, Image image, Image fallback, Buffer& out) {
+  out.reset(kKeptScratchBytes);
+  dialect_.append_literal(value_of(field, image, fallback), *field.target, out);
+  return out.text();
 }
 
 std::string_view RowWriter::key_of(Image image, Image fallback, Buffer& out) {
-  if (key_.size() != 1) return write_condition(image, fallback, out);
-  out.clear();
-  dialect_.append_literal(value_of(*key_[0], image, fallback), *key_[0]->target, out);
-  return out.text();
+  return key_.size() == 1 ? literal_of(*key_[0], image, fallback, out)
+                          : write_condition(image, fallback, out);
 }
 
 std::string_view RowWriter::key_condition(Image image, Image fallback) {
@@ -240,7 +250,8 @@ std::string RowWriter::assignments(Image image, bool with_key) {
     if (cell_in(image, {}, field.column) == nullptr ||
         (!with_key && (!field.is_assigned || std::ranges::count(key_, &field) > 0)))
       continue;
-    list += fmt::format("{}{} = {}", list.empty() ? "" : ", ", field.name, literal_of(field, image, {}));
+    list +=
+        fmt::format("{}{} = {}", list.empty() ? "" : ", ", field.name, literal_of(field, image, {}, tuple_));
   }
   return list;
 }

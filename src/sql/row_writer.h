@@ -23,8 +23,8 @@ class RowWriter {
   };
   using Image = std::span<const Cell>;
 
-  void refuse_unreadable_defaults(Image inserted) const;
-  void refuse_missing_virtual_columns(Image after) const;
+  [[nodiscard]] bool is_omitted_virtual(const Field& field) const;
+  void judge_absence(const Field& field, RowKind kind);
   void write_keyed(const RowMap& row, Batch& batch);
   void write_keyless(const RowMap& row, Batch& batch);
   void write_versioned(const RowMap& row, std::uint64_t version, Batch& batch);
@@ -36,7 +36,7 @@ class RowWriter {
   Value value_of(const Field& field, Image image, Image fallback);
   std::string_view tuple_of(Image image, Image fallback);
   std::string_view versioned_tuple_of(Image image, Image fallback, std::uint64_t version, bool is_deleted);
-  std::string literal_of(const Field& field, Image image, Image fallback);
+  std::string_view literal_of(const Field& field, Image image, Image fallback, Buffer& out);
   std::string_view key_of(Image image, Image fallback, Buffer& out);
   std::string_view key_condition(Image image, Image fallback);
   std::string_view write_condition(Image image, Image fallback, Buffer& out);
@@ -48,11 +48,13 @@ class RowWriter {
   std::shared_ptr<const TargetTable> target_;
   std::vector<Field> fields_;
   std::vector<const Field*> key_;
+  std::vector<const Field*> hard_to_fill_;  // Where a partial image lacks them.
   Batch::Text text_;
   bool is_versioned_;
   bool covers_target_ = true;    // The target has no other columns.
   bool can_insert_ = true;       // None of its other columns needs a value.
   bool needs_leniency_ = false;  // Of the statement at hand.
+  bool has_warned_of_zone_ = false;
   Buffer scratch_;
   Buffer tuple_;
   Buffer old_key_;

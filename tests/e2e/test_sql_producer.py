@@ -75,6 +75,18 @@ def test_an_insert_that_needs_an_unreadable_default_stops_it(daemon, server, tar
 
 
 @only("sqlite")
+def test_a_default_in_an_unknown_time_zone_is_warned_of_when_it_is_used(daemon, server, target, copied):
+    server.sql("USE test; SET time_zone = '+00:00'; ALTER TABLE t ADD at TIMESTAMP DEFAULT '2020-01-02 03:04:05'")
+    server.query("INSERT INTO t (id) VALUES (3)")
+    copy_to_end(daemon, target)
+    assert "taken as UTC" not in daemon.log_text()
+    server.sql("USE test; SET binlog_row_image = MINIMAL; INSERT INTO t (id) VALUES (4), (5)")
+    copy_to_end(daemon, target)
+    assert daemon.log_text().count("taken as UTC") == 1
+    verify(daemon, target)
+
+
+@only("sqlite")
 @pytest.mark.flavors("mariadb")
 @pytest.mark.parametrize("change", ["INSERT INTO t (id, n) VALUES (3, 30)", "UPDATE t SET n = 11 WHERE id = 1"])
 def test_a_change_without_its_virtual_column_stops_it(daemon, server, target, copied, change):
