@@ -72,9 +72,13 @@ class Replicator final : private Watcher {
       save_and_await();
       throw;
     }
-    if (can_seal()) save_and_await();
+    if (can_seal()) {
+      reopen_if_asked();  // Or the next start would not know the file.
+      save_and_await();
+    }
     checkpointer_.await();
-    log::info("Stopped at {}.", checkpointer_.last().position.text());
+    if (requests_.stop || !requests_.restart)
+      log::info("Stopped at {}.", checkpointer_.last().position.text());
   }
 
  private:
@@ -226,11 +230,7 @@ class Replicator final : private Watcher {
     store_.confirm_ownership();
     if (!can_seal()) return;
     take_wishes();
-    if (requests_.reopen.exchange(false)) {
-      save_and_await();
-      producer_.reopen();
-      save_and_await();
-    }
+    reopen_if_asked();
     if (source_is_idle) producer_.flush();
     if (!checkpointer_.is_due(source_is_idle)) return;
     Checkpoint checkpoint = current_checkpoint(false);
@@ -241,6 +241,13 @@ class Replicator final : private Watcher {
     }
     if (beats || is_news(checkpoint) || producer_.wants_seal()) return save(std::move(checkpoint));
     vitals_.note_delivered(vitals_.seal(), checkpoint);
+  }
+
+  void reopen_if_asked() {
+    if (!requests_.reopen.exchange(false)) return;
+    save_and_await();
+    producer_.reopen();
+    save_and_await();
   }
 
   void show_progress(bool source_is_idle) {

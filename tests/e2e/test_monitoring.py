@@ -234,6 +234,20 @@ def test_sighup_takes_the_filter_from_the_config_file(server, daemon, web):
     assert "at the next start: output_ddl." in daemon.log_text()
 
 
+def test_one_sighup_can_rotate_the_file_and_change_the_filter(server, daemon, web):
+    daemon.start()
+    for number in range(1, 6):
+        daemon.catch_up()
+        daemon.output.rename(daemon.folder / "rotated")
+        (daemon.folder / "config.properties").write_text(f"filter=exclude: test.other{number}\n")
+        daemon.process.send_signal(signal.SIGHUP)
+        assert wait_for(lambda mark=f"other{number}": mark in daemon.log_text() and daemon.output.exists())
+        server.query(f"INSERT INTO t VALUES ({number}, '')")
+        daemon.catch_up()
+        assert [message["data"]["id"] for message in daemon.messages()] == [number]
+    assert "rotated or replaced" not in daemon.log_text() and "Stopped at" not in daemon.log_text()
+
+
 def test_a_filter_given_during_an_outage_holds_for_all_that_follows(server, daemon, web):
     config, script = daemon.folder / "config.properties", daemon.folder / "script.js"
     config.write_text("filter=exclude: test.t\n")
