@@ -45,6 +45,11 @@ void bootstrap_command(const Options& options) {
   if (options.given("abort")) {
     const SnapshotRequest request = existing_request(*requests, options.number("abort"));
     requests->remove(request.id);
+    if (request.stage == SnapshotRequest::Stage::kOver) {
+      return log::warn(
+          "Bootstrap request {} for {} was already over, after {} rows. Only its record was removed.",
+          request.id, request.table.quoted(), request.rows);
+    }
     return log::info("Aborted bootstrap request {} for {}.", request.id, request.table.quoted());
   }
   std::uint64_t id = options.number("monitor");

@@ -262,6 +262,7 @@ def test_the_initial_snapshot_runs_once_and_needs_only_the_three_grants(server, 
     before = server.position()
     for _ in range(2):
         run_to_end(daemon, "--snapshot=initial", "--user=reader", "--password=r", "--filter=exclude: sync.*")
+    assert daemon.log_text().count("counts only at a first start") == 1
     assert [(m["table"], m["type"][10:], m["data"].get("n", m["data"].get("id"))) for m in daemon.messages()] == [
         *[("bag", "start", None), ("bag", "insert", 1), ("bag", "insert", 1), ("bag", "complete", None)],
         *[("t", "start", None), ("t", "insert", 0), ("t", "insert", 3), ("t", "complete", None)],
@@ -317,6 +318,7 @@ def test_bootstrap_requests(server, daemon, state):
         assert asking.wait(20) == 1
     assert wait_for(lambda: "withdrawn" in daemon.log_text())
     assert "2 rows" in subcommand(daemon, "bootstrap", "--monitor=1").stderr
+    assert "already over, after 2 rows" in subcommand(daemon, "bootstrap", "--abort=1").stderr
     daemon.catch_up()
     assert (count(daemon, "bootstrap-start"), count(daemon, "bootstrap-complete")) == (2, 1)
 
