@@ -21,8 +21,12 @@ def records_in(path: Path) -> Records:
     return records
 
 
+def needs_escapes(text: str) -> bool:
+    return any(sign in text for sign in "\\'\n\r\0")
+
+
 def has_escapes(column: Column) -> bool:
-    return any(sign in label for label in column.labels for sign in "\\'\n\r\0")
+    return any(map(needs_escapes, column.labels))
 
 
 def json_agrees(ours: Any, theirs: Any) -> bool:
@@ -45,6 +49,8 @@ def listed_value(column: Column, ours: Any, theirs: Any) -> str | None:
     """Why rowcast's value, which the other differential test holds against SELECT, is not Debezium's."""
     if has_escapes(column):
         return "labels keep their escapes"
+    if ours and ours == column.default and needs_escapes(ours):
+        return "defaults keep their escapes"
     if column.type == "json" and ours and theirs:
         if json_agrees(json.loads(ours), json.loads(theirs)):
             return "numbers, times and bytes in JSON"
@@ -52,10 +58,12 @@ def listed_value(column: Column, ours: Any, theirs: Any) -> str | None:
             return "JSON that was never set"
     if column.type == "year" and column.default == "0000" and (ours, theirs) == (1900, 2000):
         return "the default year 0000"
-    if column.type == "time" and ours is None and theirs in ("00:00:00Z", 86_400_000):
+    if column.type == "time" and theirs == "00:00:00Z" and (ours or "")[:8] == (column.default or "")[:8]:
         return "the time 24:00:00"
     if column.type == "timestamp" and ours and theirs and len(theirs) < len("2001-01-01") and ours.startswith(theirs):
         return "truncated timestamps"
+    if isinstance(ours, str) and re.fullmatch(re.escape(ours) + "[\ud800-\udbff]", str(theirs)):
+        return "truncation inside a character"
     if column.type == "float" and ours and theirs and to_float32(ours) == to_float32(theirs):
         return "other digits for the same float"
     if column.charset not in (None, "utf8mb4", "utf8mb3") and isinstance(ours, str) and not ours.isascii():
@@ -77,10 +85,15 @@ def unmarked(field: Any) -> Any:
 def listed_schema(column: Column, ours: Any, theirs: Any) -> str | None:
     if has_escapes(column):
         return "labels keep their escapes"
-    if ours | {"default": 0} == theirs | {"default": 0} and (column.type == "binary" or "\\" in (column.default or "")):
+    default_has_escapes = column.type == "binary" or needs_escapes(column.default or "")
+    if default_has_escapes and ours | {"default": 0} == theirs | {"default": 0}:
         return "defaults keep their escapes"
     if ours | {"default": 2000} == theirs and column.type == "year" and column.default == "0000":
         return "the default year 0000"
+    if column.declared == "varchar(0)" and json.dumps(ours).replace('length": "0"', 'length": "10"') == json.dumps(
+        theirs
+    ):
+        return "the length of a VARCHAR(0)"
     if is_marked(theirs) and not is_marked(ours) and column.charset is None and unmarked(ours) == unmarked(theirs):
         return "columns that no mask can change"
     if is_marked(ours) and ours | {"default": 0} == theirs | {"default": 0}:
@@ -106,6 +119,9 @@ def differences(ours: Records, theirs: Records, tables: dict[Name, Table], tally
             if first != second:
                 unlisted[what].append(f"{first}, not {second}")
         for column, field, its in zip(table.columns, *fields, strict=False):
+            if "masked" in field.get("parameters", {}) and "truncateLength" in its.get("parameters", {}):
+                tally["the mask wins"] += 1
+                continue
             pairs = [(listed_schema, field, its)]
             for side in filter(own["payload"].get, ("before", "after")):
                 pairs.append(

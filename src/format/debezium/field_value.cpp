@@ -69,8 +69,12 @@ void Field::append_other(const Cell& cell, Buffer& out) const {
             "has a time outside one day, which this debezium.time.precision.mode cannot hold. Choose another "
             "mode.");
       }
-      if (!std::exchange(warned_, true))
-        log::warn("Times outside one day in {} of {} are left null.", name_, table_->name.quoted());
+      if (!std::exchange(warned_, true)) {
+        log::warn(
+            "Times outside one day in {} of {} are written as NULL is, which may be as the column's default. "
+            "Another debezium.time.precision.mode keeps them.",
+            name_, table_->name.quoted());
+      }
     }
   }
   if (!schema_.default_value.empty() && (converter_.null_becomes_default || !schema_.optional))
@@ -147,9 +151,12 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
 
 bool Field::append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
   const Temporal value = read_time(plan, cell.data);
-  const bool needs_one_day = nanoseconds_per_unit_ == 0 || config_->times == DebeziumConfig::Times::kConnect;
-  if (needs_one_day && (value.negative || value.hour > 23)) return false;
+  const bool is_within_day = !value.negative && value.hour < 24;
+  // Connect's type also holds the very end of the day.
+  if (config_->times == DebeziumConfig::Times::kConnect && !is_within_day && value != Temporal{.hour = 24})
+    return false;
   if (nanoseconds_per_unit_ == 0) {
+    if (!is_within_day) return false;
     append_iso(value, false, true, 6, false, out);
   } else {
     append_integer(clock_microseconds(value) * 1000 / nanoseconds_per_unit_, out);
