@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "dialects.h"
 #include "json_doubles.h"
 #include "rowcast/base/text.h"
@@ -169,6 +171,9 @@ class MysqlDialect final : public Dialect {
         (is_spatial(column.type) && in_key))
       column = {.type = kLongBlob};
     if (column.type == kJson && in_key) column = {.type = kLongText};
+    // A source in a lax sql_mode can have one label twice, as when its charset makes '?' of several.
+    if (std::set(column.labels.begin(), column.labels.end()).size() < column.labels.size())
+      column = {.type = kMediumText, .charset = column.charset};
     const bool is_large = is_large_object(column.type);
     if (is_large) column.length.reset();
     if (in_key && is_large && !source.length)

@@ -63,6 +63,16 @@ def test_a_default_is_the_label_that_the_source_chose(daemon, server, target, co
     ]
 
 
+def test_labels_that_the_source_has_twice_are_copied(daemon, server, target, copied):
+    server.sql(
+        "USE test; SET sql_mode = ''; ALTER TABLE t ADD e ENUM('\u96ea', '\u96e8', 'a') CHARSET latin1, "
+        "ADD s SET('a', 'b', 'a'); INSERT INTO t (id, e, s) VALUES (3, 2, 7), (4, 3, 2)"
+    )
+    copy_to_end(daemon, target)
+    assert target.texts("t", "id,e,s")[2:] == ["3,?,a,b,a", "4,a,b"]
+    verify(daemon, target)
+
+
 def test_an_insert_that_needs_an_unreadable_default_stops_it(daemon, server, target, copied):
     server.query("ALTER TABLE t ADD e ENUM('\u00e9', 'f') COLLATE utf8mb4_general_ci DEFAULT 'E'")
     copy_to_end(daemon, target)
