@@ -102,8 +102,9 @@ class ColumnReshaper {
       slot.spec = replacement->second;
       column = resolve_column(*slot.spec, &column, setting_);
     } else {
+      // First, because a new default is for the converted column.
+      if (!is_dropped(slot.origin)) convert_column(column, setting_);
       if (!run_edits(slot.origin, column)) return;
-      convert_column(column, setting_);
     }
     slot.column = std::move(column);
     append(std::move(slot));

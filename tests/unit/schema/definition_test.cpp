@@ -108,6 +108,8 @@ constexpr Case kCases[] = {
     {"CREATE TABLE t (a CHAR(2), b TEXT) CHARSET utf8; ALTER TABLE t CONVERT TO CHARACTER SET binary", "a binary(2) binary, b blob binary"},
     {R"(CREATE TABLE t (e ENUM('a\\')) CHARSET sjis; ALTER TABLE t CONVERT TO CHARSET latin1)", "e enum[a\xc2\x81_]"},
     {"CREATE TABLE t (a VARCHAR(2) DEFAULT 'é'); ALTER TABLE t CONVERT TO CHARSET binary", "a varbinary(2) binary ='\xe9'"},
+    {"CREATE TABLE t (a VARCHAR(2)) CHARSET ucs2; ALTER TABLE t CONVERT TO CHARSET binary, ALTER a SET DEFAULT '1'", "a varbinary(2) binary ='1'", kMariadb},
+    {"CREATE TABLE t (a CHAR); ALTER TABLE t CONVERT TO CHARSET utf8mb4, ALTER a SET DEFAULT '雪'", "a char(1) utf8mb4 ='雪'"},
     {"CREATE TABLE t (e ENUM('é')) CHARSET utf8; ALTER TABLE t CONVERT TO CHARSET DEFAULT", "e enum[Ã©]"},
     {"CREATE TABLE t (a INT, b INT); ALTER TABLE t DROP b, ADD IF NOT EXISTS b BIT, ADD IF NOT EXISTS (c INT, c BIT), CHANGE IF EXISTS x y INT, DROP IF EXISTS x", "a int, c int", kMariadb},
     {"CREATE TABLE t (a INT); SET STATEMENT x=(1), y='FOR' FOR ALTER ONLINE TABLE t WAIT 1 ADD b INT, MODIFY b BIT FIRST, ADD c INT, ALTER c SET DEFAULT 1", "b bit(1), a int, c int ='1'", kMariadb},
