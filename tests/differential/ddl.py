@@ -219,7 +219,9 @@ class Ddl:
     def copy_table(self) -> Statement:
         name, source = self.new_name(), self.old_table()
         start, origin = f"{self.create_verb()} {self.d.table(name)}", self.d.table(source.name)
-        if self.d.foreign or self.d.chance(0.5):
+        # After CREATE TABLE ... SELECT, only the server can tell whether a label's '?' is real.
+        has_doubtful_label = any("?" in label for column in source.columns for label in column.labels)
+        if self.d.foreign or self.d.chance(0.5) or has_doubtful_label:
             return Statement(start + self.d.pick(" LIKE {}", " (LIKE {})").format(origin), [name, source.name], name)
         parts = parts_of(source)
         own = self.new_column(parts)

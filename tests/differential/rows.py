@@ -46,6 +46,11 @@ def parse_json(text: str, strict: bool = True) -> Any:
     return frozen(json.loads(text, parse_int=Number, parse_float=Number, object_pairs_hook=to_object, strict=strict))
 
 
+def bare_whole(document: Any) -> Any:
+    """5.7 shows a whole double without its ".0". Only an ALTER from a number's type makes one here."""
+    return Number(document.text.removesuffix(".0")) if isinstance(document, Number) else document
+
+
 def to_float32(number: float) -> float:
     try:
         return float(struct.unpack("f", struct.pack("f", number))[0])
@@ -117,7 +122,7 @@ def selected_value(column: Column, raw: bytes | None) -> Any:
         return tuple(text.split(",")) if text else ()
     if kind == "json":
         try:
-            return parse_json(text, strict=False)  # 5.7 leaves line feeds in base64.
+            return bare_whole(parse_json(text, strict=False))  # 5.7 leaves line feeds in base64.
         except ValueError:
             return text  # MariaDB's JSON is text, which ALTER and IGNORE can leave invalid.
     return text
@@ -130,7 +135,7 @@ def emitted_value(column: Column, value: Any) -> Any:
         return tuple(read_real(entry, to_float32) for entry in value)
     if column.type in SPATIAL and isinstance(value, str):
         return re.sub(r"-?\d[\d.]*([eE][-+]?\d+)?", lambda number: repr(float(number[0]) + 0.0), value)
-    return value
+    return bare_whole(value) if column.type == "json" else value
 
 
 def select_rows(catalogue: Catalogue, table: Table) -> list[Row]:

@@ -1,5 +1,6 @@
 """Whatever the server accepts, each kind of SQL copy ends up equal to it, by its own client and by verify."""
 
+import itertools
 import os
 import random
 import signal
@@ -10,7 +11,7 @@ import pytest
 
 from differential.copies import difference
 from differential.player import Player
-from differential.test_differential import server_arguments
+from differential.test_differential import outliving_crashes, server_arguments
 from rig import Daemon, Server
 
 ROUND_STATEMENTS = 150
@@ -41,26 +42,21 @@ def faults_of(daemon, target, player):
         yield f"verify: {done.stdout:.600} {done.stderr:.600}"
 
 
-@pytest.mark.parametrize(
-    "flavor",
-    ["8.4", "mariadb", *(pytest.param(each, marks=pytest.mark.long) for each in ("5.7", "8.0", "9"))],
-)
-def test_random_statements_reach_every_copy(program, flavor, targets, long, tmp_path):
-    seed = int(os.environ.get("DIFFERENTIAL_SEED", 1))
-    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 3000 if long else 450))
-    kinds = os.environ.get("DIFFERENTIAL_TARGETS", f"sqlite,postgresql,clickhouse,{flavor}{',chdb' * long}").split(",")
+def rounds(program, flavor, seed, targets, kinds, folder):
+    """Plays and checks one round after another on one server. Yields each one's number of changes."""
     chance = random.Random(seed)
     with ExitStack() as stack:
         server = stack.enter_context(Server(flavor, server_arguments(flavor)))
         player = stack.enter_context(closing(Player(server, seed, logs_virtual_columns=flavor == "mariadb")))
         copies = {
-            kind: (stack.enter_context(Daemon(program, server, tmp_path / kind)), targets.clean(kind)) for kind in kinds
+            kind: (stack.enter_context(Daemon(program, server, folder / kind)), targets.clean(kind)) for kind in kinds
         }
         player.play(ROUND_STATEMENTS // 2)
         for daemon, target in copies.values():
             daemon.start([*flags_for(target), "--snapshot=initial", "--stop_at_end=true"])
             assert daemon.wait() == 0, daemon.last_words()
-        for number in range(statements // ROUND_STATEMENTS):
+        for number in itertools.count():
+            earlier = len(player.steps)
             for _ in range(2):
                 for daemon, target in copies.values():
                     daemon.stop(chance.choice([signal.SIGTERM, signal.SIGKILL]))
@@ -69,10 +65,23 @@ def test_random_statements_reach_every_copy(program, flavor, targets, long, tmp_
             player.survey()
             faults = [f"{kind}: {what}" for kind, copy in copies.items() for what in faults_of(*copy, player)]
             if faults:
-                (tmp_path / "statements.sql").write_text(
+                (folder / "statements.sql").write_text(
                     "".join(f"{sql};\n" for s in player.steps for sql in s.statements)
                 )
                 pytest.fail(
-                    "\n".join([f"DIFFERENTIAL_SEED={seed}, round {number}, in {tmp_path}", *faults]), pytrace=False
+                    "\n".join([f"DIFFERENTIAL_SEED={seed}, round {number}, in {folder}", *faults]), pytrace=False
                 )
-        assert sum(len(step.changes) for step in player.steps) > statements // 20
+            yield sum(len(step.changes) for step in player.steps[earlier:])
+
+
+@pytest.mark.parametrize(
+    "flavor",
+    ["8.4", "mariadb", *(pytest.param(each, marks=pytest.mark.long) for each in ("5.7", "8.0", "9"))],
+)
+def test_random_statements_reach_every_copy(program, flavor, targets, long, tmp_path):
+    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 3000 if long else 450))
+    kinds = os.environ.get("DIFFERENTIAL_TARGETS", f"sqlite,postgresql,clickhouse,{flavor}{',chdb' * long}").split(",")
+    changes = outliving_crashes(
+        lambda seed: rounds(program, flavor, seed, targets, kinds, tmp_path / str(seed)), statements // ROUND_STATEMENTS
+    )
+    assert sum(changes) > statements // 20

@@ -47,22 +47,34 @@ def rounds(program, flavor, seed, folder):
             yield rows, [f"{heading}\n{trial.story(fault)}" for fault in faults]
 
 
-def test_random_statements(program, flavor, long, tmp_path):
-    first_seed = int(os.environ.get("DIFFERENTIAL_SEED", 1))
-    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 1000))
-    wanted, done, rows_checked = max(1, statements // ROUND_STATEMENTS), 0, 0
-    # Random DDL now and then crashes the server itself. That round does not count, and a new server takes over.
+def outliving_crashes(play, wanted):
+    """Yields `wanted` of the results of `play(seed)`.
+
+    Random DDL now and then crashes the server itself. That round does not count, and the next seed takes over.
+    """
+    first_seed, done = int(os.environ.get("DIFFERENTIAL_SEED", 1)), 0
     for seed in range(first_seed, first_seed + 3 + wanted // 8):
         try:
-            with closing(rounds(program, flavor, seed, tmp_path / str(seed))) as results:
-                for rows, stories in itertools.islice(results, wanted - done):
-                    if stories:
-                        pytest.fail("\n\n".join(stories[:SHOWN_FAULTS]), pytrace=False)
-                    done, rows_checked = done + 1, rows_checked + rows
-            break
+            with closing(play(seed)) as results:
+                for result in itertools.islice(results, wanted - done):
+                    done += 1
+                    yield result
+            return
         except pymysql.OperationalError as error:
             if error.args[0] not in SERVER_GONE:
                 raise
-            warnings.warn(f"{flavor} crashed with seed {seed}: {getattr(error, '__notes__', error)}", stacklevel=1)
-    assert done == wanted, "the server kept crashing"
+            warnings.warn(f"the server crashed with seed {seed}: {getattr(error, '__notes__', error)}", stacklevel=1)
+    pytest.fail("the server kept crashing")
+
+
+def test_random_statements(program, flavor, long, tmp_path):
+    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 1000))
+    wanted, rows_checked = max(1, statements // ROUND_STATEMENTS), 0
+    with closing(
+        outliving_crashes(lambda seed: rounds(program, flavor, seed, tmp_path / str(seed)), wanted)
+    ) as results:
+        for rows, stories in results:
+            if stories:
+                pytest.fail("\n\n".join(stories[:SHOWN_FAULTS]), pytrace=False)
+            rows_checked += rows
     assert rows_checked > wanted * ROUND_STATEMENTS // 10

@@ -15,7 +15,7 @@ from differential.catalogue import Catalogue, Column, Name, Position, Table, sam
 from differential.values import BINARIES, INTEGER_BITS, TEXTS
 
 Definition = dict[str, Any]
-ALTERED_DEFAULT = "(1 + 1)"  # The expression that only ALTER COLUMN sets.
+ALTERED_DEFAULT = re.compile(r"\(1.*\+.*1\)", re.DOTALL)  # The expression that only ALTER COLUMN sets.
 
 
 class History:
@@ -82,8 +82,8 @@ class Comparison:
             return "current_timestamp", ""
         if not self.catalogue.mariadb:
             return ("expression", "") if "default_generated" in column.extra else ("literal", text)
-        if text.startswith("'"):
-            return "literal", unquote(text)
+        if quoted := re.fullmatch(r"(?:_\w+)?('.*')", text, re.DOTALL):
+            return "literal", unquote(quoted[1])
         return ("literal", text) if re.fullmatch(r"[-\d.e]+|b'\d+'|x'\w*'", text) else ("expression", "")
 
     def same_literal(self, column: Column, ours: str, theirs: str) -> bool:
@@ -139,7 +139,7 @@ class Comparison:
             del facts["charset"]
         if self.catalogue.mariadb and our_kind == "none" and has_stray_default(column, kind):
             del facts["default kind"]
-        lost = (ours.get("default"), kind, column.nullable) == (ALTERED_DEFAULT, "none", False)
+        lost = kind == "none" and not column.nullable and ALTERED_DEFAULT.fullmatch(str(ours.get("default")))
         if lost and not self.catalogue.mariadb:
             del facts["default kind"]  # MySQL loses it if the same ALTER puts the column in a primary key.
         if our_kind == kind == "literal":
