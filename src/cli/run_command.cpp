@@ -104,6 +104,9 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
   // The lock comes before the producer, so that a second instance touches no destination.
   const auto store = open_state(state);
   vitals->enter(Vitals::Phase::kStarting);
+  if (const auto saved = store->checkpoint();
+      saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
+    log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
   for (bool recaptures = stream->config.recapture_schema;; recaptures = false) {
     if (requests.restart) {
       stream = std::make_unique<Stream>(options.with("filter", reconfiguration.take_filter()));

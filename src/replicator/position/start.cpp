@@ -123,8 +123,6 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
 
   if (kept) progress = take_over(std::move(*kept), std::move(progress), config, source, store);
   const bool has_position = progress.has_value();
-  if (has_position && config.initial_snapshot && !progress->checkpoint.snapshot.initial_after)
-    log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
   if (!has_position) {
     require_select(source);
     if (!moves) progress = inherit_from_maxwell(config, source, store);
