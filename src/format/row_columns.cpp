@@ -19,6 +19,11 @@ char* enclose(std::size_t start, char* at, Buffer& out) {
   return write_text("}", std::max(at, opener + 1));
 }
 
+// Their commas do not count, since one may have become an opener.
+bool is_same_member(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || has_same_bytes(a.data() + 1, b.data() + 1, a.size() - 1));
+}
+
 bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
 
 // Throws the current exception again, with its place.
@@ -133,12 +138,8 @@ char* RowColumns::write_old(const Cell* before, const Cell* after, std::size_t d
     const std::size_t new_end = &field == &fields_.back() ? data_end : (&field + 1)->start;
     const std::string_view old_text(out.data() + old_start, at);
     const std::string_view new_text(out.data() + field.start, out.data() + new_end);
-    // The first member of `data` has lost its comma, and JSON has a null of its own.
-    const bool reads_alike =
-        old_text.size() == new_text.size() &&
-        (old_text.empty() || has_same_bytes(&old_text[1], &new_text[1], old_text.size() - 1)) &&
-        is_null(field, old_cell) == is_null(field, new_cell);
-    if (reads_alike) {
+    // A JSON null and SQL's NULL are written alike, but differ.
+    if (is_same_member(old_text, new_text) && is_null(field, old_cell) == is_null(field, new_cell)) {
       at = out.data() + old_start;
     } else {
       changed = true;

@@ -35,10 +35,9 @@ class ValueWriter {
   [[gnu::always_inline]] char* write(const Cell& cell, char* at, std::size_t room_after, Buffer& out) const {
     switch (style_) {
       case Style::kSigned:
-        return write_signed(
-            static_cast<std::int64_t>(load<std::uint64_t>(cell.data) << spare_bits_) >> spare_bits_, at);
+        return write_signed(read_integer<std::int64_t>(cell), at);
       case Style::kUnsigned:
-        return write_unsigned(load<std::uint64_t>(cell.data) << spare_bits_ >> spare_bits_, at);
+        return write_unsigned(read_integer<std::uint64_t>(cell), at);
       case Style::kNumber:
         return write_text_(*column_, cell, at);
       case Style::kReal:
@@ -79,6 +78,12 @@ class ValueWriter {
   };
 
   static Style style_of(const ColumnPlan& column);
+
+  // The cell has the plan's width.
+  template <typename Integer>
+  [[nodiscard]] Integer read_integer(const Cell& cell) const {
+    return static_cast<Integer>(load<std::uint64_t>(cell.data) << spare_bits_) >> spare_bits_;
+  }
 
   // JSON has no number for NaN or Infinity.
   static char* quote_if_word(char* start, char* end) {

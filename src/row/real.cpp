@@ -20,9 +20,11 @@ class Digits {
   // Without the zeros at the end, but at least one.
   [[nodiscard]] int count() const {
     constexpr std::uint64_t kZeros = 0x3030'3030'3030'3030;
-    const auto used = [](std::uint64_t word) { return (71 - __builtin_clzll((word ^ kZeros) | 1)) / 8; };
-    return (middle_ != kZeros) | (last_ != 0) ? std::max(8 + used(middle_), last_ != 0 ? 17 : 0)
-                                              : used(head_);
+    const auto used = [](std::uint64_t word) {
+      return (static_cast<int>(std::bit_width((word ^ kZeros) | 1)) + 7) / 8;
+    };
+    if (((middle_ ^ kZeros) | last_) == 0) return used(head_);
+    return std::max(8 + used(middle_), last_ != 0 ? 17 : 0);  // A branch between these would often miss.
   }
 
   // All 17.

@@ -36,7 +36,7 @@ struct ScaledGap {
   int power;
 };
 
-// For gaps of 2^-1 to 2^-85. Within these the numbers are exact and even.
+// For gaps of 2^-1 to 2^-85. Within these, a gap and its half are exact.
 inline constexpr auto kScaledGaps = [] {
   constexpr std::uint64_t kOne = std::uint64_t{1} << ScaledGap::kFractionBits;
   std::array<ScaledGap, 85> gaps{};
@@ -63,6 +63,7 @@ inline Shortest shortest(double magnitude) {
   const ScaledGap gap = kScaledGaps[index];
   const auto scaled = static_cast<unsigned __int128>(bits % kImplicitBit + kImplicitBit) * gap.fixed_point;
   std::uint64_t tens = static_cast<std::uint64_t>(scaled >> kBits) / 10;
+  // Both terms wrap around, but their difference is below ten and fits.
   const std::uint64_t rest = static_cast<std::uint64_t>(scaled) - tens * 10 * kOne;
 
   // A multiple of ten within half a gap is the shortest. No whole number lies at just that distance.
@@ -70,9 +71,10 @@ inline Shortest shortest(double magnitude) {
   const bool down = rest < reach;
   const bool up = rest > 10 * kOne - reach;
   const std::uint64_t nearest_even = (rest + kOne / 2 - 1 + rest / kOne % 2) / kOne;
-  const std::uint64_t last = nearest_even * (1 - (std::uint64_t{down} + up));
+  const std::uint64_t last = nearest_even * (1 - (std::uint64_t{down} + up));  // 0 for such a multiple.
   tens += up;
 
+  // With only 16 digits in all, `last` joins the others.
   const std::uint64_t lacks_digit = tens < kPowersOfTen[15];
   return {tens + lacks_digit * (tens * 9 + last), last * (1 - lacks_digit),
           17 - gap.power - static_cast<int>(lacks_digit)};

@@ -86,12 +86,12 @@ Temporal split_date_time(std::uint64_t number, std::uint32_t microsecond) {
 }
 
 struct Day {
-  std::uint8_t year;
+  std::uint8_t year;  // 0 to 3.
   std::uint8_t month;
   std::uint8_t day;
 };
 
-// From 1970 on. They repeat up to 2100, which lacks its leap day.
+// From 1970 on.
 constexpr auto kDaysOfFourYears = [] {
   std::array<Day, 4 * 365 + 1> days{};
   for (std::size_t i = 0; i < days.size(); ++i) {
@@ -109,6 +109,7 @@ Temporal from_epoch(std::uint64_t stored, std::uint32_t microsecond) {
   const std::uint32_t seconds = narrow(stored);
   if (seconds == 0 && microsecond == 0) return {};
   const std::uint32_t whole_days = seconds / kSecondsPerDay;
+  // Later days step over the leap day that 2100 lacks.
   const std::uint32_t days = whole_days + (whole_days >= kFirstOfMarch2100 ? 1 : 0);
   const Day& date = kDaysOfFourYears[days % kCycleDays];
   const std::uint32_t minutes = seconds % kSecondsPerDay / 60;
