@@ -236,6 +236,18 @@ def test_the_initial_snapshot_copies_a_table_that_is_not_tracked(server, daemon)
 
 
 @pytest.mark.flavors("8.4")
+def test_commits_out_of_order_are_warned_of(server, daemon):
+    fill(server, 2)
+    server.query("SET GLOBAL binlog_order_commits = OFF")
+    try:
+        run_to_end(daemon, *INITIAL)
+    finally:
+        server.query("SET GLOBAL binlog_order_commits = ON")
+    assert daemon.log_text().count("With binlog_order_commits=OFF") == 1
+    assert len(copied(daemon)) == 2
+
+
+@pytest.mark.flavors("8.4")
 def test_a_transaction_that_is_not_logged_yet_holds_up_no_snapshot(program, flavor, tmp_path):
     """A replica's applier owns its GTID in this way, for as long as an ALTER takes."""
     gtids = ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]

@@ -78,6 +78,7 @@ constexpr Case kCases[] = {
     {"CREATE TABLE t (a INT, UNIQUE (a, (a + 1)))", "a int; unique functional_index: a"},
     {"CREATE TABLE t (a INT, KEY k ((a + 1), (a + 2)))", "a int; k:; hidden 2", {false, 80017}},
     {"CREATE TABLE t (a INT, b INT); CREATE UNIQUE INDEX u USING BTREE ON t (a) LOCK=NONE; CREATE INDEX v ON t (b); DROP INDEX V ON t", "a int, b int; unique u: a"},
+    {"CREATE TABLE t (a INT, b INT, UNIQUE u (a)); CREATE OR REPLACE UNIQUE INDEX U ON t (b)", "a int, b int; unique U: b", kMariadb},
     {"CREATE TABLE t (a INT KEY, b INT UNIQUE); ALTER TABLE t DROP PRIMARY KEY, RENAME KEY b TO c; ALTER TABLE t DROP CONSTRAINT c", "a int required, b int"},
     {"CREATE TABLE t (a TEXT UNIQUE, b VARCHAR(3072) UNIQUE, c VARCHAR(3073) UNIQUE, UNIQUE p (a(9)))", "a text, b varchar(3072), c varchar(3073); unique b: b; unique p: a; unique a: a; unique c: c; hidden 2", kMariadb},
     {"CREATE TABLE t (a INT, UNIQUE (a) USING HASH); ALTER TABLE t DISABLE KEYS", "a int; unique a: a; hidden 1", kMariadb},
