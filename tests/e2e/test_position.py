@@ -101,6 +101,21 @@ def test_whole_lines_stay_and_only_a_torn_one_is_written_again(daemon, server, s
 
 
 @one_server
+def test_lines_that_no_replay_brings_do_not_make_a_second_crash_repeat(program, daemon, server, start):
+    """A snapshot's chunk leaves such lines if the crash comes before its checkpoint."""
+    run_to_end(daemon)
+    with daemon.output.open("a") as output:
+        print('{"database":"test","table":"t","type":"bootstrap-insert","data":{"id":9}}', file=output)
+    server.query("INSERT INTO t VALUES (1), (2)")
+    daemon.program = program.with_name("rowcast-failpoints")
+    daemon.start(["--stop_at_end"], {"ROWCAST_FAILPOINT": "sealed:2"})
+    assert daemon.wait() == -signal.SIGKILL
+    assert ids(daemon) == [9, 1, 2]
+    run_to_end(daemon)
+    assert ids(daemon) == [9, 1, 2]
+
+
+@one_server
 def test_lines_are_never_skipped_by_count(daemon, server, start):
     lose_the_last_checkpoint(daemon, server)
     daemon.output.write_text(daemon.output.read_text().replace('"id":2', '"id":9'))

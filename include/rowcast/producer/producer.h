@@ -51,6 +51,8 @@ class Producer {
   // Called once, before any change, with the mark of the checkpoint that the replay starts from, or with
   // none if what follows is no replay.
   virtual void resume(std::string_view /*mark*/) {}
+  // Gives it a way to put another mark into the last checkpoint, which is durable when that returns.
+  virtual void allow_moving_mark(const std::function<void(std::string)>& /*move_mark*/) {}
 
   [[nodiscard]] virtual std::unique_ptr<TableSink> open_table(std::shared_ptr<const Plan> plan) = 0;
   virtual void send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) = 0;

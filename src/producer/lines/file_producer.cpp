@@ -50,6 +50,10 @@ class FileProducer final : public MessageProducer {
     if (end < *size) framing_.preamble.empty() ? file_->write("\n") : file_->truncate(end);
   }
 
+  void allow_moving_mark(const std::function<void(std::string)>& move_mark) override {
+    move_mark_ = move_mark;
+  }
+
   void flush() override {
     MessageProducer::flush();
     writer_.drain();
@@ -57,6 +61,7 @@ class FileProducer final : public MessageProducer {
 
   Receipt seal(std::string_view /*checkpoint*/) override {
     flush();
+    has_matched_ = false;
     const auto size = tail_ ? tail_->offset() : file_->size();
     const Span aged = take_aged_span(size.value_or(0));
     return {size ? mark_of(*file_, *size) : "", [file = file_, aged] {
@@ -122,6 +127,7 @@ class FileProducer final : public MessageProducer {
       if (!tail_->exhausted()) return;
     } else if (lines_.same_message(format(), line, present)) {
       lines.remove_prefix(line.size() + framing_.terminator.size());
+      has_matched_ = true;
       if (!tail_->exhausted()) return;
     } else {
       log::warn(
@@ -129,13 +135,22 @@ class FileProducer final : public MessageProducer {
           "there on may repeat. A crash may have cut a snapshot's chunk short, or options that shape "
           "messages have changed.",
           offset, file_->name());
+      if (!has_matched_) move_mark_to_end();
     }
     tail_.reset();
+  }
+
+  // Or after another crash, the same stale lines would hide those that are about to follow them.
+  void move_mark_to_end() {
+    file_->sync();
+    move_mark_(mark_of(*file_, file_->size().value_or(0)));
   }
 
   Framing framing_;
   std::shared_ptr<File> file_;  // A receipt may still be syncing one that has been replaced.
   std::optional<FileTail> tail_;
+  bool has_matched_ = false;  // A line of the tail, since the last checkpoint.
+  std::function<void(std::string)> move_mark_;
   bool reopen_wanted_ = false;
   std::uint64_t uncached_until_ = UINT64_MAX;
   RecordLines lines_;

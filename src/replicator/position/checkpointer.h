@@ -14,7 +14,14 @@ namespace rowcast {
 class Checkpointer {
  public:
   Checkpointer(StateStore& store, Producer& producer, Vitals& vitals, Checkpoint saved)
-      : store_(store), producer_(producer), vitals_(vitals), last_(std::move(saved)) {}
+      : store_(store), producer_(producer), vitals_(vitals), last_(std::move(saved)) {
+    producer.allow_moving_mark([this](std::string mark) {
+      last_.mark = std::move(mark);
+      save_unsealed(last_);
+    });
+  }
+  Checkpointer(const Checkpointer&) = delete;
+  Checkpointer& operator=(const Checkpointer&) = delete;
 
   // The last one given to save(), to derive the next from.
   [[nodiscard]] const Checkpoint& last() const { return last_; }
