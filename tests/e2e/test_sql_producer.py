@@ -63,6 +63,28 @@ def test_a_default_is_the_label_that_the_source_chose(daemon, server, target, co
     ]
 
 
+SPELLED_DEFAULTS = {
+    "DATE": ["20200102", "700102", "'20200102'", "'69-1-2'", "'2020/01/02'", "'2020.01.02'", "'2020-01-02 03:04:05'"],
+    "DATETIME(1)": ["20200102030405", "200102030405.5", "'2020-01-02T03:04'", "'2020-1-2 3:4:5.125'", "20200102", "0"],
+    "TIME(1)": ["123456", "-1234", "5.5", "'12:34'", "'-838:59:59'", "'1:2:3.125'", "'1234'"],
+    "YEAR": ["69", "'70'", "1", "0", "1999.6"],
+    "INT": ["' 3'"],
+}
+
+
+@only("sqlite")
+@pytest.mark.flavors("5.7", "8.4", "mariadb")
+def test_a_default_in_any_spelling_fills_a_partial_insert(daemon, server, target, copied):
+    columns = [f"{kind} DEFAULT {text}" for kind, texts in SPELLED_DEFAULTS.items() for text in texts]
+    added = ", ".join(f"ADD c{number} {column}" for number, column in enumerate(columns))
+    server.sql(f"USE test; SET sql_mode = ''; ALTER TABLE t {added}")
+    copy_to_end(daemon, target)
+    server.sql("USE test; SET sql_mode = '', binlog_row_image = MINIMAL; INSERT INTO t (id) VALUES (3)")
+    copy_to_end(daemon, target)
+    verify(daemon, target)
+    assert "copied again" not in daemon.log_text()
+
+
 def test_labels_that_the_source_has_twice_are_copied(daemon, server, target, copied):
     server.sql(
         "USE test; SET sql_mode = ''; ALTER TABLE t ADD e ENUM('\u96ea', '\u96e8', 'a') CHARSET latin1, "
