@@ -47,7 +47,9 @@ def parse_json(text: str, strict: bool = True) -> Any:
 
 
 def bare_whole(document: Any) -> Any:
-    """5.7 shows a whole double without its ".0". Only an ALTER from a number's type makes one here."""
+    """5.7 shows a whole double without its ".0". Here only an ALTER makes one, which an edit can wrap in arrays."""
+    if isinstance(document, tuple) and document:
+        return (bare_whole(document[0]), *document[1:])
     return Number(document.text.removesuffix(".0")) if isinstance(document, Number) else document
 
 

@@ -46,7 +46,7 @@ def size_of(column: Column) -> tuple[int | None, int | None]:
     if column.type in ("char", "varchar", "binary", "varbinary"):
         return column.characters, None
     if column.type == "vector":
-        return column.characters // 4, None
+        return int(re.sub(r"\D", "", column.declared)), None
     if column.type in ("decimal", "bit") or (column.type in ("float", "double") and column.scale is not None):
         return column.digits, column.scale
     return None, column.fraction
