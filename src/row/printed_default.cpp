@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
@@ -107,12 +109,25 @@ std::string printed_year(const std::string& digits) {
   return year && *year > 0 && *year < 100 ? with_century(fmt::format("{:02}", *year)) : digits;
 }
 
-std::string printed_number(const Column& column, const std::string& text) {
+std::string rounded(const Column& column, const std::string& text) {
   const std::size_t scale = column.scale.value_or(0);
   const std::size_t point = text.find('.');
   const bool needs_rounding = point != std::string::npos && text.size() - point - 1 > scale;
   const bool is_plain = !needs_rounding && point != 0 && text.find_first_of("eE") == std::string::npos;
-  return is_plain ? text : fmt::format("{:.{}f}", std::strtold(text.c_str(), nullptr) * (1 + 1e-18L), scale);
+  if (is_plain) return text;
+  // The factor makes a tie round away from zero. fmt 9 ignores the precision of a small long double.
+  std::array<char, 128> digits{};
+  const auto [end, error] =
+      std::to_chars(digits.begin(), digits.end(), std::strtold(text.c_str(), nullptr) * (1 + 1e-18L),
+                    std::chars_format::fixed, static_cast<int>(scale));
+  if (error != std::errc()) throw DecodeError("it has too many digits");
+  return {digits.begin(), end};
+}
+
+// A zero has no sign.
+std::string printed_number(const Column& column, const std::string& text) {
+  const std::string number = rounded(column, text);
+  return number.find_first_not_of("-0.") == std::string::npos ? "0" : number;
 }
 
 }  // namespace
