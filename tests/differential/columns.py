@@ -1,5 +1,6 @@
 """Random column definitions: every type and alias, with the attributes that each may have."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -54,6 +55,7 @@ class Part:
 class Columns:
     def __init__(self, dialect: Dialect, collations: dict[str, list[str]]) -> None:
         self.d, self.rng, self.collations = dialect, dialect.rng, collations
+        self._recent_labels: deque[list[str]] = deque(maxlen=8)
 
     def charset(self) -> str:
         return self.d.pick(*COMMON_CHARSETS) if self.d.chance(0.55) else self.d.pick(*self.collations)
@@ -158,6 +160,10 @@ class Columns:
         kind = self.d.pick("ENUM", "SET")
         labels = self.rng.sample(LABELS + ["", "a,b"] * (kind == "ENUM"), self.rng.randint(1, 4))
         written = [self.d.string(label) for label in labels]
+        # 5.7 garbles the labels that two columns share in a charset such as utf32.
+        if self.d.mysql == 57 and labels in self._recent_labels:
+            written.append(verbatim(f"'w{self._recent_labels.count(labels)}'"))
+        self._recent_labels.append(labels)
         if self.d.chance(0.15):
             count = self.d.pick(5, 13, 29, 60, 260 if kind == "ENUM" else 36)
             written += [verbatim(f"'v{i}'") for i in range(count)]
