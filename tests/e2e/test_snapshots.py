@@ -235,6 +235,13 @@ def test_the_initial_snapshot_copies_a_table_that_is_not_tracked(server, daemon)
     assert copied(daemon, "z") == [{"id": 7}]
 
 
+def test_a_key_of_several_prefixes_fits_the_servers_sort_buffer(server, daemon):
+    server.query("CREATE TABLE t (a BLOB, b BLOB, c BLOB, n INT, PRIMARY KEY (a(9), b(9), c(9)))")
+    server.query("INSERT INTO t VALUES ('b', '', '', 2), ('a', '', '', 1)")
+    run_to_end(daemon, *INITIAL)
+    assert [row["n"] for row in copied(daemon)] == [1, 2]
+
+
 @pytest.mark.flavors("8.4")
 def test_commits_out_of_order_are_warned_of(server, daemon):
     fill(server, 2)
