@@ -84,7 +84,7 @@ std::string printed_moment(const Column& column, std::string text) {
   if (parts.size() < 3 || parts.size() > kParts || (!fraction.empty() && parts.size() < kParts && !is_zero))
     throw DecodeError("it is no date in a known form");
   if (parts[0].size() == 2) parts[0] = with_century(parts[0]);
-  const std::string date = fmt::format("{}-{}-{}", parts[0], parts[1], parts[2]);
+  std::string date = fmt::format("{}-{}-{}", parts[0], parts[1], parts[2]);
   if (column.type == ColumnType::kDate && fraction.size() <= 1) return date;
   parts.resize(kParts, "0");
   return fmt::format("{} {}:{}:{}{}", date, parts[3], parts[4], parts[5], fraction);
