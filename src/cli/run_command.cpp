@@ -104,8 +104,9 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
   // The lock comes before the producer, so that a second instance touches no destination.
   const auto store = open_state(state);
   vitals->enter(Vitals::Phase::kStarting);
-  if (const auto saved = store->checkpoint();
-      saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
+  // So does the refusal of a checkpoint that this version cannot read.
+  const auto saved = store->checkpoint();
+  if (saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
     log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
   for (bool recaptures = stream->config.recapture_schema;; recaptures = false) {
     if (requests.restart) {

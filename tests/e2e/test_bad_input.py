@@ -65,6 +65,15 @@ def test_a_full_disk(behind):
 
 
 @pytest.mark.flavors("8.4")
+def test_a_checkpoint_from_a_newer_version_touches_no_destination(daemon):
+    run_to_end(daemon)
+    with state(daemon) as database:
+        database.execute("UPDATE checkpoint SET checkpoint = json_set(checkpoint, '$.format', 99)")
+    assert "newer version" in refusal(daemon, "--output_file=untouched")
+    assert not (daemon.folder / "untouched").exists()
+
+
+@pytest.mark.flavors("8.4")
 def test_a_state_directory_in_use_or_from_a_newer_version(behind, program, server):
     with state(behind) as database:
         database.execute("PRAGMA user_version = 2")
