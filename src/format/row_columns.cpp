@@ -83,17 +83,18 @@ bool RowColumns::is_null(const Field& field, const Cell& cell) const {
   return keeps_nulls_ && !is_absent(cell) ? write_text("null", write_blocks(field.name, at)) : at;
 }
 
+// As write_field(), without a call for most cells.
+[[gnu::always_inline]] inline char* RowColumns::write_inline(const Field& field, const Cell& cell, char* at,
+                                                             Buffer& out) const {
+  if (field.value.may_be_null(cell)) [[unlikely]]
+    return write_field(field, cell, at, out);
+  return write_value(field, cell, at, out);
+}
+
 void RowColumns::append_image(const Cell* cells, Buffer& out) const {
   char* at = write_text(kDataName, out.room(room_));
   const std::size_t start = out.size() + kDataName.size();
-  for (const Field& field : fields_) {
-    const Cell& cell = cells[field.column];
-    if (field.value.may_be_null(cell)) [[unlikely]] {
-      at = write_field(field, cell, at, out);
-    } else {
-      at = write_value(field, cell, at, out);
-    }
-  }
+  for (const Field& field : fields_) at = write_inline(field, cells[field.column], at, out);
   out.end_at(enclose(start, at, out));
 }
 
@@ -104,12 +105,8 @@ void RowColumns::append_update(const Cell* before, const Cell* after, Buffer& ou
   for (Field& field : fields_) {
     const Cell& cell = after[field.column];
     field.start = static_cast<std::size_t>(at - out.data());
-    if (field.value.may_be_null(cell)) [[unlikely]] {
-      lacks_columns |= is_absent(cell);
-      at = write_field(field, cell, at, out);
-    } else {
-      at = write_value(field, cell, at, out);
-    }
+    lacks_columns |= is_absent(cell);
+    at = write_inline(field, cell, at, out);
   }
   const auto end = static_cast<std::size_t>(at - out.data());
   if (lacks_columns) {

@@ -27,6 +27,7 @@ class RowColumns {
 
   char* write_value(const Field& field, const Cell& cell, char* at, Buffer& out) const;
   char* write_field(const Field& field, const Cell& cell, char* at, Buffer& out) const;
+  char* write_inline(const Field& field, const Cell& cell, char* at, Buffer& out) const;
   [[nodiscard]] bool is_null(const Field& field, const Cell& cell) const;
 
   void append_image(const Cell* cells, Buffer& out) const;

@@ -79,7 +79,7 @@ class ValueWriter {
 
   static Style style_of(const ColumnPlan& column);
 
-  // The cell has the plan's width.
+  // As read_signed() and read_unsigned(), with the shift worked out once for the column.
   template <typename Integer>
   [[nodiscard]] Integer read_integer(const Cell& cell) const {
     return static_cast<Integer>(load<std::uint64_t>(cell.data) << spare_bits_) >> spare_bits_;

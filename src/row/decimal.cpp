@@ -1,13 +1,22 @@
+#include <array>
+
 #include "rowcast/base/error.h"
 #include "rowcast/row/digits.h"
 #include "rowcast/row/numbers.h"
+#include "rowcast/schema/table.h"
 
 namespace rowcast {
 namespace {
 
 // A decimal is stored in big-endian groups of nine digits, with a shorter one at each end.
 constexpr std::size_t kGroupDigits = 9;
-constexpr std::uint8_t kGroupBytes[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
+// For so many digits on one side of the point, up to two groups.
+constexpr auto kDigitBytes = [] {
+  std::array<std::uint8_t, 2 * kGroupDigits + 1> bytes{};
+  for (std::size_t digits = 0; digits < bytes.size(); ++digits)
+    bytes[digits] = static_cast<std::uint8_t>(decimal_bytes(digits, 0));
+  return bytes;
+}();
 
 [[noreturn, gnu::noinline]] void fail_group(std::uint64_t group, std::size_t digits) {
   throw DecodeError("a decimal has {} in a group of {} digits", group, digits);
@@ -22,7 +31,7 @@ class GroupReader {
   [[nodiscard]] bool negative() const { return inversion_ != 0; }
 
   std::uint32_t next(std::size_t digits) {
-    const std::size_t width = kGroupBytes[digits];
+    const std::size_t width = kDigitBytes[digits];
     const std::uint32_t bits = __builtin_bswap32(load<std::uint32_t>(data_)) ^ inversion_ ^ sign_bit_;
     const std::uint32_t group = bits >> (32 - 8 * width);
     if (group >= kPowersOfTen[digits]) fail_group(group, digits);
@@ -64,7 +73,6 @@ char* write_whole_part(GroupReader& groups, std::size_t digits, char* out) {
 
 // Most columns have a whole part that fits one word, and a fraction that fits one group.
 char* write_decimal(const std::uint8_t* data, std::size_t precision, std::size_t scale, char* out) {
-  static constexpr std::uint8_t kWholeBytes[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8, 8};
   const std::size_t whole_digits = precision - scale;
   if (whole_digits == 0 || whole_digits > 2 * kGroupDigits || scale > 8)
     return write_by_groups(data, precision, scale, out);
@@ -73,11 +81,11 @@ char* write_decimal(const std::uint8_t* data, std::size_t precision, std::size_t
   const auto read = [&](const std::uint8_t* at, std::uint64_t sign_bit, std::size_t width) {
     return (__builtin_bswap64(load<std::uint64_t>(at)) ^ (0 - negative) ^ sign_bit) >> (64 - 8 * width);
   };
-  const std::size_t whole_bytes = kWholeBytes[whole_digits];
+  const std::size_t whole_bytes = kDigitBytes[whole_digits];
   const std::uint64_t groups = read(data, std::uint64_t{1} << 63, whole_bytes);
   const std::uint64_t low = groups & 0xffff'ffff;
   const std::uint64_t whole = (groups >> 32) * kPowersOfTen[kGroupDigits] + low;
-  const std::uint64_t fraction = scale == 0 ? 0 : read(data + whole_bytes, 0, kGroupBytes[scale]);
+  const std::uint64_t fraction = scale == 0 ? 0 : read(data + whole_bytes, 0, kDigitBytes[scale]);
   if (low >= kPowersOfTen[kGroupDigits] || whole >= kPowersOfTen[whole_digits] ||
       fraction >= kPowersOfTen[scale])
     return write_by_groups(data, precision, scale, out);  // It names the damage.
