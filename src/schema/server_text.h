@@ -4,7 +4,8 @@
 #include "rowcast/schema/statement.h"
 
 // For CREATE TABLE ... SELECT, a copy of a temporary table and a generated primary key, the server logs a
-// definition that it wrote itself, in an event that still describes the client's session.
+// definition that it wrote itself, in an event that still describes the client's session. So it does when it
+// cleans up.
 namespace rowcast {
 
 // False where it may as well be a client's.

@@ -129,6 +129,17 @@ def test_statement_dml_is_skipped_only_on_request_and_temporary_tables_never_cou
     assert "Skipped a statement" in ready.log_text() and "Relearned" not in ready.log_text()
 
 
+@pytest.mark.flavors("8.4")
+@pytest.mark.parametrize("rest", ["`{}`", '`test`.`{}` WHERE p = "a"'])
+def test_a_clients_delete_is_read_in_its_charset_though_it_is_valid_utf8(ready, server, rest):
+    name = "\u76ee\u5f55"
+    with server.connect(charset="gbk", database="test") as client:
+        client.query(f"CREATE TABLE `{name}` (p TEXT)")
+        client.query("SET binlog_format = STATEMENT")
+        client.query("DELETE FROM " + rest.format(name))
+    assert f"`test`.`{name}`" in refusal(ready, f"--filter=exclude: *.*, include: test.{name}")
+
+
 @pytest.mark.flavors("8.4", "mariadb")
 def test_truncate_and_dropped_partitions_are_never_silent(ready, server):
     server.sql(

@@ -109,6 +109,16 @@ def test_a_drop_that_a_foreign_key_refused_is_not_announced(daemon, server):
     assert [(m["type"], m["table"]) for m in daemon.messages()] == [("table-drop", "other"), ("insert", "parent")]
 
 
+@pytest.mark.flavors("mariadb")
+def test_the_drop_of_a_failed_replacement_is_announced_whatever_the_clients_charset(daemon, server):
+    server.sql("USE test; CREATE TABLE caf\u00e9 (a INT)")
+    run_to_end(daemon)
+    with server.connect(charset="latin1", database="test") as client, pytest.raises(pymysql.IntegrityError):
+        client.query("CREATE OR REPLACE TABLE caf\u00e9 (PRIMARY KEY (a)) SELECT 1 AS a UNION ALL SELECT 1")
+    run_to_end(daemon, "--output_ddl")
+    assert [(m["type"], m["table"]) for m in daemon.messages()] == [("table-drop", "caf\u00e9")]
+
+
 def test_an_unlogged_change_of_a_fraction_is_healed(daemon, server):
     server.query("CREATE TABLE t (d DATETIME)")
     run_to_end(daemon)

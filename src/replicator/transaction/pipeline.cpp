@@ -45,6 +45,10 @@ bool Pipeline::visit(const Step& step, const Event& event) {
       statements_.take(tracker(), event, wanted, rows_.transaction().notices);
       if (step.closes) commit(rows_.transaction(), tracker().group(), std::nullopt);
       break;
+    case Kind::kRollback:
+      // It undoes no DDL, such as the DROP that MariaDB logs for a failed CREATE OR REPLACE.
+      rows_.transaction().drop_rows();
+      [[fallthrough]];
     case Kind::kCommit: {
       if (!wanted) break;
       const bool has_xid = event.header.type == EventType::kXid;

@@ -50,10 +50,14 @@ struct Transaction {
 
   [[nodiscard]] bool empty() const { return row_events == 0 && notices.empty(); }
 
-  void clear() {
+  void drop_rows() {
     spool.clear();
     row_events = 0;
     targets.clear();
+  }
+
+  void clear() {
+    drop_rows();
     notices.clear();
   }
 };
