@@ -30,6 +30,7 @@ struct KeySpec {
   Key key;  // With an empty name if the server is to choose one.
   bool without_overlaps = false;
   bool conditional = false;
+  std::string index_type;  // fulltext, spatial or vector; empty for any other key.
 };
 
 // DROP COLUMN, RENAME COLUMN or ALTER COLUMN.

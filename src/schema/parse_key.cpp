@@ -130,8 +130,9 @@ bool accept_key_or_constraint(Parser& parser, TableEdits& edits) {
   } else if (at_constraint()) {
     parse_constraint(parser, edits, "");
   } else if (parser.at_any({"KEY", "INDEX", "FULLTEXT", "SPATIAL"}) || at_vector_key(parser)) {
-    parser.accept_any({"FULLTEXT", "SPATIAL", "VECTOR"});
-    edits.keys.push_back(parse_key(parser, KeyKind::kIndex));
+    const bool has_type = parser.at_any({"FULLTEXT", "SPATIAL", "VECTOR"});
+    std::string type = has_type ? fold_case(parser.next().text) : "";
+    edits.keys.emplace_back(parse_key(parser, KeyKind::kIndex)).index_type = std::move(type);
   } else {
     return accept_period(parser, edits);
   }

@@ -30,10 +30,9 @@ class KeyReshaper {
 
   void reshape() {
     reshape_period();
-    NameSet seen;
-    for (const Key& key : table_.keys) seen.insert(fold_case(key.name));
+    for (const Key& key : table_.keys) old_names_.insert(fold_case(key.name));
     carry_over_keys();
-    for (const KeySpec& spec : edits_.keys) add(spec, seen);
+    for (const KeySpec& spec : edits_.keys) add(spec);
     name_keys(keys_);
     if (const auto primary = std::ranges::find(keys_, KeyKind::kPrimary, &Key::kind);
         primary != keys_.end()) {
@@ -120,12 +119,13 @@ class KeyReshaper {
     }
   }
 
-  // `seen` has the names that IF NOT EXISTS goes by: the old keys', dropped or not, and earlier new ones'.
-  void add(const KeySpec& spec, NameSet& seen) {
+  // IF NOT EXISTS goes by the names of the old keys, dropped or not, and of earlier new ones of its kind.
+  void add(const KeySpec& spec) {
     Key key = spec.key;
     if (key.kind == KeyKind::kPrimary) key.name = "PRIMARY";
     const std::string name = fold_case(key.name.empty() && !key.columns.empty() ? key.columns[0] : key.name);
-    if (!seen.insert(name).second && spec.conditional) return;
+    const bool is_repeated = !added_names_[{key.kind, spec.index_type}].insert(name).second;
+    if (spec.conditional && (is_repeated || old_names_.contains(name))) return;
 
     if (spec.without_overlaps) {
       key.columns.insert(key.columns.end(), table_.period_columns.rbegin(), table_.period_columns.rend());
@@ -162,6 +162,8 @@ class KeyReshaper {
   const StatementContext& context_;
   std::unordered_map<std::string, Column*> columns_;
   const Column* row_end_ = nullptr;
+  NameSet old_names_;
+  std::map<std::pair<KeyKind, std::string>, NameSet> added_names_;
   std::vector<Key> keys_;
 };
 
