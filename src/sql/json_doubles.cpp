@@ -21,6 +21,10 @@ bool has_long_number(std::string_view text) {
   return false;
 }
 
+std::string parsed_by_server(const nlohmann::json& value, const Dialect& mysql) {
+  return fmt::format("CAST({} AS JSON)", mysql.literal({Value::Kind::kText, value.dump()}));
+}
+
 // Empty if the parser can be trusted with all of it. Replacing by path would be shorter, but MySQL 5.7 has no
 // path to an empty key.
 std::optional<std::string> expression_of(const nlohmann::json& value, const Dialect& mysql, int depth) {
@@ -38,13 +42,12 @@ std::optional<std::string> expression_of(const nlohmann::json& value, const Dial
   for (const nlohmann::json& each : value) parts.push_back(expression_of(each, mysql, depth + 1));
   if (std::ranges::none_of(parts, [](const auto& part) { return part.has_value(); })) return std::nullopt;
 
-  const auto text = [&](std::string_view bytes) { return mysql.literal({Value::Kind::kText, bytes}); };
   std::string call = value.is_array() ? "JSON_ARRAY(" : "JSON_OBJECT(";
   auto part = parts.begin();
   for (const auto& item : value.items()) {
-    if (value.is_object()) call += text(item.key()) + ',';
+    if (value.is_object()) call += mysql.literal({Value::Kind::kText, item.key()}) + ',';
     const std::optional<std::string>& exact = *part++;
-    call += exact ? *exact : fmt::format("CAST({} AS JSON)", text(item.value().dump()));
+    call += exact ? *exact : parsed_by_server(item.value(), mysql);
     call += part == parts.end() ? ')' : ',';
   }
   return call;
@@ -54,9 +57,11 @@ std::optional<std::string> expression_of(const nlohmann::json& value, const Dial
 
 std::optional<std::string> with_exact_doubles(std::string_view document, const Dialect& mysql) {
   if (!has_long_number(document)) return std::nullopt;
-  const auto expression = expression_of(nlohmann::json::parse(document, nullptr, false), mysql, 1);
-  if (!expression) return std::nullopt;
-  return fmt::format("CAST({} AS JSON)", *expression);
+  const auto value = nlohmann::json::parse(document, nullptr, false);
+  if (value.is_discarded()) return std::nullopt;
+  // A long decimal can have a short double, so the document's own text is not safe even then.
+  const auto expression = expression_of(value, mysql, 1);
+  return expression ? fmt::format("CAST({} AS JSON)", *expression) : parsed_by_server(value, mysql);
 }
 
 }  // namespace rowcast::sql

@@ -321,8 +321,10 @@ def test_doubles_in_json_arrive_exactly(daemon, server, target, copied):
         '', RAND(n), 'c', JSON_OBJECT('d', 0.5e0)) FROM (WITH RECURSIVE
         s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 200) SELECT n FROM s) numbers""")
     server.query(f"INSERT INTO j VALUES (0, CAST(RAND(1) AS JSON)), (-1, {'JSON_ARRAY(' * 99}RAND(2){')' * 99})")
+    doubles = [row[0] for row in server.query("SELECT body FROM j")]
+    server.query("INSERT INTO j VALUES (-2, JSON_ARRAY(-9999999.00001000010001000))")
     copy_to_end(daemon, target)
-    assert target.texts("j", "body") == sorted(row[0] for row in server.query("SELECT body FROM j"))
+    assert target.texts("j", "body") == sorted([*doubles, "[-9999999.00001]"])
 
 
 @only("sqlite")
