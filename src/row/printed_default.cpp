@@ -103,7 +103,6 @@ std::string printed_time(const Column& column, std::string text) {
   return (negative ? "-" : "") + text + fraction;
 }
 
-// The number 0 is the zero year and the string '0' is 2000. The definition does not tell them apart.
 std::string printed_year(const std::string& digits) {
   const auto year = parse_integer<unsigned>(digits);
   return year && *year > 0 && *year < 100 ? with_century(fmt::format("{:02}", *year)) : digits;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <utility>
 
+#include "declared_default.h"
 #include "recode.h"
 #include "rowcast/base/error.h"
 
@@ -101,57 +101,11 @@ std::string label_of(const Literal& literal, const Charset* charset) {
   return label;
 }
 
-std::string number_of(std::string_view big_endian) {
-  std::uint64_t number = 0;
-  for (const char byte : big_endian) number = number << 8U | static_cast<std::uint8_t>(byte);
-  return std::to_string(number);
-}
-
-// A number stands for an ENUM's label by its place, and for a SET's labels by its bits.
-void name_numbered_default(Column& column) {
-  std::string& text = column.default_text;
-  std::uint64_t number = 0;
-  if (text.empty() ||
-      std::from_chars(text.data(), text.data() + text.size(), number).ptr != text.data() + text.size())
-    return;
-  text.clear();
-  for (std::size_t i = 0, named = 0; i < column.labels.size(); ++i) {
-    const bool chosen = column.type == kEnum ? number == i + 1 : i < 64 && (number >> i & 1U) != 0;
-    if (chosen) text += (named++ == 0 ? "" : ",") + column.labels[i];
-  }
-}
-
-void set_literal_default(Column& column, const Literal& literal) {
-  if (column.type == kBit || (column.type < kBit && literal.charset == nullptr)) {
-    column.default_text = number_of(literal.bytes);
-  } else if (is_binary_string(column.type)) {
-    column.default_text = literal.bytes;
-  } else {
-    column.default_text = stored_text(literal, column.charset);
-  }
-}
-
 }  // namespace
 
 bool has_implicit_timestamp_rules(const StatementContext& context) {
   const std::uint32_t first_without = context.server.mariadb ? 101000 : 80000;
   return !context.explicit_defaults_for_timestamp.value_or(context.server.number >= first_without);
-}
-
-void set_default(Column& column, const ColumnSpec& spec) {
-  const DefaultKind kind = spec.column.default_kind;
-  // The servers accept these in ALTER COLUMN, and keep nothing.
-  if (column.generated || (column.auto_increment && kind != DefaultKind::kExpression)) {
-    column.default_kind = DefaultKind::kNone;
-    column.default_text.clear();
-    return;
-  }
-  column.default_kind = kind;
-  column.default_text = spec.column.default_text;
-  if (spec.default_literal) set_literal_default(column, *spec.default_literal);
-  if (kind != DefaultKind::kLiteral || !has_labels(column.type)) return;
-  if (!spec.default_literal || std::ranges::count(column.labels, column.default_text) == 0)
-    name_numbered_default(column);
 }
 
 void give_zero_default(Column& column) {
@@ -187,7 +141,7 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
   settle_binary(column);
 
   for (const Literal& label : spec.labels) column.labels.push_back(label_of(label, column.charset));
-  set_default(column, spec);
+  set_default(column, spec, server);
   const bool implicitly_not_null = column.type == kTimestamp && !spec.explicit_null &&
                                    !(column.generated && server.mariadb) &&
                                    has_implicit_timestamp_rules(setting.context);

@@ -15,7 +15,6 @@ struct ColumnSetting {
 
 // `old` is the column that it replaces, if any.
 Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSetting& setting);
-void set_default(Column& column, const ColumnSpec& spec);
 void give_zero_default(Column& column);
 // What a primary key or a period does to its columns.
 void forbid_null(Column& column, const StatementContext& context);

@@ -32,7 +32,10 @@ std::size_t constant_size(Parser& parser, std::size_t start) {
 void parse_string_constant(Parser& parser, ColumnSpec& spec) {
   const Charset* introduced = introducer(parser, 0);
   if (parser.at(Token::Kind::kWord)) parser.next();
+  // To MariaDB x'30' is a string even for a column of numbers, unlike 0x30.
+  const bool is_quoted_hex = parser.at(Token::Kind::kHex) && parser.peek().text.ends_with('\'');
   Literal literal = parse_literal(parser);
+  if (is_quoted_hex && parser.mariadb()) literal.charset = &Charset::binary();
   while (parser.at(Token::Kind::kString)) literal.bytes += parser.bytes();
   if (introduced != nullptr) literal.charset = introduced;
   if (literal.bytes.empty() && parser.mariadb() && parser.has_mode(sql_mode::kEmptyStringIsNull)) {

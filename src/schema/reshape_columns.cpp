@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "declared_default.h"
 #include "reshape.h"
 #include "rowcast/base/error.h"
 
@@ -82,7 +83,7 @@ class ColumnReshaper {
       const ColumnEdit& edit = *at->second;
       if (edit.kind == ColumnEdit::Kind::kDrop) kept = false;
       if (edit.kind == ColumnEdit::Kind::kRename) column.name = edit.value.column.name;
-      if (edit.kind == ColumnEdit::Kind::kDefault) set_default(column, edit.value);
+      if (edit.kind == ColumnEdit::Kind::kDefault) set_default(column, edit.value, setting_.context.server);
       if (edit.kind == ColumnEdit::Kind::kVisibility) column.invisible = edit.value.column.invisible;
     }
     pending_.erase(first, last);
@@ -145,7 +146,7 @@ class ColumnReshaper {
     for (const auto& [name, edit] : pending_) {
       const auto found = by_name_.find(name);
       if (found == by_name_.end() || edit->kind != ColumnEdit::Kind::kDefault) fail_unknown(edit->name);
-      set_default(found->second->column, edit->value);
+      set_default(found->second->column, edit->value, setting_.context.server);
     }
   }
 

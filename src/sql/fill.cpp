@@ -1,21 +1,41 @@
 #include "fill.h"
 
+#include <algorithm>
+
 #include "rowcast/base/error.h"
+#include "rowcast/row/temporal.h"
 
 namespace rowcast::sql {
+namespace {
+
+void keep_characters(std::size_t count, std::string& utf8) {
+  const auto starts_one_more = [&](char byte) { return (byte & 0xC0) != 0x80 && count-- == 0; };
+  utf8.erase(std::ranges::find_if(utf8, starts_one_more), utf8.end());
+}
+
+// A definition may have blanks past the column's length, and a CHAR's rows never show trailing spaces.
+PackedValue stored_default(Column column) {
+  std::string& text = column.default_text;
+  if (column.length && (column.type == ColumnType::kChar || column.type == ColumnType::kVarChar))
+    keep_characters(*column.length, text);
+  if (column.type == ColumnType::kChar) text.erase(text.find_last_not_of(' ') + 1);
+  return PackedValue::of_default(column);
+}
+
+}  // namespace
 
 Fill::Fill(const Column& column) {
   using enum ColumnType;
   const DefaultKind kind = column.default_kind;
-  is_zoned =
-      column.type == kTimestamp && kind == DefaultKind::kLiteral && !column.default_text.starts_with('0');
   const bool is_known = kind <= DefaultKind::kLiteral && !column.generated && !column.auto_increment &&
                         column.period_role == PeriodRole::kNone;
-  is_exact = is_known && !is_zoned && !(column.type >= kFloat && column.type <= kDouble && column.scale);
+  is_exact = is_known && !(column.type >= kFloat && column.type <= kDouble && column.scale);
   if (!is_known || (kind != DefaultKind::kLiteral && column.nullable)) return;
   try {
     if (kind == DefaultKind::kLiteral) {
-      value.emplace(PackedValue::of_default(column));
+      value.emplace(stored_default(column));
+      is_zoned = column.type == kTimestamp && read_date_time(value->plan(), value->cell().data) != Temporal{};
+      is_exact = is_exact && !is_zoned;
     } else if (column.type <= kBit || column.type == kYear || column.type == kSet || column.type == kEnum) {
       value.emplace(column, column.type == kEnum ? "1" : "0");
     } else if (column.type <= kTimestamp) {

@@ -35,7 +35,7 @@ def subcommand(daemon, *arguments, status=0, login=True):
     """Runs beside the daemon's state, and returns the finished process."""
     command = [daemon.program, *map(str, arguments), *(daemon.server.login_flags() if login else [])]
     done = subprocess.run(command, cwd=daemon.folder, capture_output=True, text=True, timeout=120, check=False)
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status, done.stderr or done.stdout
     return done
 
 

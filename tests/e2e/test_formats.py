@@ -12,6 +12,7 @@ import uuid
 import pytest
 from steps import refusal, run_to_end
 from test_apply import CHANGES, record
+from test_sql_producer import SPELLED_COLUMNS
 
 from rig import ROOT, wait_for
 from rig.pulsar import installed
@@ -193,6 +194,15 @@ def test_key_changes_reach_kafka_once_when_crashes_split_their_transaction(daemo
     run_to_end(daemon, *flags)
     records = [(json.loads(each.key)["id"], each.value and json.loads(each.value)["op"]) for each in broker.read(topic)]
     assert records == [each for old in range(rows) for each in ((old, "d"), (old, ""), (old + rows, "c"))]
+
+
+def test_a_schemas_default_is_the_value_that_the_server_fills_in(daemon, server):
+    declared = ", ".join(SPELLED_COLUMNS)
+    script = f"USE test; SET sql_mode = ''; CREATE TABLE t ({declared}); INSERT INTO t () VALUES ()"
+    record(daemon, server, script, *DEBEZIUM)
+    (message,) = daemon.messages()
+    (after,) = (field for field in message["schema"]["fields"] if field["field"] == "after")
+    assert {field["field"]: field.get("default") for field in after["fields"]} == message["payload"]["after"]
 
 
 def test_a_partial_image_stops_debeziums_layout(daemon, server):

@@ -67,23 +67,52 @@ SPELLED_DEFAULTS = {
     "DATE": ["20200102", "700102", "'20200102'", "'69-1-2'", "'2020/01/02'", "'2020.01.02'", "'2020-01-02 03:04:05'"],
     "DATETIME(1)": ["20200102030405", "200102030405.5", "'2020-01-02T03:04'", "'2020-1-2 3:4:5.125'", "20200102", "0"],
     "TIME(1)": ["123456", "-1234", "5.5", "'12:34'", "'-838:59:59'", "'1:2:3.125'", "'1234'"],
-    "YEAR": ["69", "'70'", "1", "0", "1999.6"],
-    "INT": ["' 3'", "0.004"],
+    "YEAR": ["69", "'70'", "1", "0", "'0'", "'00'", "'0.0'", "'0000'", "1999.6", "'0.4'", "'-0'", "0x30", "x'30'"],
+    "TIMESTAMP NULL": ["0", "'00-00-00'"],
+    "ENUM('x', '1', '1.6')": ["1", "1.6", "'1'"],
+    "ENUM('x', '1') CHARSET utf16": ["1"],
+    "ENUM('x', '1', '01') CHARSET utf16": ["01"],
+    "ENUM('z', '1') CHARSET utf16": ["1."],
+    "VARCHAR(20)": ["00000", "007", "0.50", ".5", "1.", "-0", "-0.0", "-00.10", "+5", "1e3", "1.5E-7", "1e20"],
+    "VARCHAR(3)": ["1e3"],
+    "VARBINARY(9)": ["007", "1e3"],
+    "ENUM('y', '1') CHARSET ucs2": ["TRUE"],
+    "SET('x', '1') CHARSET sjis": ["1"],
+    "INT": ["' 3'", "0.004", "0x30", "x'30'"],
     "DECIMAL(5,1)": ["1.5E-3", "0.05", "-0.004", "-.25"],
 }
+SPELLED_COLUMNS = [
+    f"c{row}_{place} {kind} DEFAULT {text}"
+    for row, (kind, texts) in enumerate(SPELLED_DEFAULTS.items())
+    for place, text in enumerate(texts)
+]
 
 
 @only("sqlite")
-@pytest.mark.flavors("5.7", "8.4", "mariadb")
+@pytest.mark.flavors("5.7", "8.4", "9", "mariadb")
 def test_a_default_in_any_spelling_fills_a_partial_insert(daemon, server, target, copied):
-    columns = [f"{kind} DEFAULT {text}" for kind, texts in SPELLED_DEFAULTS.items() for text in texts]
-    added = ", ".join(f"ADD c{number} {column}" for number, column in enumerate(columns))
+    excess = "" if server.flavor == "mariadb" else "   "  # MariaDB refuses it.
+    padded = ["padded CHAR(5) DEFAULT 'a '", f"overlong VARCHAR(2) DEFAULT '\u00e9 {excess}'"]
+    added = ", ".join(f"ADD {column}" for column in [*SPELLED_COLUMNS, *padded])
     server.sql(f"USE test; SET sql_mode = ''; ALTER TABLE t {added}")
     copy_to_end(daemon, target)
     server.sql("USE test; SET sql_mode = '', binlog_row_image = MINIMAL; INSERT INTO t (id) VALUES (3)")
     copy_to_end(daemon, target)
     verify(daemon, target)
     assert "copied again" not in daemon.log_text()
+    assert "taken as UTC" not in daemon.log_text()
+
+
+@only("sqlite")
+@pytest.mark.flavors("5.7", "8.4", "mariadb")
+def test_a_memory_table_that_a_restart_emptied_is_emptied(daemon, server, target, copied):
+    server.sql("USE test; CREATE TABLE m\u00e9 (id INT PRIMARY KEY) ENGINE MEMORY; INSERT INTO m\u00e9 VALUES (1)")
+    copy_to_end(daemon, target)
+    server.restart()
+    with server.connect(charset="latin1", database="test") as client:
+        client.query("INSERT INTO m\u00e9 VALUES (2)")
+    copy_to_end(daemon, target)
+    assert target.texts("m\u00e9", "id") == ["2"]
 
 
 def test_labels_that_the_source_has_twice_are_copied(daemon, server, target, copied):
@@ -108,8 +137,9 @@ def test_an_insert_that_needs_an_unreadable_default_stops_it(daemon, server, tar
 
 
 @only("sqlite")
-def test_a_default_in_an_unknown_time_zone_is_warned_of_when_it_is_used(daemon, server, target, copied):
-    server.sql("USE test; SET time_zone = '+00:00'; ALTER TABLE t ADD at TIMESTAMP DEFAULT '2020-01-02 03:04:05'")
+@pytest.mark.parametrize("default", ["2020-01-02 03:04:05", "01-02-03"])
+def test_a_default_in_an_unknown_time_zone_is_warned_of_when_it_is_used(daemon, server, target, copied, default):
+    server.sql(f"USE test; SET time_zone = '+00:00'; ALTER TABLE t ADD at TIMESTAMP DEFAULT '{default}'")
     server.query("INSERT INTO t (id) VALUES (3)")
     copy_to_end(daemon, target)
     assert "taken as UTC" not in daemon.log_text()
