@@ -25,6 +25,7 @@ class Column:
     nullable: bool
     default: str | None
     extra: str
+    flavor: str  # Of its server.
 
     @property
     def labels(self) -> list[str]:
@@ -70,6 +71,7 @@ def number(text: str | None) -> int | None:
 class Catalogue:
     def __init__(self, server: Server) -> None:
         self.mariadb = server.flavor == "mariadb"
+        self._flavor = server.flavor
         self._status = "SHOW BINARY LOG STATUS" if server.flavor in ("8.4", "9") else "SHOW MASTER STATUS"
         self.connection = server.connect(use_unicode=False)
         self.connection.decoders = {}
@@ -81,7 +83,8 @@ class Catalogue:
             f"SELECT character_set_name, {source} FROM information_schema.collation_character_set_applicability"
             " ORDER BY 1, 2"
         ):
-            self.collations.setdefault(charset, []).append(name)
+            # This collation has a conversion of its own, which shows latin2's control characters as '?'.
+            self.collations.setdefault(charset, []).append(name.replace("latin2_czech_cs", "latin2_bin"))
 
     def raw(self, statement: str, *values: str) -> list[Any]:
         self._cursor.execute(statement, values or None)
@@ -128,7 +131,7 @@ class Catalogue:
             kind = "geometrycollection" if kind == "geomcollection" else kind
             sizes = int(characters or 0), int(digits or 0), number(scale), number(fraction)
             details = charset and same_spelling(charset), nullable == "YES", default, extra.lower()
-            table.columns.append(Column(column, kind, declared, *sizes, *details))
+            table.columns.append(Column(column, kind, declared, *sizes, *details, self._flavor))
         for key, repeats, column in self._text(
             f"SELECT index_name, non_unique, column_name FROM information_schema.statistics {where}"
             " ORDER BY index_name, seq_in_index",

@@ -25,6 +25,11 @@ def needs_escapes(text: str) -> bool:
     return any(sign in text for sign in "\\'\n\r\0")
 
 
+def without_escapes(text: str) -> str:
+    """Less every character that an escape is written with, or stands for."""
+    return re.sub(r"""[\\'"nr0Z\n\r\0\x1a]""", "", text)
+
+
 def has_escapes(column: Column) -> bool:
     return any(map(needs_escapes, column.labels))
 
@@ -49,7 +54,8 @@ def listed_value(column: Column, ours: Any, theirs: Any) -> str | None:
     """Why rowcast's value, which the other differential test holds against SELECT, is not Debezium's."""
     if has_escapes(column):
         return "labels keep their escapes"
-    if ours and ours == column.default and needs_escapes(ours):
+    is_escaped_default = ours and ours == column.default and needs_escapes(ours)
+    if is_escaped_default and without_escapes(ours) == without_escapes(str(theirs)):
         return "defaults keep their escapes"
     if column.type == "json" and ours and theirs:
         if json_agrees(json.loads(ours), json.loads(theirs)):

@@ -45,7 +45,9 @@ class Dml:
         def rows(count: int) -> str:
             return ", ".join(f"({', '.join(map(self.values.of, columns))})" for _ in range(count))
 
-        if self.d.chance(0.1):
+        # MariaDB would not log the columns that a REPLACE resets to their defaults.
+        loses_defaults = self.d.mariadb and self.d.row_image != "FULL" and len(columns) < len(writable)
+        if self.d.chance(0.1) and not loses_defaults:
             return f"REPLACE INTO {target} VALUES {rows(1)}", []
         if self.d.chance(0.1):
             return f"INSERT INTO {target} VALUES {rows(1)} ON DUPLICATE KEY UPDATE {self.assignment(columns[0])}", []

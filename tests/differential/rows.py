@@ -124,7 +124,8 @@ def selected_value(column: Column, raw: bytes | None) -> Any:
         return tuple(text.split(",")) if text else ()
     if kind == "json":
         try:
-            return bare_whole(parse_json(text, strict=False))  # 5.7 leaves line feeds in base64.
+            document = parse_json(text, strict=False)  # 5.7 leaves line feeds in base64.
+            return bare_whole(document) if column.flavor == "5.7" else document
         except ValueError:
             return text  # MariaDB's JSON is text, which ALTER and IGNORE can leave invalid.
     return text
@@ -137,7 +138,7 @@ def emitted_value(column: Column, value: Any) -> Any:
         return tuple(read_real(entry, to_float32) for entry in value)
     if column.type in SPATIAL and isinstance(value, str):
         return re.sub(r"-?\d[\d.]*([eE][-+]?\d+)?", lambda number: repr(float(number[0]) + 0.0), value)
-    return bare_whole(value) if column.type == "json" else value
+    return bare_whole(value) if (column.type, column.flavor) == ("json", "5.7") else value
 
 
 def select_rows(catalogue: Catalogue, table: Table) -> list[Row]:

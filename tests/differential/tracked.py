@@ -84,15 +84,18 @@ class Comparison:
             return ("expression", "") if "default_generated" in column.extra else ("literal", text)
         if quoted := re.fullmatch(r"(?:_\w+)?('.*')", text, re.DOTALL):
             return "literal", unquote(quoted[1])
-        return ("literal", text) if re.fullmatch(r"[-\d.e]+|b'\d+'|x'\w*'", text) else ("expression", "")
+        if column.type in TEXTS and re.fullmatch(r"X'\w*'", text):
+            (spelled,) = self.catalogue.raw(f"SELECT CONVERT({text} USING {column.charset})")[0]
+            return "literal", spelled.decode()
+        return ("literal", text) if re.fullmatch(r"[-\d.e]+|b'\d+'|[xX]'\w*'", text) else ("expression", "")
 
     def same_literal(self, column: Column, ours: str, theirs: str) -> bool:
         """rowcast keeps a literal as it was written, and the server as the column stores it."""
         if column.type in ("date", "time", "datetime", "timestamp"):
             cast = {"date": "DATE", "time": f"TIME({column.fraction})"}.get(column.type, f"DATETIME({column.fraction})")
             (stored,) = self.catalogue.raw(f"SELECT CAST(%s AS {cast})", ours)[0]
-            return bytes(stored) == theirs.encode() if stored else theirs.startswith("0000-00-00")
-        if column.charset in (None, "binary") and (hexadecimal := re.fullmatch(r"0x(\w*)|x'(\w*)'", theirs)):
+            return bytes(stored) == theirs.encode() if stored else not theirs.strip("0-: .")
+        if column.charset in (None, "binary") and (hexadecimal := re.fullmatch(r"0x(\w*)|[xX]'(\w*)'", theirs)):
             theirs = bytes.fromhex(hexadecimal[1] or hexadecimal[2] or "").decode(errors="replace")
         if column.type in BINARIES:
             # MariaDB shows a ? for bytes that are not UTF-8, and MySQL stops at the first zero.
