@@ -222,6 +222,10 @@ bool Applier::is_inside_transaction() const {
   });
 }
 
+void Applier::stop_awaiting_transaction_ends() {
+  for (auto& [name, stream] : streams_) stream.open_since.reset();
+}
+
 void Applier::save() {
   std::vector<sql::Statement> claims;
   for (auto& [name, stream] : streams_) {

@@ -23,6 +23,7 @@ class Applier {
   [[nodiscard]] std::uint64_t uncommitted_rows() const { return copy_.uncommitted_rows(); }
   // Whether a commit now would split a source transaction.
   [[nodiscard]] bool is_inside_transaction() const;
+  void stop_awaiting_transaction_ends();
 
  private:
   using Clock = std::chrono::steady_clock;

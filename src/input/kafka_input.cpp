@@ -46,7 +46,8 @@ class KafkaInput final : public Input {
 
     const std::vector<std::string_view> wanted =
         url.topics.starts_with('^') ? std::vector<std::string_view>{url.topics} : split_list(url.topics, ',');
-    const PartitionList existing = find_partitions(wanted);
+    topics_.assign(wanted.begin(), wanted.end());
+    const PartitionList existing = find_partitions();
     if (existing->cnt == 0 && (config.group.empty() || !config.follows)) {
       throw Error("{} has no topic {}. Check its name, and the account's ACLs.", server_, url.topics);
     }
@@ -55,8 +56,8 @@ class KafkaInput final : public Input {
       return;
     }
     const PartitionList topics(rd_kafka_topic_partition_list_new(1));
-    for (const std::string_view topic : wanted)
-      rd_kafka_topic_partition_list_add(topics.get(), std::string(topic).c_str(), RD_KAFKA_PARTITION_UA);
+    for (const std::string& topic : topics_)
+      rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
     rd_kafka_subscribe(consumer_.get(), topics.get());
   }
 
@@ -99,6 +100,14 @@ class KafkaInput final : public Input {
     rd_kafka_commit(consumer_.get(), offsets.get(), 1);
   }
 
+  bool has_several_streams() override {
+    try {
+      return find_partitions()->cnt > 1;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
   void send_dead_letter(const std::string& topic, const InputMessage& message,
                         std::string_view reason) override {
     if (!producer_) {
@@ -124,7 +133,7 @@ class KafkaInput final : public Input {
   }
 
  private:
-  PartitionList find_partitions(const std::vector<std::string_view>& wanted) const {
+  PartitionList find_partitions() const {
     const rd_kafka_metadata_t* found = nullptr;
     if (const auto code = rd_kafka_metadata(consumer_.get(), 1, nullptr, &found, kBrokerPatienceMs);
         code != RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -133,7 +142,7 @@ class KafkaInput final : public Input {
     }
     const kafka::Metadata metadata(found);
     PartitionList partitions(rd_kafka_topic_partition_list_new(1));
-    for (const std::string_view name : wanted) {
+    for (const std::string& name : topics_) {
       const Pattern pattern = name.starts_with('^') ? Pattern::regex(name) : Pattern::exact(name);
       for (const rd_kafka_metadata_topic_t& topic : std::span(metadata->topics, metadata->topic_cnt)) {
         if (pattern.matches(topic.topic))
@@ -202,6 +211,7 @@ class KafkaInput final : public Input {
 
   InputConfig config_;
   std::string server_;
+  std::vector<std::string> topics_;  // Names, or one regular expression.
   kafka::Handle consumer_;
   kafka::Handle producer_;
   kafka::Queue events_;

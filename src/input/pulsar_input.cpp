@@ -49,6 +49,14 @@ class PulsarInput final : public Input {
     if (!gap_ || stream != received_.partition) receiver_->acknowledge(stream);
   }
 
+  bool has_several_streams() override {
+    try {
+      return client_->look_up(topic_) > 1;
+    } catch (const PulsarFailure&) {
+      return false;
+    }
+  }
+
   void send_dead_letter(const std::string& topic, const InputMessage& message,
                         std::string_view reason) override {
     if (!dead_letters_) dead_letters_ = client_->send_to(topic, "");

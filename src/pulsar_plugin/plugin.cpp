@@ -195,9 +195,10 @@ class Connected final : public PulsarClient {
         from ? pulsar::MessageId(-1, (*from)[0], (*from)[1] - 1, -1) : pulsar::MessageId::earliest();
     return std::make_unique<TopicReceiver>(client_, topic, partition, after);
   }
-  void look_up(const std::string& topic) override {
+  std::size_t look_up(const std::string& topic) override {
     std::vector<std::string> partitions;
     check(client_.getPartitionsForTopic(topic, partitions), "look up " + topic);
+    return partitions.size();
   }
 
  private:

@@ -1,5 +1,6 @@
 """SQL copies, direct and through a broker, while the programs, the target and the broker are killed."""
 
+import json
 import os
 import random
 import signal
@@ -9,6 +10,7 @@ import uuid
 from contextlib import ExitStack
 
 import pytest
+from confluent_kafka import Producer
 
 from faults.bank import ACCOUNTS, OPENING_BALANCE, Bank
 from faults.lane import Lane
@@ -142,6 +144,42 @@ def test_apply(program, server, targets, carrier, partitions, kind, tmp_path, lo
         await_copy(bank, target, daemon, *appliers)
     if partitions == 1:
         assert_total_never_moved(bank)
+
+
+def publish(carrier, broker, partitions, message):
+    """Makes a topic with one message, and returns its URL."""
+    if carrier == "pulsar":
+        topic = broker.create_topic(partitions)
+        with broker.client() as client:
+            client.create_producer(topic).send(json.dumps(message).encode())
+        return f"{broker.url}/{topic}"
+    topic = f"t-{uuid.uuid4().hex}"
+    broker.create_topic(topic, partitions)
+    producer = Producer(broker.client_settings())
+    producer.produce(topic, json.dumps(message))
+    assert producer.flush(60) == 0
+    return f"kafka://{broker.address}/{topic}"
+
+
+def test_only_a_topics_sole_partition_awaits_a_commit_for_ever(program, server, targets, broker, pulsar, tmp_path):
+    """Among several, the commit may have gone to another instance."""
+    target = targets.clean("postgresql")
+    target.query("CREATE SCHEMA test")
+    with ExitStack() as stack:
+        appliers = {}
+        for partitions in 1, 3:
+            for carrier, host in ("kafka", broker), ("pulsar", pulsar):
+                name = f"{carrier}{partitions}"
+                target.query(f"CREATE TABLE test.{name} (id int PRIMARY KEY)")
+                row = {"database": "test", "table": name, "type": "insert", "xid": 1, "xoffset": 0, "data": {"id": 1}}
+                url = publish(carrier, host, partitions, row)
+                appliers[name] = stack.enter_context(Applier(program, server, tmp_path / name))
+                appliers[name].start([f"--input={url}", f"--client_id={name}", f"--sql_url={target.url}"])
+        assert wait_for(lambda: target.texts("kafka3", "id") == target.texts("pulsar3", "id") == ["1"], 90)
+        for name, each in appliers.items():
+            each.stop(signal.SIGTERM)
+            assert ("Stopped inside a transaction" in each.last_words()) == name.endswith("1"), each.last_words()
+    assert target.texts("kafka1", "id") == target.texts("pulsar1", "id") == []
 
 
 def test_pulsar_gets_each_change_once(daemon, server, pulsar, long):

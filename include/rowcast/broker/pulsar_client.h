@@ -66,8 +66,8 @@ class PulsarClient {
   // Reads one of the topic's partitions from the entry of that message on, or else from the earliest.
   virtual std::unique_ptr<Receiver> reread(const std::string& topic, const std::string& partition,
                                            std::optional<MessageId> from) = 0;
-  // Throws unless the broker answers about the topic.
-  virtual void look_up(const std::string& topic) = 0;
+  // Returns the number of partitions. Throws unless the broker answers about the topic.
+  virtual std::size_t look_up(const std::string& topic) = 0;
 };
 
 class PulsarFailure : public std::runtime_error {

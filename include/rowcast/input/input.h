@@ -36,6 +36,8 @@ class Input {
   virtual PopResult next(InputMessage& message, std::chrono::milliseconds wait) = 0;
   // Tells the broker that all up to there is dealt with.
   virtual void acknowledge(const std::string& /*stream*/, const InputPosition& /*position*/) {}
+  // Counts those of other instances too. Asks the broker, and is false without an answer.
+  [[nodiscard]] virtual bool has_several_streams() { return false; }
   // Returns once the broker has it.
   virtual void send_dead_letter(const std::string& topic, const InputMessage& message,
                                 std::string_view reason);
