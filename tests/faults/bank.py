@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -49,13 +50,15 @@ class Bank(ExitStack):
 
         self._beside(add_up)
 
-    def differences(self, target: Target) -> list[str]:
-        return [
-            table
-            for table, columns in TABLES.items()
-            if target.texts(table, columns)
-            != sorted(f"{a},{b}" for a, b in self.server.query(f"SELECT {columns} FROM {table}"))
-        ]
+    def differences(self, target: Target) -> Counter[str]:
+        """How often the copy lacks each row, or has it too often."""
+        found: Counter[str] = Counter()
+        for table, columns in TABLES.items():
+            wanted = Counter(f"{a},{b}" for a, b in self.server.query(f"SELECT {columns} FROM {table}"))
+            held = Counter(target.texts(table, columns) if target.has(table) else [])
+            found.update({f"{table} lacks {row}": count for row, count in (wanted - held).items()})
+            found.update({f"{table} has extra {row}": count for row, count in (held - wanted).items()})
+        return found
 
     def _beside(self, work: Callable[[], None]) -> None:
         self.callback(self._pool.submit(work).result)

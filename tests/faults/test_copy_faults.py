@@ -51,9 +51,13 @@ def await_movement(target, *processes):
 
 
 def await_copy(bank, target, *processes):
-    assert wait_for(lambda: target.has("ledger") and not bank.differences(target), 120), [
-        each.last_words() for each in processes
-    ]
+    """Waits for as long as the copy moves, since a backlog takes a time that depends on the machine."""
+    while differences := bank.differences(target):
+        assert wait_for(lambda: bank.differences(target) != differences, 120), (
+            f"stuck {differences.total()} rows off, such as {differences.most_common(10)}",
+            [each.last_words() for each in processes],
+        )
+        time.sleep(0.5)
 
 
 def assert_total_never_moved(bank):
