@@ -78,7 +78,7 @@ void Applier::apply(const InputMessage& message) {
   } else {
     parser_.parse(message, [&](const ParsedChange& change) {
       take(change, message);
-      note_place(change, stream);
+      stream.transactions.note(change);
     });
   }
   pass_over(message);
@@ -203,27 +203,23 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
   }
 }
 
-void Applier::note_place(const ParsedChange& change, Stream& stream) {
-  if (change.index && *change.index != stream.next_index && *change.index != 0 && stream.open_since)
-    stream.is_spread = true;
-  if (change.index == 0U && stream.open_since) stream.is_spread = true;
-  stream.next_index = change.index.value_or(0) + 1;
-  if (change.place == ParsedChange::Place::kInside) stream.open_since = Clock::now();
-  if (change.place == ParsedChange::Place::kLast) stream.open_since.reset();
-}
-
-// Among partitions, the end of a transaction may be in another one.
 bool Applier::is_inside_transaction() const {
-  constexpr std::chrono::seconds kPatience(3);
-  return std::ranges::any_of(streams_, [&](const auto& entry) {
-    const Stream& stream = entry.second;
-    return stream.open_since && !stream.is_spread &&
-           (streams_.size() == 1 || Clock::now() - *stream.open_since < kPatience);
-  });
+  return std::ranges::any_of(streams_,
+                             [](const auto& entry) { return entry.second.transactions.awaits_end(); });
 }
 
-void Applier::stop_awaiting_transaction_ends() {
-  for (auto& [name, stream] : streams_) stream.open_since.reset();
+// With one partition in sight, the wait is long enough for a producer's restart.
+void Applier::limit_waits(Input& input) {
+  const bool sees_several = streams_.size() > 1;
+  const std::chrono::seconds patience(sees_several ? 3 : 30);
+  for (auto& [name, stream] : streams_) {
+    if (!stream.transactions.has_awaited_end_for(patience)) continue;
+    if (sees_several || input.has_several_streams()) {
+      stream.transactions.stop_waiting();
+    } else {
+      stream.transactions.keep_waiting();
+    }
+  }
 }
 
 void Applier::save() {

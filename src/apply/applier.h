@@ -1,6 +1,7 @@
 #pragma once
 #include "rowcast/apply/apply.h"
 #include "rowcast/input/parser.h"
+#include "transaction_watch.h"
 
 namespace rowcast {
 
@@ -23,17 +24,14 @@ class Applier {
   [[nodiscard]] std::uint64_t uncommitted_rows() const { return copy_.uncommitted_rows(); }
   // Whether a commit now would split a source transaction.
   [[nodiscard]] bool is_inside_transaction() const;
-  void stop_awaiting_transaction_ends();
+  // Gives up on the ends of transactions that may have gone to another partition.
+  void limit_waits(Input& input);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Stream {
     std::optional<InputPosition> done;
     bool has_moved = false;
-    std::optional<Clock::time_point> open_since;  // Of the last message, if that left a transaction open.
-    std::uint64_t next_index = 0;
-    bool is_spread = false;  // Its transactions have rows in other partitions too.
+    TransactionWatch transactions;
   };
 
   Stream& stream_of(std::string_view name);
@@ -44,7 +42,6 @@ class Applier {
   void save();
   void prepare_flat(const FlatConfig& flat);
   void write(const ParsedChange& change, const RowMap& row, sql::TableWriter::Mode mode);
-  static void note_place(const ParsedChange& change, Stream& stream);
 
   const ApplyConfig& config_;
   sql::Copy copy_;

@@ -44,10 +44,8 @@ class Run {
         log_.append(message);
         ++messages_;
         persist([&] { applier_->apply(message); });
-        silent_since_.reset();
-      } else if (applier_->is_inside_transaction()) {
-        limit_wait_for_transaction_end();
       }
+      applier_->limit_waits(*input_);
       const bool is_due = log_.count() >= config_.cadence.batch_rows ||
                           Clock::now() - batch_began_ >= config_.cadence.timeout;
       if (log_.count() > 0 && is_due && !applier_->is_inside_transaction()) commit();
@@ -63,16 +61,6 @@ class Run {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  // An instance that has seen one partition of several cannot tell whether the end went to another. It waits
-  // long enough for a producer's restart.
-  void limit_wait_for_transaction_end() {
-    constexpr auto kPatience = 30s;
-    if (!silent_since_) silent_since_ = Clock::now();
-    if (Clock::now() - *silent_since_ < kPatience) return;
-    if (input_->has_several_streams()) applier_->stop_awaiting_transaction_ends();
-    silent_since_.reset();
-  }
 
   void commit() {
     std::map<std::string, InputPosition> positions;
@@ -169,7 +157,6 @@ class Run {
   MessageLog log_;
   std::set<std::uint64_t> given_up_;  // Counted from 1 in the log.
   Clock::time_point batch_began_;
-  std::optional<Clock::time_point> silent_since_;  // Inside a transaction.
   std::uint64_t messages_ = 0;
   std::uint64_t dead_letters_ = 0;
   std::unique_ptr<Input> input_;

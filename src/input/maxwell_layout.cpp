@@ -31,6 +31,7 @@ void read_maxwell_row(const JsonObject& value, const std::string& type, Draft& d
                   : type == "delete" ? RowKind::kDelete
                                      : RowKind::kInsert;
   if (type == "bootstrap-insert") head.row.snapshot = SnapshotMark::kRequested;
+  head.xid = parse_integer<std::uint64_t>(value.raw("xid"));
   head.index = parse_integer<std::uint64_t>(value.raw("xoffset"));
   head.place = value.has("commit") ? ParsedChange::Place::kLast
                : head.index        ? ParsedChange::Place::kInside

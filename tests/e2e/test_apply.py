@@ -184,6 +184,28 @@ def test_a_bad_message_stops_it_or_becomes_a_dead_letter(daemon, postgres):
     assert [json.loads(line)["text"] for line in (daemon.folder / "dead").read_text().splitlines()] == lines[1:3]
 
 
+@pytest.mark.parametrize(
+    "earlier,stays_whole",
+    [
+        ([(7, 0), (7, 1), (7, 0), (7, 1), (7, None)], True),
+        ([(6, 0), (6, None), (7, 0), (6, 0), (6, None), (7, 0), (7, None)], True),
+        ([(7, 0), (7, 1), (7, 2), (7, 1), (7, 2), (7, None)], True),
+        ([(7, 0), (7, 2), (7, 3), (7, None)], False),
+        ([(6, 0), (7, 0), (7, None)], False),
+    ],
+    ids=["repeat", "repeat-from-earlier", "repeat-from-inside", "row-elsewhere", "end-elsewhere"],
+)
+def test_transactions_are_whole_again_after_a_producer_has_repeated(daemon, postgres, earlier, stays_whole):
+    def line(xid, xoffset, **data):
+        place = {"commit": True} if xoffset is None else {"xoffset": xoffset}
+        return json.dumps({"database": "test", "table": "t", "type": "insert", "xid": xid, **place, "data": data})
+
+    half_refused = [line(8, 0, id=2), line(8, None, id=3, n=200)]
+    daemon.output.write_text("\n".join([line(*each, id=1) for each in earlier] + half_refused))
+    apply(daemon, daemon.output, postgres, "--sql_batch_size=1", status=1)
+    assert postgres.texts("t", "id") == (["1"] if stays_whole else ["1", "2"])
+
+
 def test_kafka_takes_dead_letters_and_tombstones(daemon, broker, postgres):
     topic = f"t{uuid.uuid4().hex}.test.t"
     broker.create_topic(topic, 1)

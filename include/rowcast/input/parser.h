@@ -20,6 +20,7 @@ struct ParsedChange {
   bool has_guessed_types = false;
   std::string text;  // The SQL of a statement, or what a marker is.
   Place place = Place::kUnmarked;
+  std::optional<std::uint64_t> xid;
   std::optional<std::uint64_t> index;  // In its transaction, counted from 0.
 };
 
