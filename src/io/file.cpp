@@ -64,6 +64,20 @@ File File::standard_output() {
   return {descriptor, "stdout"};
 }
 
+// The answer needs Linux 6.1, which rules out the kernels before 5.16: they cache a page of zeros for a
+// reader at the end, and can show it after a direct write. Btrfs, which would not compress such writes, gives
+// none.
+std::optional<File> File::open_direct() const {
+  struct statx status {};
+  if (::statx(descriptor_, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) != 0) return std::nullopt;
+  const std::size_t alignment = std::max(status.stx_dio_offset_align, status.stx_dio_mem_align);
+  if (alignment == 0 || alignment > kDirectBlockBytes) return std::nullopt;
+  const std::string link = "/proc/self/fd/" + std::to_string(descriptor_);
+  const int direct = ::open(link.c_str(), O_WRONLY | O_APPEND | O_DIRECT | O_CLOEXEC);
+  if (direct < 0) return std::nullopt;
+  return File(direct, name_);
+}
+
 void File::fail(std::string_view action) const { fail_on(action, name_); }
 
 std::optional<std::uint64_t> File::size() const {

@@ -1,7 +1,9 @@
 """The harness itself. ROWCAST_SEED picks another run, and `pytest -s` shows the counts."""
 
+import json
 import os
 import random
+import signal
 import subprocess
 
 import pytest
@@ -10,6 +12,7 @@ from faults.disk import Disk, build_shim
 from faults.harness import Harness
 from faults.lane import Lane
 from faults.workload import Workload
+from rig import wait_for
 from rig.destinations import File
 
 SEED = int(os.environ.get("ROWCAST_SEED", "1"))
@@ -40,6 +43,32 @@ def test_twenty_kills_leave_every_change_in_the_file_once(daemon, server):
     for offence, kept in ("lost", []), ("repeated", [lines[middle]] * 2):
         daemon.output.write_text("".join(lines[:middle] + kept + lines[middle + 1 :]))
         assert offence in lane.judge().offences
+
+
+@pytest.mark.flavors("8.4")
+def test_crashes_in_a_fast_backlog_leave_every_change_in_the_file_once(daemon, server, tmp_path):
+    """Such a backlog goes past the page cache, in blocks that end inside lines."""
+    rows, text, chance = 60_000, "\1" * 1000, random.Random(SEED)
+    disk = Disk(build_shim(tmp_path), daemon.folder)
+    server.query("CREATE TABLE t (id INT PRIMARY KEY, body TEXT)")
+    flags = [f"--init_position={server.position()}", "--stop_at_end=true"]
+    for first in range(0, rows, 1000):
+        numbers = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 999)"
+        server.query(f"INSERT INTO t {numbers} SELECT {first} + i, %s FROM n", text)
+
+    for crash in range(4):
+        enough = daemon.output.stat().st_size + chance.randint(15, 40) * 10**6
+        daemon.start(flags, disk.environment)
+        assert wait_for(lambda size=enough: daemon.output.stat().st_size > size or not daemon.running())
+        daemon.stop(signal.SIGKILL)
+        if crash % 2 == 1:
+            disk.lose_unsynced(chance)
+    daemon.start(flags)
+    assert daemon.wait(120) == 0, daemon.last_words()
+    with daemon.output.open() as lines:
+        delivered = [(row["id"], row["body"] == text) for row in (json.loads(line)["data"] for line in lines)]
+    assert delivered == [(each, True) for each in range(rows)]
+    daemon.output.unlink()
 
 
 def test_the_disk_loses_what_was_not_synced(tmp_path):

@@ -19,6 +19,9 @@ class PipeClosed : public Error {
 // An open file. Every failure throws Error with its name and the cause.
 class File {
  public:
+  // The largest page that Linux uses.
+  static constexpr std::size_t kDirectBlockBytes = std::size_t{64} << 10;
+
   // `flags` are those of open(2).
   static File open(const std::string& path, int flags);
   // A file with no name, which vanishes with the process.
@@ -29,6 +32,10 @@ class File {
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
   ~File();
+
+  // Opens it again, to append past the page cache, where that is safe beside readers. The addresses, sizes
+  // and offsets of such writes must be multiples of kDirectBlockBytes.
+  [[nodiscard]] std::optional<File> open_direct() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // Empty for a pipe or a device.

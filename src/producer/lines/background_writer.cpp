@@ -10,25 +10,38 @@ std::size_t BackgroundWriter::batch_bytes(std::size_t memory_limit) {
 }
 
 BackgroundWriter::~BackgroundWriter() {
+  ask_for_release();
   queue_.close();
   thread_.join();
 }
 
 // Handing over would only delay a quiet server's few rows, and would hold more copies of a very large one.
-void BackgroundWriter::write(File& file, Buffer& bytes) {
+void BackgroundWriter::write(Appender& out, Buffer& bytes) {
   constexpr std::size_t kLeastHandedOver = std::size_t{64} << 10;
   const std::size_t size = bytes.size();
   if (size < kLeastHandedOver || size > queued_bytes_ / 2) {
     drain();
-    return file.write(bytes.text());
+    return out.append(bytes.text());
   }
-  job_.file = &file;
+  undrained_ = &out;
   std::swap(job_.bytes, bytes);
+  if (!hand_over(out)) drain();
+}
+
+bool BackgroundWriter::hand_over(Appender& out) {
+  job_.out = &out;
   ++jobs_given_;
-  if (!queue_.push(job_, size)) drain();
+  return queue_.push(job_, job_.bytes.size());
+}
+
+void BackgroundWriter::ask_for_release() {
+  if (undrained_ == nullptr) return;
+  job_.bytes.clear();
+  hand_over(*std::exchange(undrained_, nullptr));
 }
 
 void BackgroundWriter::drain() {
+  ask_for_release();
   for (std::uint64_t done = jobs_done_; done < jobs_given_; done = jobs_done_) jobs_done_.wait(done);
   if (jobs_done_ == kFailed) std::rethrow_exception(failure_);
 }
@@ -39,7 +52,7 @@ void BackgroundWriter::run() {
       const PopResult result = queue_.pop(job, std::chrono::hours(1));
       if (result == PopResult::kClosed) return;
       if (result == PopResult::kTimedOut) continue;
-      job.file->write(job.bytes.text());
+      job.bytes.empty() ? job.out->release() : append(*job.out, job.bytes.text());
       job.bytes.reset(2 * queued_bytes_ / kQueuedBatches);
       ++jobs_done_;
       jobs_done_.notify_one();
@@ -51,6 +64,13 @@ void BackgroundWriter::run() {
     jobs_done_ = kFailed;
     jobs_done_.notify_one();
   }
+}
+
+void BackgroundWriter::append(Appender& out, std::string_view bytes) {
+  const auto began = BypassPolicy::Clock::now();
+  if (!out.can_bypass_cache() || !policy_.admits(bytes.size(), began)) return out.append(bytes);
+  out.append_past_cache(bytes);
+  policy_.note_write(bytes.size(), began, BypassPolicy::Clock::now());
 }
 
 }  // namespace rowcast

@@ -4,9 +4,10 @@
 #include <exception>
 #include <thread>
 
+#include "appender.h"
+#include "bypass_policy.h"
 #include "rowcast/base/bounded_queue.h"
 #include "rowcast/base/buffer.h"
-#include "rowcast/io/file.h"
 
 namespace rowcast {
 
@@ -23,26 +24,31 @@ class BackgroundWriter {
   BackgroundWriter& operator=(const BackgroundWriter&) = delete;
   ~BackgroundWriter();
 
-  // May swap `bytes` for a spare buffer. `file` must last until drain() has returned.
-  void write(File& file, Buffer& bytes);
+  // May swap `bytes` for a spare buffer. `out` must last, and be the same, until drain() has returned.
+  void write(Appender& out, Buffer& bytes);
 
   // Returns when the kernel has everything.
   void drain();
 
  private:
   struct Job {
-    File* file = nullptr;
-    Buffer bytes;
+    Appender* out = nullptr;
+    Buffer bytes;  // None asks for those that are held back.
   };
 
   static constexpr std::size_t kQueuedBatches = 8;
   static constexpr std::uint64_t kFailed = UINT64_MAX;
 
+  bool hand_over(Appender& out);
+  void ask_for_release();
   void run();
+  void append(Appender& out, std::string_view bytes);
 
   const std::size_t queued_bytes_;
   BoundedQueue<Job> queue_{queued_bytes_};
   Job job_;
+  Appender* undrained_ = nullptr;
+  BypassPolicy policy_;
   std::uint64_t jobs_given_ = 0;
   std::atomic<std::uint64_t> jobs_done_ = 0;
   std::exception_ptr failure_;  // Set before jobs_done_ becomes kFailed.

@@ -20,12 +20,20 @@ std::shared_ptr<File> open_for_appending(const std::string& path) {
   return file;
 }
 
+// A log that goes to the same file must find it ending in a whole line.
+Appender appender_of(File& file) {
+  std::error_code ignored;
+  const bool holds_log = std::filesystem::equivalent(file.name(), "/dev/stderr", ignored);
+  return Appender(file, holds_log ? std::nullopt : file.open_direct());
+}
+
 class FileProducer final : public MessageProducer {
  public:
   FileProducer(const std::string& path, std::unique_ptr<Format> format, std::size_t memory_limit)
       : MessageProducer(std::move(format), BackgroundWriter::batch_bytes(memory_limit)),
         framing_(this->format().framing()),
         file_(open_for_appending(path)),
+        appender_(appender_of(*file_)),
         writer_(memory_limit) {
     write_preamble();
   }
@@ -77,6 +85,7 @@ class FileProducer final : public MessageProducer {
     writer_.drain();
     file_->sync();
     file_ = open_for_appending(file_->name());
+    appender_ = appender_of(*file_);
     write_preamble();
   }
 
@@ -115,7 +124,7 @@ class FileProducer final : public MessageProducer {
     while (tail_ && !missing.empty()) skip_if_present(missing);
     if (missing.size() < lines.size()) lines.drop_front(lines.size() - missing.size());
     if (reopen_wanted_) reopen();
-    writer_.write(*file_, lines);
+    writer_.write(appender_, lines);
   }
 
   void skip_if_present(std::string_view& lines) {
@@ -148,6 +157,7 @@ class FileProducer final : public MessageProducer {
 
   Framing framing_;
   std::shared_ptr<File> file_;  // A receipt may still be syncing one that has been replaced.
+  Appender appender_;
   std::optional<FileTail> tail_;
   bool has_matched_ = false;  // A line of the tail, since the last checkpoint.
   std::function<void(std::string)> move_mark_;

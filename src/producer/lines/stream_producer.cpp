@@ -25,6 +25,7 @@ class StreamProducer final : public MessageProducer {
   StreamProducer(Outlet& outlet, std::unique_ptr<Format> format, std::size_t memory_limit)
       : MessageProducer(std::move(format), BackgroundWriter::batch_bytes(memory_limit)),
         outlet_(outlet),
+        appender_(outlet.file),
         writer_(memory_limit) {}
 
   void resume(std::string_view /*mark*/) override {
@@ -42,9 +43,10 @@ class StreamProducer final : public MessageProducer {
   }
 
  private:
-  void deliver(MessageBatch& batch) override { writer_.write(outlet_.file, lines_.of(batch)); }
+  void deliver(MessageBatch& batch) override { writer_.write(appender_, lines_.of(batch)); }
 
   Outlet& outlet_;
+  Appender appender_;
   RecordLines lines_;
   BackgroundWriter writer_;
 };
