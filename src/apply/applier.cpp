@@ -81,13 +81,13 @@ void Applier::apply(const InputMessage& message) {
       stream.transactions.note(change);
     });
   }
-  pass_over(message);
+  stream.move_to(message.position);
 }
 
 void Applier::pass_over(const InputMessage& message) {
   Stream& stream = stream_of(message.stream);
-  stream.done = std::max(stream.done.value_or(message.position), message.position);
-  stream.has_moved = true;
+  stream.transactions.note_unknown();
+  stream.move_to(message.position);
 }
 
 void Applier::apply_alone(const InputMessage& message) {

@@ -32,6 +32,11 @@ class Applier {
     std::optional<InputPosition> done;
     bool has_moved = false;
     TransactionWatch transactions;
+
+    void move_to(const InputPosition& position) {
+      done = std::max(done.value_or(position), position);
+      has_moved = true;
+    }
   };
 
   Stream& stream_of(std::string_view name);

@@ -45,10 +45,11 @@ class Run {
         ++messages_;
         persist([&] { applier_->apply(message); });
       }
-      applier_->limit_waits(*input_);
       const bool is_due = log_.count() >= config_.cadence.batch_rows ||
                           Clock::now() - batch_began_ >= config_.cadence.timeout;
-      if (log_.count() > 0 && is_due && !applier_->is_inside_transaction()) commit();
+      if (log_.count() == 0 || !is_due) continue;
+      applier_->limit_waits(*input_);
+      if (!applier_->is_inside_transaction()) commit();
     }
     if (applier_->is_inside_transaction() && stop_)
       return log::info("Stopped inside a transaction, which is left for the next run.");

@@ -9,6 +9,8 @@ namespace rowcast {
 class TransactionWatch {
  public:
   void note(const ParsedChange& change);
+  // A message that was given up, whose gap says nothing about other streams.
+  void note_unknown() { open_.reset(); }
 
   [[nodiscard]] bool awaits_end() const { return awaited_since_ && !broken_off_; }
   [[nodiscard]] bool has_awaited_end_for(std::chrono::seconds patience) const {

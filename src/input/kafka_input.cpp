@@ -47,7 +47,7 @@ class KafkaInput final : public Input {
     const std::vector<std::string_view> wanted =
         url.topics.starts_with('^') ? std::vector<std::string_view>{url.topics} : split_list(url.topics, ',');
     topics_.assign(wanted.begin(), wanted.end());
-    const PartitionList existing = find_partitions(kBrokerPatienceMs);
+    const PartitionList existing = find_partitions();
     if (existing->cnt == 0 && (config.group.empty() || !config.follows)) {
       throw Error("{} has no topic {}. Check its name, and the account's ACLs.", server_, url.topics);
     }
@@ -101,9 +101,8 @@ class KafkaInput final : public Input {
   }
 
   bool has_several_streams() override {
-    constexpr int kPatienceMs = 1000;  // A stop waits for this.
     try {
-      return find_partitions(kPatienceMs)->cnt > 1;
+      return find_partitions()->cnt > 1;
     } catch (const Error&) {
       return false;
     }
@@ -134,9 +133,9 @@ class KafkaInput final : public Input {
   }
 
  private:
-  PartitionList find_partitions(int patience_ms) const {
+  PartitionList find_partitions() const {
     const rd_kafka_metadata_t* found = nullptr;
-    if (const auto code = rd_kafka_metadata(consumer_.get(), 1, nullptr, &found, patience_ms);
+    if (const auto code = rd_kafka_metadata(consumer_.get(), 1, nullptr, &found, kBrokerPatienceMs);
         code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       throw Error("Cannot reach Kafka at {}: {}. Check the address and the kafka.* settings.", server_,
                   rd_kafka_err2str(code));

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -47,6 +48,12 @@ def read(daemon, source, *flags):
 
 def maxwell(kind, **data):
     return json.dumps({"database": "test", "table": "t", "type": kind, "commit": True, "data": data})
+
+
+def placed(xid, xoffset, **data):
+    """An insert at that place of a transaction, where None is the end."""
+    place = {"commit": True} if xoffset is None else {"xoffset": xoffset}
+    return json.dumps({"database": "test", "table": "t", "type": "insert", "xid": xid, **place, "data": data})
 
 
 @pytest.fixture
@@ -196,14 +203,22 @@ def test_a_bad_message_stops_it_or_becomes_a_dead_letter(daemon, postgres):
     ids=["repeat", "repeat-from-earlier", "repeat-from-inside", "row-elsewhere", "end-elsewhere"],
 )
 def test_transactions_are_whole_again_after_a_producer_has_repeated(daemon, postgres, earlier, stays_whole):
-    def line(xid, xoffset, **data):
-        place = {"commit": True} if xoffset is None else {"xoffset": xoffset}
-        return json.dumps({"database": "test", "table": "t", "type": "insert", "xid": xid, **place, "data": data})
-
-    half_refused = [line(8, 0, id=2), line(8, None, id=3, n=200)]
-    daemon.output.write_text("\n".join([line(*each, id=1) for each in earlier] + half_refused))
+    half_refused = [placed(8, 0, id=2), placed(8, None, id=3, n=200)]
+    daemon.output.write_text("\n".join([placed(*each, id=1) for each in earlier] + half_refused))
     apply(daemon, daemon.output, postgres, "--sql_batch_size=1", status=1)
     assert postgres.texts("t", "id") == (["1"] if stays_whole else ["1", "2"])
+
+
+def test_transactions_stay_whole_after_a_dead_letter_inside_one(daemon, postgres):
+    lines = [placed(7, 0, id=1), "nonsense", placed(7, 2, id=1), placed(7, None, id=1), placed(8, 0, id=2)]
+    daemon.output.write_text("".join(each + "\n" for each in lines))
+    flags = [f"--input={daemon.output}", f"--sql_url={postgres.url}", "--sql_batch_size=1", "--dead_letter_file=dead"]
+    with subprocess.Popen([daemon.program, "apply", *flags], cwd=daemon.folder, stderr=subprocess.PIPE) as applier:
+        assert wait_for(lambda: postgres.texts("t", "id"))
+        time.sleep(0.5)
+        applier.terminate()
+        assert b"Stopped inside a transaction" in applier.communicate()[1]
+    assert postgres.texts("t", "id") == ["1"]
 
 
 def test_kafka_takes_dead_letters_and_tombstones(daemon, broker, postgres):
