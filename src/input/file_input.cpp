@@ -54,8 +54,16 @@ class FileInput final : public Input {
     if (unread().size() > kLargestMessage)
       throw Error("{} has a message of more than 2 GiB, which is the limit. Check that it is the right file.",
                   stream_);
+    if (follows_ && std::exchange(unread_is_stale_, false)) fetch_again();
     const auto fetch_some = [&](char* into, std::size_t most) { return fetch(into, most, wait); };
     return input_.fill(unread().size() + 1, kReadBytes, fetch_some) || ended_;
+  }
+
+  // A producer that restarts cuts off an unfinished message, and may write another in its place.
+  void fetch_again() {
+    input_.reset(2 * kReadBytes);
+    fetched_ = static_cast<std::uint64_t>(position_[kOffset]);
+    searched_ = 0;
   }
 
   // Returns 0 if nothing came in time, or with `ended_` set.
@@ -72,7 +80,10 @@ class FileInput final : public Input {
     }
     fetched_ += count;
     ended_ = count == 0 && !follows_;
-    if (count == 0 && follows_) std::this_thread::sleep_for(wait);
+    if (count == 0 && follows_) {
+      std::this_thread::sleep_for(wait);
+      unread_is_stale_ = true;
+    }
     return count;
   }
 
@@ -97,8 +108,7 @@ class FileInput final : public Input {
   void start_over() {
     position_ = {position_[kGeneration] + 1};
     done_.reset();
-    input_.reset(2 * kReadBytes);
-    fetched_ = searched_ = 0;
+    fetch_again();
     sync_marker_.clear();
     ended_ = false;
   }
@@ -109,15 +119,30 @@ class FileInput final : public Input {
     position_[kSum] = libdeflate_crc32(static_cast<std::uint32_t>(position_[kSum]), unread().data(), count);
     position_[kOffset] += static_cast<std::int64_t>(count);
     input_.take(count);
+    unread_is_stale_ = true;
     searched_ = 0;
   }
 
   std::optional<std::string_view> take_message() {
     const bool is_container =
         !sync_marker_.empty() || (position_[kOffset] == 0 && unread().starts_with("Obj\1"));
+    const InputPosition before = position_;
+    const std::string_view text = unread();
     const auto value = is_container ? take_record() : take_line();
     if (value && position_[kFirstSum] == 0) position_[kFirstSum] = position_[kSum] + 1;
+    if (value) go_on_from_unended_line(before, text.substr(0, position_[kOffset] - before[kOffset]));
     return value;
+  }
+
+  // An earlier run may have met the file's end inside what has just been taken. That message is done if it
+  // lacked only its newline.
+  void go_on_from_unended_line(const InputPosition& before, std::string_view taken) {
+    if (!done_) return;
+    const InputPosition done = *done_;
+    if (done[kOffset] <= before[kOffset] || done[kOffset] >= position_[kOffset]) return;
+    const auto seen = static_cast<std::size_t>(done[kOffset] - before[kOffset]);
+    if (libdeflate_crc32(static_cast<std::uint32_t>(before[kSum]), taken.data(), seen) != done[kSum]) return;
+    done_ = trim(taken.substr(seen)).empty() ? std::optional(position_) : std::nullopt;
   }
 
   std::optional<std::string_view> take_line() {
@@ -181,6 +206,7 @@ class FileInput final : public Input {
   ReadAhead input_;
   std::size_t searched_ = 0;  // Of the unread bytes, for a newline.
   std::uint64_t fetched_ = 0;
+  bool unread_is_stale_ = false;  // Time may have passed since it was fetched.
   bool ended_ = false;
   std::optional<File> copy_;
   std::uint64_t copied_ = 0;

@@ -128,6 +128,22 @@ def test_read_follows_a_file(daemon):
     assert arrived
 
 
+@pytest.mark.parametrize("pause", [0, 0.5], ids=["at-once", "later"])
+def test_read_follows_a_file_whose_torn_line_is_cut(daemon, pause):
+    source, first = daemon.folder / "growing", maxwell("insert", id=1) + "\n"
+    source.write_text(first + maxwell("insert", id=22222)[:-3])
+    command = [daemon.program, "read", f"--input={source}", "--follow", "--json"]
+    with daemon.output.open("wb") as output, subprocess.Popen(command, stdout=output) as reader:
+        wait_for(daemon.messages)
+        with source.open("a") as file:
+            file.truncate(len(first))
+            time.sleep(pause)
+            file.write(maxwell("insert", id=33333) + "\n")
+        wait_for(lambda: len(daemon.lines()) == 2 or reader.poll() is not None)
+        reader.terminate()
+    assert [each["columns"][0]["value"] for each in daemon.messages()] == [1, 33333]
+
+
 def test_read_shows_only_committed_messages(daemon, broker):
     topic = f"t-{uuid.uuid4().hex}"
     broker.create_topic(topic, 1)
@@ -213,7 +229,8 @@ def test_transactions_stay_whole_after_a_dead_letter_inside_one(daemon, postgres
     lines = [placed(7, 0, id=1), "nonsense", placed(7, 2, id=1), placed(7, None, id=1), placed(8, 0, id=2)]
     daemon.output.write_text("".join(each + "\n" for each in lines))
     flags = [f"--input={daemon.output}", f"--sql_url={postgres.url}", "--sql_batch_size=1", "--dead_letter_file=dead"]
-    with subprocess.Popen([daemon.program, "apply", *flags], cwd=daemon.folder, stderr=subprocess.PIPE) as applier:
+    command = [daemon.program, "apply", "--follow", *flags]
+    with subprocess.Popen(command, cwd=daemon.folder, stderr=subprocess.PIPE) as applier:
         assert wait_for(lambda: postgres.texts("t", "id"))
         time.sleep(0.5)
         applier.terminate()
@@ -271,3 +288,14 @@ def test_a_file_with_other_content_is_applied_from_its_start(daemon, targets):
         daemon.output.write_text("".join(maxwell("insert", a=each) + "\n" for each in rows))
         apply(daemon, daemon.output, target)
     assert target.texts("t", "a") == ["1", "1", "2", "3"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
+def test_a_file_that_ended_inside_a_line_is_not_applied_again(daemon, targets, newline):
+    target = targets.clean("sqlite")
+    lines = [maxwell("insert", a=each) + newline for each in (1, 2, 3)]
+    whole, size = "".join(lines).encode(), len(lines[0])
+    for end in 10, size - len(newline), size + 10, 2 * size - 1, 3 * size, 3 * size:
+        daemon.output.write_bytes(whole[:end])
+        apply(daemon, daemon.output, target, "--dead_letter_file=dead")
+    assert target.texts("t", "a") == ["1", "2", "3"]
