@@ -64,9 +64,8 @@ File File::standard_output() {
   return {descriptor, "stdout"};
 }
 
-// The answer needs Linux 6.1, which rules out the kernels before 5.16: they cache a page of zeros for a
-// reader at the end, and can show it after a direct write. Btrfs, which would not compress such writes, gives
-// none.
+// Asking for STATX_DIOALIGN also rules out two hazards. Kernels before 5.16 can show zeros to a reader at the
+// end of a direct write, and lack that flag. Btrfs does not compress direct writes, and does not report it.
 std::optional<File> File::open_direct() const {
   struct statx status {};
   if (::statx(descriptor_, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) != 0) return std::nullopt;
@@ -121,6 +120,11 @@ void File::write(std::string_view bytes) {
       fail("write to");
     }
   }
+}
+
+std::size_t File::try_write(std::string_view bytes) {
+  const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+  return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
 }
 
 void File::truncate(std::uint64_t size) {

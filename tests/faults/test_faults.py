@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import signal
 import subprocess
 
@@ -46,7 +47,7 @@ def test_twenty_kills_leave_every_change_in_the_file_once(daemon, server):
 
 
 @pytest.mark.flavors("8.4")
-def test_crashes_in_a_fast_backlog_leave_every_change_in_the_file_once(daemon, server, tmp_path):
+def test_faults_in_a_fast_backlog_leave_every_change_in_the_file_once(daemon, server, tmp_path):
     """Such a backlog goes past the page cache, in blocks that end inside lines."""
     rows, text, chance = 60_000, "\1" * 1000, random.Random(SEED)
     disk = Disk(build_shim(tmp_path), daemon.folder)
@@ -63,6 +64,10 @@ def test_crashes_in_a_fast_backlog_leave_every_change_in_the_file_once(daemon, s
         daemon.stop(signal.SIGKILL)
         if crash % 2 == 1:
             disk.lose_unsynced(chance)
+    daemon.start(flags)
+    most_bytes = daemon.output.stat().st_size + 50_000_001
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    assert daemon.wait(120) == 1 and "The disk is full" in daemon.last_words()
     daemon.start(flags)
     assert daemon.wait(120) == 0, daemon.last_words()
     with daemon.output.open() as lines:

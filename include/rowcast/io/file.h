@@ -50,6 +50,8 @@ class File {
   // Whether read() would return at once, after waiting that long for it.
   [[nodiscard]] bool awaits_reading(std::chrono::milliseconds wait) const;
   void write(std::string_view bytes);
+  // One attempt, which returns how many bytes it wrote and does not throw.
+  [[nodiscard]] std::size_t try_write(std::string_view bytes);
   void truncate(std::uint64_t size);
   // Makes what was written durable. Another thread may be writing meanwhile.
   void sync() const;

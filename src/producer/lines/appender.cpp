@@ -8,7 +8,7 @@ namespace rowcast {
 
 void Appender::append(std::string_view lines) {
   release();
-  write(*file_, lines);
+  write(lines);
 }
 
 void Appender::append_past_cache(std::string_view lines) {
@@ -24,15 +24,18 @@ void Appender::append_past_cache(std::string_view lines) {
     const std::size_t taken = lines.copy(stage_->data() + held_end_, kStageBytes - held_end_);
     lines.remove_prefix(taken);
     held_end_ += taken;
-    if (held_end_ == kStageBytes) write_stage(*direct_);
+    if (held_end_ < kStageBytes || write_stage(*direct_)) continue;
+    append(lines);
+    return direct_.reset();
   }
 }
 
 void Appender::release() {
   if (is_bypassing_) notice_other_writers();
   is_bypassing_ = false;
-  const std::size_t count = std::exchange(held_end_, held_start_) - held_start_;
-  if (count > 0) write(*file_, {stage_->data() + held_start_, count});
+  if (held_start_ == held_end_) return;
+  write(held());
+  held_start_ = held_end_;
 }
 
 void Appender::notice_other_writers() {
@@ -42,31 +45,38 @@ void Appender::notice_other_writers() {
   if (size == expected_size_) return;
   if (is_bypassing_ && size > expected_size_) {
     throw Error(
-        "Another program has written to {} inside a line, at about byte {}. Give rowcast an output_file of "
-        "its "
-        "own, and start it again.",
+        "Another program has written into a line of {}, at about byte {}. Remove that line, give rowcast an "
+        "output_file of its own, and start it again.",
         file_->name(), expected_size_.value_or(0));
   }
   direct_.reset();
 }
 
-void Appender::write_stage(File& direct) {
-  std::string_view held(stage_->data() + held_start_, stage_->data() + kStageBytes);
+// What the disk does not take stays held. The cache then takes it, or names the true cause.
+bool Appender::write_stage(File& direct) {
   if (!std::exchange(is_bypassing_, true)) {
-    const std::string_view head = held.substr(0, held.size() % File::kDirectBlockBytes);
-    write(*file_, head);
-    held.remove_prefix(head.size());
+    const std::string_view head = held().substr(0, held().size() % File::kDirectBlockBytes);
+    write(head);
+    held_start_ += head.size();
     // Or a power failure could keep the later bytes, and leave zeros for those still in the cache.
     direct.sync();
   }
-  write(direct, held);
+  const std::size_t written = direct.try_write(held());
+  count(written);
+  held_start_ += written;
+  if (held_start_ < held_end_) return false;
   held_start_ = held_end_ = 0;
+  return true;
 }
 
-void Appender::write(File& to, std::string_view bytes) {
+void Appender::write(std::string_view bytes) {
   if (!expected_size_) notice_other_writers();
-  to.write(bytes);
-  if (expected_size_) *expected_size_ += bytes.size();
+  file_->write(bytes);
+  count(bytes.size());
+}
+
+void Appender::count(std::size_t written) {
+  if (expected_size_) *expected_size_ += written;
 }
 
 }  // namespace rowcast

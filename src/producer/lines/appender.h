@@ -8,9 +8,11 @@ namespace rowcast {
 
 // Appends whole lines to a file, through the page cache or past it. The latter spares the kernel most of its
 // work, but takes only whole blocks, so the file may end inside a line until release().
+// One thread at a time may use it. Failures throw Error, after which it must be discarded.
 class Appender {
  public:
-  // `direct` is the same file, from File::open_direct(). From the first append on, write only through this.
+  // `file` outlives it, and from the first append on is written only through it. `direct` is from its
+  // open_direct().
   explicit Appender(File& file, std::optional<File> direct = std::nullopt)
       : file_(&file), direct_(std::move(direct)) {}
 
@@ -28,8 +30,12 @@ class Appender {
   struct alignas(kStageBytes) Stage : std::array<char, kStageBytes> {};
 
   void notice_other_writers();
-  void write_stage(File& direct);
-  void write(File& to, std::string_view bytes);
+  [[nodiscard]] bool write_stage(File& direct);
+  void write(std::string_view bytes);
+  void count(std::size_t written);
+  [[nodiscard]] std::string_view held() const {
+    return {stage_->data() + held_start_, stage_->data() + held_end_};
+  }
 
   File* file_;
   std::optional<File> direct_;

@@ -25,10 +25,11 @@ void BackgroundWriter::write(Appender& out, Buffer& bytes) {
   }
   undrained_ = &out;
   std::swap(job_.bytes, bytes);
-  if (!hand_over(out)) drain();
+  if (!hand_over(out, false)) drain();
 }
 
-bool BackgroundWriter::hand_over(Appender& out) {
+bool BackgroundWriter::hand_over(Appender& out, bool only_releases) {
+  job_.only_releases = only_releases;
   job_.out = &out;
   ++jobs_given_;
   return queue_.push(job_, job_.bytes.size());
@@ -37,7 +38,7 @@ bool BackgroundWriter::hand_over(Appender& out) {
 void BackgroundWriter::ask_for_release() {
   if (undrained_ == nullptr) return;
   job_.bytes.clear();
-  hand_over(*std::exchange(undrained_, nullptr));
+  hand_over(*std::exchange(undrained_, nullptr), true);
 }
 
 void BackgroundWriter::drain() {
@@ -52,7 +53,11 @@ void BackgroundWriter::run() {
       const PopResult result = queue_.pop(job, std::chrono::hours(1));
       if (result == PopResult::kClosed) return;
       if (result == PopResult::kTimedOut) continue;
-      job.bytes.empty() ? job.out->release() : append(*job.out, job.bytes.text());
+      if (job.only_releases) {
+        job.out->release();
+      } else {
+        append(*job.out, job.bytes.text());
+      }
       job.bytes.reset(2 * queued_bytes_ / kQueuedBatches);
       ++jobs_done_;
       jobs_done_.notify_one();

@@ -33,13 +33,14 @@ class BackgroundWriter {
  private:
   struct Job {
     Appender* out = nullptr;
-    Buffer bytes;  // None asks for those that are held back.
+    Buffer bytes;
+    bool only_releases = false;
   };
 
   static constexpr std::size_t kQueuedBatches = 8;
   static constexpr std::uint64_t kFailed = UINT64_MAX;
 
-  bool hand_over(Appender& out);
+  bool hand_over(Appender& out, bool only_releases);
   void ask_for_release();
   void run();
   void append(Appender& out, std::string_view bytes);

@@ -41,9 +41,9 @@ class BypassPolicy {
     return Seconds(static_cast<double>(bytes) / per_second);
   }
 
-  Seconds lead_{};  // Of the batches over a backlog's least rate.
+  Seconds lead_{};  // How far the batches are ahead of a backlog's least rate.
   Clock::time_point last_batch_;
-  Seconds slack_ = kFirstSlack;  // Of the disk over its least rate.
+  Seconds slack_ = kFirstSlack;  // How far the disk may still fall behind its least rate.
   Clock::time_point next_try_;
 };
 

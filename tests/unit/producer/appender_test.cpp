@@ -66,7 +66,16 @@ TEST_F(AppenderTest, StopsIfAnotherProgramHasSplitALine) {
   appender_.append_past_cache(std::string(3 * kMegabyte, 'x') + '\n');
   open().write("theirs\n");
   EXPECT_THAT([&] { appender_.release(); },
-              testing::ThrowsMessage<Error>(testing::HasSubstr("inside a line, at about byte 2097152")));
+              testing::ThrowsMessage<Error>(testing::HasSubstr("at about byte 2097152. Remove that line")));
+}
+
+TEST_F(AppenderTest, TheCacheTakesWhatADirectWriteDoesNot) {
+  Appender refused(file_, File::open(path_, O_RDONLY));
+  const std::string line = std::string(5 * kMegabyte, 'x') + '\n';
+  refused.append("first\n");
+  refused.append_past_cache(line);
+  EXPECT_TRUE(contents() == "first\n" + line);
+  EXPECT_FALSE(refused.can_bypass_cache());
 }
 
 TEST_F(AppenderTest, GoesOnInAFileThatWasEmptied) {
