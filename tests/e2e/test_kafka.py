@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from rig import Proxy, wait_for
+from rig.kafka import Broker, Feed, newer_librdkafka
+from rig.kafka_relay import BouncingRelay
 
 MODES = {
     "idempotent": {},
@@ -17,6 +19,9 @@ MODES = {
     "exactly-once": {"exactly_once": "true"},
 }
 each_mode = pytest.mark.parametrize("mode", MODES.values(), ids=MODES)
+each_safe_mode = pytest.mark.parametrize(
+    "mode", [MODES["idempotent"], MODES["exactly-once"]], ids=["idempotent", "exactly-once"]
+)
 
 # What Maxwell 1.45.0 gives for 12 partitions. It hashes an empty key as "None".
 VECTORS = {
@@ -213,7 +218,7 @@ def resident_bytes(feed):
     return 1024 * int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{feed.process.pid}/status").read_text())[1])
 
 
-@pytest.mark.parametrize("mode", [MODES["idempotent"], MODES["exactly-once"]], ids=["idempotent", "exactly-once"])
+@each_safe_mode
 def test_an_absent_broker_means_back_pressure(feed, broker, mode):
     with Proxy(*broker.relays["RELAY"]) as link:
         feed.launch({"kafka.bootstrap.servers": f"127.0.0.1:{link.port}", "memory_limit": "4M", **mode})
@@ -227,6 +232,40 @@ def test_an_absent_broker_means_back_pressure(feed, broker, mode):
         assert resident_bytes(feed) - before < 50 << 20  # Half the backlog, with room for a sanitizer's share.
         link.restore()
         feed.await_ids(range(1001))
+
+
+def through(relay):
+    """Small batches, so that several are under way at once. The client's id must not hold the topic's name."""
+    return {"kafka.bootstrap.servers": f"127.0.0.1:{relay.port}", "kafka.batch.size": 500, "client_id": uuid.uuid4()}
+
+
+@pytest.mark.parametrize("library", [dict, newer_librdkafka], ids=["linked", "newer"])
+@each_safe_mode
+def test_a_first_batch_that_bounces_is_not_overtaken(feed, broker, mode, library):
+    broker.create_topic(feed.topic, 1)
+    feed.insert([*range(100)])
+    with BouncingRelay(*broker.relays["RELAY"]) as relay:
+        relay.bounce_next_batch(feed.topic)
+        feed.finish(through(relay) | mode, library())
+        assert relay.faults == 1
+    assert feed.ids() == [*range(100)]
+
+
+def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again(feed, program):
+    forgetful = ["producer.id.expiration.ms=200", "producer.id.expiration.check.interval.ms=100"]
+    with (
+        Broker(forgetful, relayed=["RELAY"]) as broker,
+        BouncingRelay(*broker.relays["RELAY"]) as relay,
+        Feed(program, feed.server, feed.folder / "own", broker, feed.topic) as own,
+    ):
+        own.launch(through(relay))
+        own.insert([0, 1])
+        own.await_ids([0, 1])
+        time.sleep(1)
+        relay.bounce_next_batch(own.topic)
+        own.insert([*range(2, 100)])
+        assert wait_for(lambda: own.ids()[-98:] == [*range(2, 100)], 60), own.ids()
+        assert relay.faults == 1
 
 
 def test_it_starts_without_a_broker_and_outlives_its_restart(feed, broker):

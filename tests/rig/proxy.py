@@ -102,11 +102,14 @@ class Proxy:
             downstream = threading.Thread(target=self._relay_to_client, args=(link,), daemon=True)
             downstream.start()
             with suppress(OSError):
-                while data := client.recv(1 << 16):
-                    if not link.silent:
-                        server.sendall(data)
+                self._relay_to_server(link)
             link.cut()
             downstream.join()
+
+    def _relay_to_server(self, link: Link) -> None:
+        while data := link.client.recv(1 << 16):
+            if not link.silent:
+                link.server.sendall(data)
 
     def _relay_to_client(self, link: Link) -> None:
         with suppress(OSError):

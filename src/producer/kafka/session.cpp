@@ -18,6 +18,10 @@ std::size_t weight_of(std::size_t key_bytes, std::size_t value_bytes) {
   return kRecordBytes + 2 * key_bytes + value_bytes;
 }
 
+// librdkafka reports a failed batch as delivered once a later one succeeds, trusting the broker to reject a
+// gap in the sequence. A broker that does not know the producer, yet or any more, accepts the gap.
+bool is_confirmed(const rd_kafka_message_t& message) { return rd_kafka_message_broker_id(&message) >= 0; }
+
 Properties producer_properties(const Settings& settings, const Limits& limits) {
   Properties properties = settings.connection;
   properties.insert(settings.producer.begin(), settings.producer.end());
@@ -81,9 +85,9 @@ void Session::stage(Parcel& parcel, Topic& topic) {
   const Message& message = parcel.batch.messages[parcel.next_slot];
   Slot& slot = parcel.slots[parcel.next_slot];
   slot.partition = topic.partition_of(message.partition_hash);
-  // A broker takes any sequence number from a producer that is new to the partition, so a second batch could
-  // overtake a first one that failed. Hence the first message goes alone. A transaction would fail as a
-  // whole.
+  // A second batch could overtake a first one that failed (see is_confirmed), and consumers would get it
+  // twice. Hence the first message goes alone. A transaction needs no such care: it is aborted and sent
+  // again.
   std::uint64_t& first_round = topic.first_round[slot.partition];
   if (first_round == round_ && !transactional_) drain();
   if (first_round == 0) first_round = round_;
@@ -128,12 +132,14 @@ void Session::on_delivery(rd_kafka_event_t* report) {
     unreported_ -= weight_of(message->key_len, message->len);
     auto* const slot = static_cast<Slot*>(message->_private);
     if (slot == nullptr) continue;
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      slot->state = State::kAcknowledged;
-      --slot->parcel->unsettled;
-    } else {
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       failed.push_back(slot);
       failed_bytes += message->key_len + message->len;
+    } else if (is_confirmed(*message)) {
+      slot->state = State::kAcknowledged;
+      --slot->parcel->unsettled;
+    } else if (!failure_) {
+      failure_ = "the broker took a batch without confirming the one before it";
     }
   }
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
