@@ -24,10 +24,13 @@ void Appender::append_past_cache(std::string_view lines) {
     const std::size_t taken = lines.copy(stage_->data() + held_end_, kStageBytes - held_end_);
     lines.remove_prefix(taken);
     held_end_ += taken;
-    if (held_end_ < kStageBytes || write_stage(*direct_)) continue;
-    append(lines);
-    return direct_.reset();
+    if (held_end_ == kStageBytes && !write_stage(*direct_)) return fall_back_to_cache(lines);
   }
+}
+
+void Appender::fall_back_to_cache(std::string_view rest) {
+  append(rest);
+  direct_.reset();
 }
 
 void Appender::release() {

@@ -29,6 +29,7 @@ class Appender {
   static constexpr std::size_t kStageBytes = std::size_t{2} << 20;
   struct alignas(kStageBytes) Stage : std::array<char, kStageBytes> {};
 
+  void fall_back_to_cache(std::string_view rest);
   void notice_other_writers();
   [[nodiscard]] bool write_stage(File& direct);
   void write(std::string_view bytes);

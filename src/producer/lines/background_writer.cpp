@@ -25,11 +25,11 @@ void BackgroundWriter::write(Appender& out, Buffer& bytes) {
   }
   undrained_ = &out;
   std::swap(job_.bytes, bytes);
-  if (!hand_over(out, false)) drain();
+  if (!hand_over(out, Task::kAppend)) drain();
 }
 
-bool BackgroundWriter::hand_over(Appender& out, bool only_releases) {
-  job_.only_releases = only_releases;
+bool BackgroundWriter::hand_over(Appender& out, Task task) {
+  job_.task = task;
   job_.out = &out;
   ++jobs_given_;
   return queue_.push(job_, job_.bytes.size());
@@ -38,7 +38,7 @@ bool BackgroundWriter::hand_over(Appender& out, bool only_releases) {
 void BackgroundWriter::ask_for_release() {
   if (undrained_ == nullptr) return;
   job_.bytes.clear();
-  hand_over(*std::exchange(undrained_, nullptr), true);
+  hand_over(*std::exchange(undrained_, nullptr), Task::kRelease);
 }
 
 void BackgroundWriter::drain() {
@@ -53,7 +53,7 @@ void BackgroundWriter::run() {
       const PopResult result = queue_.pop(job, std::chrono::hours(1));
       if (result == PopResult::kClosed) return;
       if (result == PopResult::kTimedOut) continue;
-      if (job.only_releases) {
+      if (job.task == Task::kRelease) {
         job.out->release();
       } else {
         append(*job.out, job.bytes.text());

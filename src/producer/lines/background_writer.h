@@ -31,16 +31,18 @@ class BackgroundWriter {
   void drain();
 
  private:
+  enum class Task : std::uint8_t { kAppend, kRelease };
+
   struct Job {
     Appender* out = nullptr;
     Buffer bytes;
-    bool only_releases = false;
+    Task task = Task::kAppend;
   };
 
   static constexpr std::size_t kQueuedBatches = 8;
   static constexpr std::uint64_t kFailed = UINT64_MAX;
 
-  bool hand_over(Appender& out, bool only_releases);
+  bool hand_over(Appender& out, Task task);
   void ask_for_release();
   void run();
   void append(Appender& out, std::string_view bytes);
