@@ -241,10 +241,7 @@ def test_transactions_stay_whole_after_a_dead_letter_inside_one(daemon, postgres
 def test_kafka_takes_dead_letters_and_tombstones(daemon, broker, postgres):
     topic = f"t{uuid.uuid4().hex}.test.t"
     broker.create_topic(topic, 1)
-    producer = Producer(broker.client_settings())
-    for value in maxwell("insert", id=1), "nonsense", maxwell("insert", id=2), None:
-        producer.produce(topic, value, '{"id":1}')
-    producer.flush()
+    broker.publish(topic, [maxwell("insert", id=1), "nonsense", maxwell("insert", id=2), None], '{"id":1}')
     apply(
         daemon,
         f"kafka://{broker.address}/{topic}",
@@ -260,9 +257,7 @@ def test_a_large_message_becomes_a_dead_letter(daemon, broker, postgres):
     topic = f"t{uuid.uuid4().hex}"
     for name in topic, f"{topic}-dead":
         broker.create_topic(name, 1, {"max.message.bytes": "3000000"})
-    producer = Producer(broker.client_settings() | {"message.max.bytes": 3_000_000})
-    producer.produce(topic, "x" * 2_000_000)
-    producer.flush()
+    broker.publish(topic, ["x" * 2_000_000])
     flags = [f"--dead_letter_topic={topic}-dead", f"--client_id={topic}"]
     apply(daemon, f"kafka://{broker.address}/{topic}", postgres, *flags)
     assert [len(each.value) for each in broker.read(f"{topic}-dead")] == [2_000_000]
@@ -270,10 +265,8 @@ def test_a_large_message_becomes_a_dead_letter(daemon, broker, postgres):
 
 def test_damage_on_the_brokers_disk_stops_it(daemon, broker, postgres):
     broker.create_topic(topic := f"t{uuid.uuid4().hex}", 1)
-    producer = Producer(broker.client_settings())
-    for row, name in enumerate(["first", "sound", "last"]):
-        producer.produce(topic, maxwell("insert", id=row, name=name))
-        producer.flush()
+    names = ["first", "sound", "last"]
+    broker.publish(topic, [maxwell("insert", id=row, name=name) for row, name in enumerate(names)])
     with next((broker.folder / f"{topic}-0").glob("*.log")).open("r+b") as segment:
         segment.seek(segment.read().index(b"sound"))
         segment.write(b"w")

@@ -10,7 +10,6 @@ import uuid
 from contextlib import ExitStack
 
 import pytest
-from confluent_kafka import Producer
 
 from faults.bank import ACCOUNTS, OPENING_BALANCE, Bank
 from faults.lane import Lane
@@ -159,9 +158,7 @@ def publish(carrier, broker, partitions, message):
         return f"{broker.url}/{topic}"
     topic = f"t-{uuid.uuid4().hex}"
     broker.create_topic(topic, partitions)
-    producer = Producer(broker.client_settings())
-    producer.produce(topic, json.dumps(message))
-    assert producer.flush(60) == 0
+    broker.publish(topic, [json.dumps(message)])
     return f"kafka://{broker.address}/{topic}"
 
 

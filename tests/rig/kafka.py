@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from rig.daemon import Daemon
@@ -100,6 +100,15 @@ class Broker:
         admin = AdminClient(self.client_settings())
         admin.create_partitions([NewPartitions(name, total)])[name].result(PATIENCE)
         wait_for(lambda: self.topics().get(name) == total)
+
+    def publish(self, topic: str, values: Sequence[str | None], key: str | None = None) -> None:
+        """Each value is a batch of its own, so none overtakes another on a topic that is not quite ready."""
+        producer = Producer(self.client_settings() | {"message.max.bytes": 10_000_000})
+        errors: list[KafkaError | None] = []
+        for value in values:
+            producer.produce(topic, value, key, on_delivery=lambda error, _: errors.append(error))
+            if producer.flush(PATIENCE) or any(errors):
+                raise Failure(f"{topic} did not take a message: {errors}")
 
     def topics(self) -> dict[str, int]:
         """Partition counts by name."""
