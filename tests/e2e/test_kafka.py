@@ -186,6 +186,17 @@ def test_one_oversize_message_does_not_take_its_batch_along(feed, broker, mode, 
     assert stubs == [stub | {"data": {"id": each}} for each in large if choice == "dead_letter_topic"]
 
 
+def test_a_keyless_message_for_a_compacted_topic_does_not_take_its_batch_along(feed, broker):
+    prefix, feed.topic = feed.topic, f"{feed.topic}.test.k"
+    broker.create_topic(feed.topic, 1, {"cleanup.policy": "compact"})
+    feed.server.sql("USE test; CREATE TABLE k (id INT); INSERT INTO k VALUES (1), (2), (3)")
+    feed.server.sql("USE test; ALTER TABLE k ADD PRIMARY KEY (id); INSERT INTO k VALUES (4), (5)")
+    del feed.settings["kafka_topic"]
+    layout = {"output_format": "debezium", "debezium.topic.prefix": prefix}
+    feed.finish({**layout, "ignore_producer_error": "true", "kafka.linger.ms": 300, "exactly_once": "true"})
+    assert [json.loads(each.key)["payload"]["id"] for each in broker.read(feed.topic)] == [4, 5]
+
+
 def test_a_missing_topic_is_named(feed):
     feed.insert([1])
     assert feed.run({"kafka.allow.auto.create.topics": "false", "kafka.max.block.ms": 300}) == 1

@@ -127,6 +127,7 @@ void Session::submit() {
 void Session::on_delivery(rd_kafka_event_t* report) {
   const rd_kafka_resp_err_t code = rd_kafka_event_error(report);
   std::vector<Slot*> failed;
+  std::vector<Slot*> keyless;
   std::size_t failed_bytes = 0;
   while (const rd_kafka_message_t* message = rd_kafka_event_message_next(report)) {
     unreported_ -= weight_of(message->key_len, message->len);
@@ -134,6 +135,7 @@ void Session::on_delivery(rd_kafka_event_t* report) {
     if (slot == nullptr) continue;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       failed.push_back(slot);
+      if (message->key_len == 0) keyless.push_back(slot);
       failed_bytes += message->key_len + message->len;
     } else if (is_confirmed(*message)) {
       slot->state = State::kAcknowledged;
@@ -144,6 +146,8 @@ void Session::on_delivery(rd_kafka_event_t* report) {
   }
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   if (!failure_) failure_ = rd_kafka_err2str(code);
+  // A compacted topic refuses a whole batch for a message without a key.
+  if (code == RD_KAFKA_RESP_ERR_INVALID_RECORD && !keyless.empty()) failed = keyless;
   if (is_refusal(code)) on_refusal(code, failed, failed_bytes);
 }
 
