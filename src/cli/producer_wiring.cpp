@@ -13,7 +13,8 @@ namespace {
 std::string shape_of(const Options& options) {
   std::string shape;
   for (const char* prefix : {"output_", "debezium.", "filter", "exclude_columns", "pulsar_topic",
-                             "ddl_kafka_topic", "on_statement_dml", "kafka_key_format"}) {
+                             "ddl_kafka_topic", "on_statement_dml", "kafka_key_format",
+                             "kafka_partition_hash", "producer_partition_", "ignore_missing_schema"}) {
     for (const auto& [name, value] : options.under(prefix))
       shape += fmt::format("{}{}={}\n", prefix, name, value);
   }

@@ -1,7 +1,6 @@
 #include "partitioner.h"
 
 #include "partition_hash.h"
-#include "random_bytes.h"
 #include "row_columns.h"
 
 namespace rowcast {
@@ -41,8 +40,8 @@ std::int32_t Partitioner::hash(const RowMap& row) {
       return partition_hash(kind_, number_text(row.envelope->xid));
     case PartitionBy::kThreadId:
       return partition_hash(kind_, number_text(row.envelope->thread_id));
-    default:
-      return load<std::int32_t>(random_block().data());
+    default:  // It only looks random: a replay must reach the partition that can tell it for a repeat.
+      return partition_hash(PartitionHash::kMurmur3, number_text(row.envelope->first_seqno + row.xoffset));
   }
 }
 

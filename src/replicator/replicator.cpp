@@ -55,6 +55,7 @@ class Replicator final : private Watcher {
 
   void run() {
     producer_.resume(progress_.checkpoint.mark);
+    if (position().server != source_.identity()) producer_.note_other_server();
     if (config_.recapture_schema) {
       pipeline_.restart(source_.adopt(position()));
       capture(true);

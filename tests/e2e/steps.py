@@ -70,6 +70,18 @@ def rewrite_event(server, position, change, mend_checksum=True):
         binlog.write(event)
 
 
+def link_replica(replica, primary):
+    """By GTIDs. Replication is not started yet."""
+    if replica.flavor == "mariadb":
+        link = f"RESET MASTER; CHANGE MASTER TO master_host='127.0.0.1', master_port={primary.port},"
+        link += "master_user='cdc', master_password='cdc', master_use_gtid=slave_pos"
+    else:
+        link = f"RESET BINARY LOGS AND GTIDS; CHANGE REPLICATION SOURCE TO source_port={primary.port},"
+        link += "source_host='127.0.0.1', source_user='cdc', source_password='cdc', source_auto_position=1,"
+        link += "source_ssl=1"
+    replica.sql(f"DROP DATABASE test; DROP DATABASE sync; {link}")
+
+
 def copy_flags(target):
     return ["--producer=sql", f"--sql_url={target.url}", "--filter=exclude: sync.*"]
 

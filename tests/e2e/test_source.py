@@ -4,7 +4,7 @@ import random
 import subprocess
 
 import pytest
-from steps import ids, refusal, run_to_end, saved_position
+from steps import ids, link_replica, refusal, run_to_end, saved_position
 
 from rig import Daemon, Proxy, Server, wait_for
 
@@ -135,14 +135,7 @@ def test_failover_needs_gtids_and_a_server_that_has_what_was_delivered(program, 
         Server(flavor, own_flags(flavor, True)) as primary,
         Daemon(program, primary, tmp_path) as daemon,
     ):
-        if flavor == "mariadb":
-            link = f"RESET MASTER; CHANGE MASTER TO master_host='127.0.0.1', master_port={primary.port},"
-            link += "master_user='cdc', master_password='cdc', master_use_gtid=slave_pos"
-        else:
-            link = f"RESET BINARY LOGS AND GTIDS; CHANGE REPLICATION SOURCE TO source_port={primary.port},"
-            link += "source_host='127.0.0.1', source_user='cdc', source_password='cdc', source_auto_position=1,"
-            link += "source_ssl=1"
-        replica.sql(f"DROP DATABASE test; DROP DATABASE sync; {link}")
+        link_replica(replica, primary)
         primary.sql("CREATE TABLE test.t (id INT PRIMARY KEY)")
         run_to_end(daemon, "--gtid_mode=true")
         primary.sql("INSERT INTO test.t VALUES (1)")

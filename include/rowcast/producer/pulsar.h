@@ -9,7 +9,7 @@ struct PulsarConfig {
   PulsarSettings settings;
   std::string topic_prefix;  // Such as persistent://tenant/namespace/.
   std::string client_id;
-  std::string shape;  // Differs whenever the options may give other messages for the same changes.
+  std::string shape;  // Differs whenever the options may give other messages or partitions.
 };
 
 // `format` must route its messages.

@@ -71,7 +71,8 @@ class PulsarProducer final : public MessageProducer {
   PulsarProducer(const PulsarConfig& config, std::unique_ptr<Format> layout)
       : MessageProducer(std::move(layout)), config_(config), client_(connect_to_pulsar(config.settings)) {}
 
-  // Ids mean the same only under one state and the same options. Otherwise a new name starts them afresh.
+  // Ids mean the same only under one state, server and set of options. Otherwise a new name starts them
+  // afresh.
   void resume(std::string_view mark) override {
     const std::string stem = fmt::format("rowcast-{}-{:08x}-", config_.client_id,
                                          libdeflate_crc32(0, config_.shape.data(), config_.shape.size()));
@@ -79,6 +80,8 @@ class PulsarProducer final : public MessageProducer {
     name_ =
         mark.starts_with(stem) ? std::string(mark) : fmt::format("{}{:08x}{:08x}", stem, random(), random());
   }
+
+  void note_other_server() override { resume({}); }
 
   void flush() override {
     MessageProducer::flush();
@@ -141,8 +144,9 @@ class PulsarProducer final : public MessageProducer {
   Topic& open_topic(const std::string& name, bool is_numbered) {
     Topic& topic = topics_[{name, is_numbered}];
     for (bool warned = false; !topic.sender; warned = true) {
+      const std::string path = config_.topic_prefix + name;
       try {
-        topic.sender = client_->send_to(config_.topic_prefix + name, is_numbered ? name_ : "");
+        topic.sender = client_->send_to(path, is_numbered ? name_for(path) : "");
       } catch (const PulsarFailure& failure) {
         if (!failure.may_pass()) throw;
         if (!warned) log::trouble("{} Trying again.", failure.what());
@@ -150,6 +154,12 @@ class PulsarProducer final : public MessageProducer {
       }
     }
     return topic;
+  }
+
+  // Each partition knows only its own highest id, so a replay that is spread otherwise needs another name.
+  std::string name_for(const std::string& topic) {
+    const std::size_t partitions = client_->look_up(topic);
+    return partitions > 1 ? fmt::format("{}-{}", name_, partitions) : name_;
   }
 
   PulsarConfig config_;

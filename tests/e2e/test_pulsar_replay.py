@@ -1,0 +1,95 @@
+"""A replay that is not the same as the first run, of which Pulsar's deduplication must drop nothing new."""
+
+import json
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from steps import link_replica, run_to_end
+from test_source import GTIDS
+
+from rig import Daemon, Server, wait_for
+
+pytestmark = pytest.mark.flavors("8.4")
+ROWS = range(100)
+
+
+@contextmanager
+def checkpoints_lost(daemon):
+    """As after a crash, the broker keeps what was sent in the block and the state knows nothing of it."""
+    state, before = daemon.folder / "rowcast-state", daemon.folder / "state-before"
+    shutil.copytree(state, before)
+    yield
+    shutil.rmtree(state)
+    before.rename(state)
+
+
+def send_and_forget(daemon, flags):
+    daemon.server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    run_to_end(daemon, *flags)
+    daemon.server.query("INSERT INTO t VALUES " + ",".join(f"({each})" for each in ROWS))
+    with checkpoints_lost(daemon):
+        run_to_end(daemon, *flags)
+
+
+def places(pulsar, topic):
+    """The id and the partition of each message."""
+    return [(json.loads(each.data())["data"]["id"], each.topic_name().rsplit("-")[-1]) for each in pulsar.read(topic)]
+
+
+def places_of_a_first_run(daemon, pulsar, partitions, flags):
+    topic = pulsar.create_topic(partitions)
+    run_to_end(daemon, *pulsar.flags(topic), *flags)
+    return places(pulsar, topic)
+
+
+def test_random_partitions_are_the_same_in_a_replay(daemon, pulsar):
+    topic, random = pulsar.create_topic(3), "--producer_partition_by=random"
+    send_and_forget(daemon, [*pulsar.flags(topic), random])
+    first = places(pulsar, topic)
+    assert len({partition for _, partition in first}) == 3
+    assert places_of_a_first_run(daemon, pulsar, 3, [random]) == first
+
+
+@pytest.mark.parametrize(
+    ("partitions", "changed", "repeats"),
+    [
+        (2, [], False),
+        (3, [], True),
+        (2, ["--kafka_partition_hash=murmur3"], True),
+        (2, ["--producer_partition_by=table"], True),
+    ],
+    ids=["same", "more partitions", "other hash", "other string"],
+)
+def test_a_replay_is_dropped_only_if_it_is_spread_as_before(daemon, pulsar, partitions, changed, repeats):
+    """If it is not, a partition's highest id says nothing about the messages that come to it now."""
+    topic = pulsar.create_topic(2)
+    flags = [*pulsar.flags(topic), "--producer_partition_by=primary_key"]
+    send_and_forget(daemon, flags)
+    if partitions > 2:
+        pulsar.admin("POST", f"{topic}/partitions", partitions)
+    names = {flag.split("=")[0] for flag in changed}
+    run_to_end(daemon, *(flag for flag in flags if flag.split("=")[0] not in names), *changed)
+    assert sorted(row for row, _ in places(pulsar, topic)) == sorted([*ROWS] * (2 if repeats else 1))
+
+
+def test_a_promoted_replicas_changes_are_not_taken_for_repeats(program, flavor, pulsar, tmp_path):
+    topic = pulsar.create_topic(1)
+    flags = [*pulsar.flags(topic), "--gtid_mode=true"]
+    with (
+        Server(flavor, GTIDS) as replica,
+        Server(flavor, GTIDS) as primary,
+        Daemon(program, primary, tmp_path) as daemon,
+    ):
+        link_replica(replica, primary)
+        primary.sql("CREATE TABLE test.t (id INT PRIMARY KEY)")
+        run_to_end(daemon, *flags)
+        replica.sql("START REPLICA")
+        assert wait_for(lambda: replica.sql("SELECT 1 FROM information_schema.tables WHERE table_schema = 'test'"))
+        replica.sql("STOP REPLICA; INSERT INTO test.t VALUES (2)")
+        primary.sql("INSERT INTO test.t VALUES (1)")
+        with checkpoints_lost(daemon):
+            run_to_end(daemon, *flags)
+        daemon.server = replica
+        run_to_end(daemon, *flags)
+    assert [row for row, _ in places(pulsar, topic)] == [1, 2]
