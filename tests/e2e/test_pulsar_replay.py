@@ -5,7 +5,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from steps import link_replica, run_to_end
+from steps import link_replica, run_to_end, subcommand
 from test_source import GTIDS
 
 from rig import Daemon, Server, wait_for
@@ -35,6 +35,10 @@ def send_and_forget(daemon, flags):
 def places(pulsar, topic):
     """The id and the partition of each message."""
     return [(json.loads(each.data())["data"]["id"], each.topic_name().rsplit("-")[-1]) for each in pulsar.read(topic)]
+
+
+def ids_in(pulsar, topic):
+    return [row for row, _ in places(pulsar, topic)]
 
 
 def places_of_a_first_run(daemon, pulsar, partitions, flags):
@@ -70,12 +74,26 @@ def test_a_replay_is_dropped_only_if_it_is_spread_as_before(daemon, pulsar, part
         pulsar.admin("POST", f"{topic}/partitions", partitions)
     names = {flag.split("=")[0] for flag in changed}
     run_to_end(daemon, *(flag for flag in flags if flag.split("=")[0] not in names), *changed)
-    assert sorted(row for row, _ in places(pulsar, topic)) == sorted([*ROWS] * (2 if repeats else 1))
+    assert sorted(ids_in(pulsar, topic)) == sorted([*ROWS] * (2 if repeats else 1))
 
 
-def test_a_promoted_replicas_changes_are_not_taken_for_repeats(program, flavor, pulsar, tmp_path):
+def test_an_older_state_goes_on_after_a_seek(daemon, pulsar):
+    """Each seek skips as many numbers, so the second one would use those of the first."""
     topic = pulsar.create_topic(1)
-    flags = [*pulsar.flags(topic), "--gtid_mode=true"]
+    daemon.server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    run_to_end(daemon, *pulsar.flags(topic))
+    for row in 1, 2:
+        position = daemon.server.position()
+        daemon.server.query(f"INSERT INTO t VALUES ({row})")
+        with checkpoints_lost(daemon):
+            subcommand(daemon, "seek", f"--to={position}")
+            run_to_end(daemon, *pulsar.flags(topic))
+    assert ids_in(pulsar, topic) == [1, 2]
+
+
+@pytest.fixture
+def failover(program, flavor, tmp_path):
+    """A daemon on a primary, and a replica that has the table t and follows no further."""
     with (
         Server(flavor, GTIDS) as replica,
         Server(flavor, GTIDS) as primary,
@@ -83,13 +101,40 @@ def test_a_promoted_replicas_changes_are_not_taken_for_repeats(program, flavor, 
     ):
         link_replica(replica, primary)
         primary.sql("CREATE TABLE test.t (id INT PRIMARY KEY)")
-        run_to_end(daemon, *flags)
         replica.sql("START REPLICA")
         assert wait_for(lambda: replica.sql("SELECT 1 FROM information_schema.tables WHERE table_schema = 'test'"))
-        replica.sql("STOP REPLICA; INSERT INTO test.t VALUES (2)")
-        primary.sql("INSERT INTO test.t VALUES (1)")
-        with checkpoints_lost(daemon):
-            run_to_end(daemon, *flags)
-        daemon.server = replica
+        replica.sql("STOP REPLICA")
+        yield daemon, replica
+
+
+def test_a_promoted_replicas_changes_are_not_taken_for_repeats(failover, pulsar):
+    (daemon, replica), topic = failover, pulsar.create_topic(1)
+    flags = [*pulsar.flags(topic), "--gtid_mode=true"]
+    run_to_end(daemon, *flags)
+    daemon.server.sql("INSERT INTO test.t VALUES (1)")
+    replica.sql("INSERT INTO test.t VALUES (2)")
+    with checkpoints_lost(daemon):
         run_to_end(daemon, *flags)
-    assert [row for row, _ in places(pulsar, topic)] == [1, 2]
+    daemon.server = replica
+    run_to_end(daemon, *flags)
+    assert ids_in(pulsar, topic) == [1, 2]
+
+
+def test_a_failover_while_running_repeats_nothing_and_leaves_a_replay_its_name(failover, pulsar):
+    (daemon, replica), topic = failover, pulsar.create_topic(1)
+    primary = daemon.server
+    flags = [*pulsar.flags(topic), "--gtid_mode=true", f"--host=127.0.0.1:{primary.port},127.0.0.1:{replica.port}"]
+    replica.sql("SET GLOBAL read_only = ON; START REPLICA")
+    run_to_end(daemon, *flags)
+    daemon.start(flags)
+    primary.sql("INSERT INTO test.t VALUES (1)")
+    assert wait_for(lambda: ids_in(pulsar, topic) == [1] and replica.sql("SELECT id FROM test.t"), 60)
+    primary.halt(crash=True)
+    replica.sql("STOP REPLICA; SET GLOBAL read_only = OFF; INSERT INTO test.t VALUES (2)")
+    assert wait_for(lambda: ids_in(pulsar, topic) == [1, 2], 60), daemon.last_words()
+    assert daemon.stop() == 0
+    replica.sql("INSERT INTO test.t VALUES (3)")
+    with checkpoints_lost(daemon):
+        run_to_end(daemon, *flags)
+    run_to_end(daemon, *flags)
+    assert ids_in(pulsar, topic) == [1, 2, 3]

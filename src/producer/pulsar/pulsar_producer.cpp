@@ -81,7 +81,14 @@ class PulsarProducer final : public MessageProducer {
         mark.starts_with(stem) ? std::string(mark) : fmt::format("{}{:08x}{:08x}", stem, random(), random());
   }
 
-  void note_other_server() override { resume({}); }
+  [[nodiscard]] bool deduplicates_by_number() const override { return true; }
+
+  void forget_numbers() override {
+    flush();
+    span_->throw_if_failed(true);  // Or the new senders could overtake the old ones.
+    topics_.clear();
+    resume({});
+  }
 
   void flush() override {
     MessageProducer::flush();
