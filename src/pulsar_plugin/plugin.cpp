@@ -93,6 +93,8 @@ class TopicSender final : public PulsarClient::Sender {
                         });
   }
 
+  void close() override { producer_.close(); }
+
  private:
   std::shared_ptr<Router> router_ = std::make_shared<Router>();
   pulsar::Producer producer_;

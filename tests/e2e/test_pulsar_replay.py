@@ -132,6 +132,7 @@ def test_a_failover_while_running_repeats_nothing_and_leaves_a_replay_its_name(f
     primary.halt(crash=True)
     replica.sql("STOP REPLICA; SET GLOBAL read_only = OFF; INSERT INTO test.t VALUES (2)")
     assert wait_for(lambda: ids_in(pulsar, topic) == [1, 2], 60), daemon.last_words()
+    assert len(pulsar.admin("GET", f"{topic}-partition-0/stats")["publishers"]) == 1
     assert daemon.stop() == 0
     replica.sql("INSERT INTO test.t VALUES (3)")
     with checkpoints_lost(daemon):

@@ -34,6 +34,8 @@ class PulsarClient {
     virtual ~Sender() = default;
     // Blocks while memory is full. `done` gets the failure, or nothing, on any thread.
     virtual void send(const Outgoing& message, std::function<void(std::string_view)> done) = 0;
+    // Without it, the broker counts this sender for as long as the client lives. Pending messages fail.
+    virtual void close() = 0;
   };
 
   using MessageId = std::array<std::int64_t, 3>;  // Ledger, entry, and index in the batch or else -1.

@@ -86,6 +86,7 @@ class PulsarProducer final : public MessageProducer {
   void forget_numbers() override {
     flush();
     span_->throw_if_failed(true);  // Or the new senders could overtake the old ones.
+    for (const auto& [name, topic] : topics_) topic.sender->close();
     topics_.clear();
     resume({});
   }
