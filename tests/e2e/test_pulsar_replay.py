@@ -120,6 +120,21 @@ def test_a_promoted_replicas_changes_are_not_taken_for_repeats(failover, pulsar)
     assert ids_in(pulsar, topic) == [1, 2]
 
 
+def test_a_state_from_before_a_failover_goes_on_after_a_seek_to_its_gtid_set(failover, pulsar):
+    (daemon, replica), topic = failover, pulsar.create_topic(1)
+    flags = [*pulsar.flags(topic), "--gtid_mode=true"]
+    run_to_end(daemon, *flags)
+    daemon.server = replica
+    replica.sql("INSERT INTO test.t VALUES (1)")
+    with checkpoints_lost(daemon):
+        run_to_end(daemon, *flags)
+    replica.sql("INSERT INTO test.t VALUES (2)")
+    gtids = json.loads(subcommand(daemon, "status", "--json").stdout)["gtid_set"]
+    subcommand(daemon, "seek", "--gtid_mode=true", f"--to={gtids}")
+    run_to_end(daemon, *flags)
+    assert ids_in(pulsar, topic) == [1, 1, 2]
+
+
 def test_a_failover_while_running_repeats_nothing_and_leaves_a_replay_its_name(failover, pulsar):
     (daemon, replica), topic = failover, pulsar.create_topic(1)
     primary = daemon.server
