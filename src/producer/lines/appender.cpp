@@ -1,44 +1,42 @@
 #include "appender.h"
 
-#include <sys/mman.h>
-
-#include <utility>
-
 namespace rowcast {
+
+std::uint64_t Appender::end() {
+  if (!expected_size_) notice_other_writers();
+  return expected_size_.value_or(0) + held_.size();
+}
 
 void Appender::append(std::string_view lines) {
   release();
   write(lines);
 }
 
-void Appender::append_past_cache(std::string_view lines) {
+void Appender::append_past_cache(Buffer& lines) {
   notice_other_writers();
-  if (!direct_) return append(lines);
-  if (!stage_) {
-    stage_ = std::make_unique_for_overwrite<Stage>();
-    (void)::madvise(stage_.get(), kStageBytes, MADV_HUGEPAGE);
-  }
-  if (held_start_ == held_end_)
-    held_start_ = held_end_ = expected_size_.value_or(0) % File::kDirectBlockBytes;
-  while (!lines.empty()) {
-    const std::size_t taken = lines.copy(stage_->data() + held_end_, kStageBytes - held_end_);
-    lines.remove_prefix(taken);
-    held_end_ += taken;
-    if (held_end_ == kStageBytes && !write_stage(*direct_)) return fall_back_to_cache(lines);
-  }
-}
-
-void Appender::fall_back_to_cache(std::string_view rest) {
-  append(rest);
+  if (!direct_ || lines.size() < File::kDirectBlockBytes) return append(lines.text());
+  File& direct = *direct_;
+  place(lines, end());
+  const std::string_view bytes = is_bypassing_ ? prepend_held(lines) : begin_bypass(direct, lines.text());
+  const std::string_view blocks = bytes.substr(0, bytes.size() - bytes.size() % File::kDirectBlockBytes);
+  const std::size_t written = direct.try_write(blocks);
+  count(written);
+  held_ = bytes.substr(written);
+  if (written == blocks.size()) return;
+  // The cache takes what the disk did not, or names the true cause.
+  release();
   direct_.reset();
 }
 
 void Appender::release() {
   if (is_bypassing_) notice_other_writers();
   is_bypassing_ = false;
-  if (held_start_ == held_end_) return;
-  write(held());
-  held_start_ = held_end_;
+  if (!held_.empty()) write(held_);
+  held_.clear();
+}
+
+void Appender::place(Buffer& lines, std::uint64_t offset) {
+  lines.align(File::kDirectBlockBytes, offset % File::kDirectBlockBytes);
 }
 
 void Appender::notice_other_writers() {
@@ -55,21 +53,20 @@ void Appender::notice_other_writers() {
   direct_.reset();
 }
 
-// What the disk does not take stays held. The cache then takes it, or names the true cause.
-bool Appender::write_stage(File& direct) {
-  if (!std::exchange(is_bypassing_, true)) {
-    const std::string_view head = held().substr(0, held().size() % File::kDirectBlockBytes);
-    write(head);
-    held_start_ += head.size();
-    // Or a power failure could keep the later bytes, and leave zeros for those still in the cache.
-    direct.sync();
-  }
-  const std::size_t written = direct.try_write(held());
-  count(written);
-  held_start_ += written;
-  if (held_start_ < held_end_) return false;
-  held_start_ = held_end_ = 0;
-  return true;
+// Fills the file's last block through the cache, and returns the rest.
+std::string_view Appender::begin_bypass(File& direct, std::string_view lines) {
+  const std::size_t head = -end() % File::kDirectBlockBytes;
+  write(lines.substr(0, head));
+  // Or a power failure could keep the later bytes, and leave zeros for those still in the cache.
+  // Not through file_, where it would use up the report of a failure that a checkpoint's sync must get.
+  direct.sync();
+  is_bypassing_ = true;
+  return lines.substr(head);
+}
+
+std::string_view Appender::prepend_held(Buffer& lines) const {
+  char* const start = lines.data() - held_.size();
+  return {start, held_.copy(start, held_.size()) + lines.size()};
 }
 
 void Appender::write(std::string_view bytes) {

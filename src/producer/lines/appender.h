@@ -1,7 +1,7 @@
 #pragma once
-#include <array>
-#include <memory>
+#include <string>
 
+#include "rowcast/base/buffer.h"
 #include "rowcast/io/file.h"
 
 namespace rowcast {
@@ -17,33 +17,30 @@ class Appender {
       : file_(&file), direct_(std::move(direct)) {}
 
   [[nodiscard]] bool can_bypass_cache() const { return direct_.has_value(); }
+  // Where the next byte goes, if it can bypass the cache.
+  [[nodiscard]] std::uint64_t end();
 
   void append(std::string_view lines);
-  // Holds back what does not fill the stage. Takes the cache after all if another program changes the file.
-  void append_past_cache(std::string_view lines);
+  // Holds back what does not fill a block. Takes the cache after all if another program changes the file.
+  // It has to move `lines` first, unless they were placed for this end().
+  void append_past_cache(Buffer& lines);
   // Writes what is held back.
   void release();
 
- private:
-  // One huge page, which goes to the disk in one piece.
-  static constexpr std::size_t kStageBytes = std::size_t{2} << 20;
-  struct alignas(kStageBytes) Stage : std::array<char, kStageBytes> {};
+  // Puts `lines` at the same place in a block of memory as `offset` has in a block of the file.
+  static void place(Buffer& lines, std::uint64_t offset);
 
-  void fall_back_to_cache(std::string_view rest);
+ private:
   void notice_other_writers();
-  [[nodiscard]] bool write_stage(File& direct);
+  [[nodiscard]] std::string_view begin_bypass(File& direct, std::string_view lines);
+  [[nodiscard]] std::string_view prepend_held(Buffer& lines) const;
   void write(std::string_view bytes);
   void count(std::size_t written);
-  [[nodiscard]] std::string_view held() const {
-    return {stage_->data() + held_start_, stage_->data() + held_end_};
-  }
 
   File* file_;
   std::optional<File> direct_;
   std::optional<std::uint64_t> expected_size_;
-  std::unique_ptr<Stage> stage_;
-  std::size_t held_start_ = 0;  // In the stage, at the same place in a block as in the file.
-  std::size_t held_end_ = 0;
+  std::string held_;
   bool is_bypassing_ = false;  // The last write went past the cache.
 };
 

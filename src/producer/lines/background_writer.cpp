@@ -4,10 +4,23 @@
 #include <utility>
 
 namespace rowcast {
+namespace {
 
-std::size_t BackgroundWriter::batch_bytes(std::size_t memory_limit) {
-  return std::clamp(memory_limit / 8 / kQueuedBatches, std::size_t{256} << 10, std::size_t{1} << 20);
+constexpr std::size_t kQueuedBatches = 4;
+
+std::size_t room_per_batch(std::size_t memory_limit) {
+  return std::clamp(memory_limit / 8 / kQueuedBatches, std::size_t{512} << 10, Buffer::kHugePageBytes);
 }
+
+}  // namespace
+
+// The rest is for the last message, and for the batch's place in a block.
+std::size_t BackgroundWriter::batch_bytes(std::size_t memory_limit) {
+  return room_per_batch(memory_limit) / 8 * 7;
+}
+
+BackgroundWriter::BackgroundWriter(std::size_t memory_limit)
+    : batch_bytes_(batch_bytes(memory_limit)), queued_bytes_(kQueuedBatches * room_per_batch(memory_limit)) {}
 
 BackgroundWriter::~BackgroundWriter() {
   ask_for_release();
@@ -23,9 +36,20 @@ void BackgroundWriter::write(Appender& out, Buffer& bytes) {
     drain();
     return out.append(bytes.text());
   }
-  undrained_ = &out;
+  if (std::exchange(undrained_, &out) == nullptr) {
+    queued_end_ = out.end();
+    may_bypass_ = out.can_bypass_cache();
+  }
+  queued_end_ += size;
   std::swap(job_.bytes, bytes);
   if (!hand_over(out, Task::kAppend)) drain();
+  if (may_bypass_ && size >= batch_bytes_) prepare_for_disk(bytes);
+}
+
+// The next batch is then encoded where the disk can take it from, without a copy.
+void BackgroundWriter::prepare_for_disk(Buffer& spare) const {
+  if (queued_bytes_ == kQueuedBatches * Buffer::kHugePageBytes) spare.restart_in_huge_page();
+  Appender::place(spare, queued_end_);
 }
 
 bool BackgroundWriter::hand_over(Appender& out, Task task) {
@@ -55,8 +79,9 @@ void BackgroundWriter::run() {
       if (result == PopResult::kTimedOut) continue;
       if (job.task == Task::kRelease) {
         job.out->release();
+        bytes_since_release_ = 0;
       } else {
-        append(*job.out, job.bytes.text());
+        append(*job.out, job.bytes);
       }
       job.bytes.reset(2 * queued_bytes_ / kQueuedBatches);
       ++jobs_done_;
@@ -71,9 +96,14 @@ void BackgroundWriter::run() {
   }
 }
 
-void BackgroundWriter::append(Appender& out, std::string_view bytes) {
+void BackgroundWriter::append(Appender& out, Buffer& bytes) {
+  // A bypass begins with a sync, which less between two drains would not repay.
+  constexpr std::size_t kLeastBypassed = Buffer::kHugePageBytes / 4 * 3;
+  bytes_since_release_ += bytes.size();
   const auto began = BypassPolicy::Clock::now();
-  if (!out.can_bypass_cache() || !policy_.admits(bytes.size(), began)) return out.append(bytes);
+  if (!out.can_bypass_cache() || !policy_.admits(bytes.size(), began) ||
+      bytes_since_release_ < kLeastBypassed)
+    return out.append(bytes.text());
   out.append_past_cache(bytes);
   policy_.note_write(bytes.size(), began, BypassPolicy::Clock::now());
 }

@@ -15,11 +15,10 @@ namespace rowcast {
 // write has failed, nothing more is written and a later call throws that failure.
 class BackgroundWriter {
  public:
-  // From 256 KB to 1 MB, so that the queue fits an eighth of the limit. Larger writes cost the kernel less.
+  // Up to most of a huge page, so that the queue fits an eighth of the limit. Larger writes cost less.
   static std::size_t batch_bytes(std::size_t memory_limit);
 
-  explicit BackgroundWriter(std::size_t memory_limit)
-      : queued_bytes_(kQueuedBatches * batch_bytes(memory_limit)) {}
+  explicit BackgroundWriter(std::size_t memory_limit);
   BackgroundWriter(const BackgroundWriter&) = delete;
   BackgroundWriter& operator=(const BackgroundWriter&) = delete;
   ~BackgroundWriter();
@@ -39,19 +38,24 @@ class BackgroundWriter {
     Task task = Task::kAppend;
   };
 
-  static constexpr std::size_t kQueuedBatches = 8;
   static constexpr std::uint64_t kFailed = UINT64_MAX;
 
   bool hand_over(Appender& out, Task task);
   void ask_for_release();
+  void prepare_for_disk(Buffer& spare) const;
   void run();
-  void append(Appender& out, std::string_view bytes);
+  void append(Appender& out, Buffer& bytes);
 
+  const std::size_t batch_bytes_;
   const std::size_t queued_bytes_;
   BoundedQueue<Job> queue_{queued_bytes_};
   Job job_;
   Appender* undrained_ = nullptr;
+  // What is known of undrained_, which only the other thread may look at meanwhile.
+  std::uint64_t queued_end_ = 0;
+  bool may_bypass_ = false;
   BypassPolicy policy_;
+  std::uint64_t bytes_since_release_ = 0;
   std::uint64_t jobs_given_ = 0;
   std::atomic<std::uint64_t> jobs_done_ = 0;
   std::exception_ptr failure_;  // Set before jobs_done_ becomes kFailed.

@@ -13,6 +13,12 @@ namespace {
 
 constexpr std::size_t kMegabyte = std::size_t{1} << 20;
 
+void append_past_cache(Appender& appender, std::string_view text) {
+  Buffer lines;
+  lines.append(text);
+  appender.append_past_cache(lines);
+}
+
 class AppenderTest : public testing::Test {
  protected:
   ~AppenderTest() override { std::filesystem::remove(path_); }
@@ -40,13 +46,32 @@ TEST_F(AppenderTest, TheFileIsAlwaysAPrefixAndWholeOnceReleased) {
     const std::uint64_t before = file_.size().value_or(0);
     expected += bytes;
     const auto way = random() % 6;
-    way == 0 ? appender_.append(bytes) : appender_.append_past_cache(bytes);
+    way == 0 ? appender_.append(bytes) : append_past_cache(appender_, bytes);
     if (way == 1) appender_.release();
 
     Buffer added;
     file_.append_to(added, before, file_.size().value_or(0) - before);
     ASSERT_TRUE(std::string_view(expected).substr(before).starts_with(added.text())) << step;
-    ASSERT_LT(expected.size() - before - added.size(), way < 2 ? 1 : 2 * kMegabyte) << step;
+    ASSERT_LT(expected.size() - before - added.size(), way < 2 ? 1 : File::kDirectBlockBytes) << step;
+  }
+  appender_.release();
+  EXPECT_TRUE(contents() == expected);
+  EXPECT_TRUE(appender_.can_bypass_cache());
+}
+
+TEST_F(AppenderTest, DoesNotMoveLinesThatWerePlacedForItsEnd) {
+  std::string expected = "an earlier run\n";
+  file_.write(expected);
+  Buffer lines;
+  for (const char letter : {'a', 'b', 'c'}) {
+    lines.restart_in_huge_page();
+    Appender::place(lines, appender_.end());
+    const void* const placed = lines.data();
+    lines.append(std::string(1'000'003, letter));
+    expected += lines.text();
+    appender_.append_past_cache(lines);
+    EXPECT_EQ(lines.data(), placed);
+    EXPECT_EQ(appender_.end(), expected.size());
   }
   appender_.release();
   EXPECT_TRUE(contents() == expected);
@@ -57,31 +82,31 @@ TEST_F(AppenderTest, KeepsLinesWholeInAFileThatItShares) {
   const std::string line = std::string(3 * kMegabyte, 'x') + '\n';
   appender_.append("ours\n");
   open().write("theirs\n");
-  appender_.append_past_cache(line);
+  append_past_cache(appender_, line);
   EXPECT_TRUE(contents() == "ours\ntheirs\n" + line);
   EXPECT_FALSE(appender_.can_bypass_cache());
 }
 
 TEST_F(AppenderTest, StopsIfAnotherProgramHasSplitALine) {
-  appender_.append_past_cache(std::string(3 * kMegabyte, 'x') + '\n');
+  append_past_cache(appender_, std::string(3 * kMegabyte, 'x') + '\n');
   open().write("theirs\n");
   EXPECT_THAT([&] { appender_.release(); },
-              testing::ThrowsMessage<Error>(testing::HasSubstr("at about byte 2097152. Remove that line")));
+              testing::ThrowsMessage<Error>(testing::HasSubstr("at about byte 3145728. Remove that line")));
 }
 
 TEST_F(AppenderTest, TheCacheTakesWhatADirectWriteDoesNot) {
   Appender refused(file_, File::open(path_, O_RDONLY));
   const std::string line = std::string(5 * kMegabyte, 'x') + '\n';
   refused.append("first\n");
-  refused.append_past_cache(line);
+  append_past_cache(refused, line);
   EXPECT_TRUE(contents() == "first\n" + line);
   EXPECT_FALSE(refused.can_bypass_cache());
 }
 
 TEST_F(AppenderTest, GoesOnInAFileThatWasEmptied) {
-  appender_.append_past_cache(std::string(2 * kMegabyte, 'x') + "held\n");
+  append_past_cache(appender_, std::string(2 * kMegabyte, 'x') + "held\n");
   open().truncate(0);
-  appender_.append_past_cache("next\n");
+  append_past_cache(appender_, "next\n");
   EXPECT_EQ(contents(), "held\nnext\n");
 }
 

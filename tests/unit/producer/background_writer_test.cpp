@@ -33,20 +33,30 @@ TEST(BackgroundWriter, WritesBatchesOfAnySizeInOrder) {
 }
 
 TEST(BackgroundWriter, WritesAllOfABacklogBeforeItEnds) {
-  constexpr std::size_t kBatchBytes = 1'000'003;
-  File file = File::temporary(testing::TempDir());
-  Appender appender(file, file.open_direct());
-  {
-    BackgroundWriter writer(kMemoryLimit);
-    const std::string text(kBatchBytes, 'x');
-    Buffer bytes;
-    for (int batch = 0; batch < 30; ++batch) {
-      bytes.clear();
-      bytes.append(text);
-      writer.write(appender, bytes);
+  for (const std::size_t limit : {kMemoryLimit / 16, kMemoryLimit}) {
+    std::mt19937 random(11);
+    File file = File::temporary(testing::TempDir());
+    std::string expected = "an earlier run\n";
+    file.write(expected);
+    Appender appender(file, file.open_direct());
+    const bool could_bypass = appender.can_bypass_cache();
+    {
+      BackgroundWriter writer(limit);
+      Buffer bytes;
+      while (expected.size() < 40'000'000) {
+        bytes.clear();
+        while (bytes.size() < BackgroundWriter::batch_bytes(limit))
+          bytes.append(std::string(random() % 400'000, static_cast<char>(random())));
+        expected += bytes.text();
+        writer.write(appender, bytes);
+        if (random() % 8 == 0) writer.drain();
+      }
     }
+    Buffer written;
+    file.append_to(written, 0, file.size().value_or(0));
+    EXPECT_TRUE(written.text() == expected);
+    EXPECT_EQ(appender.can_bypass_cache(), could_bypass);
   }
-  EXPECT_EQ(file.size(), 30 * kBatchBytes);
 }
 
 TEST(BackgroundWriter, WritesNothingAfterAFailure) {
