@@ -1,5 +1,7 @@
 #include "rowcast/producer/message_producer.h"
 
+#include <algorithm>
+
 namespace rowcast {
 
 class MessageProducer::EncodingSink final : public TableSink {
@@ -51,6 +53,12 @@ void MessageProducer::number_messages(std::uint64_t seqno) {
   for (; numbered_ < batch_.messages.size(); ++numbered_) {
     if (!batch_.messages[numbered_].seqno) batch_.messages[numbered_].seqno = seqno;
   }
+}
+
+void MessageProducer::allow_for_growth(std::size_t delivered_bytes) {
+  const std::size_t encoded_bytes = batch_.bytes.size();
+  batch_bytes_ =
+      std::max<std::size_t>(delivery_bytes_ * encoded_bytes / std::max(delivered_bytes, encoded_bytes), 1);
 }
 
 void MessageProducer::deliver_batch() {

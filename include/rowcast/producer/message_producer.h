@@ -14,7 +14,7 @@ class MessageProducer : public Producer {
   static constexpr std::size_t kUsualBatchBytes = std::size_t{256} << 10;
 
   explicit MessageProducer(std::unique_ptr<Format> format, std::size_t batch_bytes = kUsualBatchBytes)
-      : format_(std::move(format)), batch_bytes_(batch_bytes) {}
+      : format_(std::move(format)), delivery_bytes_(batch_bytes), batch_bytes_(batch_bytes) {}
 
   [[nodiscard]] std::unique_ptr<TableSink> open_table(std::shared_ptr<const Plan> plan) final;
   void send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) final;
@@ -31,6 +31,9 @@ class MessageProducer : public Producer {
 
   [[nodiscard]] Format& format() { return *format_; }
 
+  // Within deliver(), where the batch has grown to `delivered_bytes`. The next one is cut as much shorter.
+  void allow_for_growth(std::size_t delivered_bytes);
+
  private:
   class EncodingSink;
 
@@ -42,6 +45,7 @@ class MessageProducer : public Producer {
   void deliver_batch();
 
   std::unique_ptr<Format> format_;
+  std::size_t delivery_bytes_;
   std::size_t batch_bytes_;
   MessageBatch batch_;
   std::size_t numbered_ = 0;

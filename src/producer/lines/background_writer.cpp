@@ -43,7 +43,7 @@ void BackgroundWriter::write(Appender& out, Buffer& bytes) {
   queued_end_ += size;
   std::swap(job_.bytes, bytes);
   if (!hand_over(out, Task::kAppend)) drain();
-  if (may_bypass_ && size >= batch_bytes_) prepare_for_disk(bytes);
+  if (may_bypass_ && size >= batch_bytes_ / 2) prepare_for_disk(bytes);
 }
 
 // The next batch is then encoded where the disk can take it from, without a copy.

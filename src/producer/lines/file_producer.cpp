@@ -120,6 +120,7 @@ class FileProducer final : public MessageProducer {
 
   void deliver(MessageBatch& batch) override {
     Buffer& lines = lines_.of(batch);
+    allow_for_growth(lines.size());
     std::string_view missing = lines.text();
     while (tail_ && !missing.empty()) skip_if_present(missing);
     if (missing.size() < lines.size()) lines.drop_front(lines.size() - missing.size());

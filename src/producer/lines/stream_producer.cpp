@@ -43,7 +43,11 @@ class StreamProducer final : public MessageProducer {
   }
 
  private:
-  void deliver(MessageBatch& batch) override { writer_.write(appender_, lines_.of(batch)); }
+  void deliver(MessageBatch& batch) override {
+    Buffer& lines = lines_.of(batch);
+    allow_for_growth(lines.size());
+    writer_.write(appender_, lines);
+  }
 
   Outlet& outlet_;
   Appender appender_;
