@@ -57,6 +57,7 @@ void MessageProducer::number_messages(std::uint64_t seqno) {
 
 void MessageProducer::allow_for_growth(std::size_t delivered_bytes) {
   const std::size_t encoded_bytes = batch_.bytes.size();
+  if (encoded_bytes < batch_bytes_) return;  // a flush of a few messages says little about a backlog
   batch_bytes_ =
       std::max<std::size_t>(delivery_bytes_ * encoded_bytes / std::max(delivered_bytes, encoded_bytes), 1);
 }

@@ -29,6 +29,13 @@ class GrowingProducer final : public MessageProducer {
     return std::exchange(sizes_, {});
   }
 
+  void flush_one_message(std::size_t percent) {
+    percent_ = percent;
+    send_truncate({}, {});
+    flush();
+    sizes_.clear();
+  }
+
   Receipt seal(std::string_view /*checkpoint*/) override { return {}; }
 
  private:
@@ -45,6 +52,13 @@ TEST(MessageProducerTest, BatchesShrinkAsFarAsTheirDeliveryGrowsThem) {
   GrowingProducer producer;
   EXPECT_THAT(producer.deliveries(3, 400), testing::ElementsAre(4000, 1000, 1000));
   EXPECT_THAT(producer.deliveries(3, 100), testing::ElementsAre(250, 1000, 1000));
+}
+
+TEST(MessageProducerTest, AShortBatchLeavesTheSizeAlone) {
+  GrowingProducer producer;
+  producer.deliveries(1, 400);
+  producer.flush_one_message(100);
+  EXPECT_THAT(producer.deliveries(1, 400), testing::ElementsAre(1000));
 }
 
 TEST(MessageProducerTest, BatchesNeverExceedTheirLimitBecauseDeliveryShrinksThem) {
