@@ -157,18 +157,19 @@ class PostgresDialect final : public Dialect {
       column.generated = row[4] == "t";
     }
     if (table.shape.columns.empty()) return std::nullopt;
+    // In indkey, which counts from 0, the columns of INCLUDE follow those of the key.
     for (const auto& row : query(fmt::format(
              "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY "
-             "(indkey) WHERE indrelid = {} AND indisprimary ORDER BY array_position(indkey::int2[], attnum)",
+             "(indkey[0:indnkeyatts - 1]) WHERE indrelid = {} AND indisprimary "
+             "ORDER BY array_position(indkey::int2[], attnum)",
              relation))) {
       add_key_column(table.shape, row[0].value_or(""));
     }
     table.has_constraints =
-        !query(
-             fmt::format(
-                 "SELECT 1 FROM pg_index WHERE indrelid = {0} AND indisunique AND NOT indisprimary UNION ALL "
-                 "SELECT 1 FROM pg_constraint WHERE contype = 'f' AND {0} IN (conrelid, confrelid)",
-                 relation))
+        !query(fmt::format("SELECT 1 FROM pg_index WHERE indrelid = {0} AND (indisunique OR indisexclusion) "
+                           "AND NOT indisprimary UNION ALL "
+                           "SELECT 1 FROM pg_constraint WHERE contype = 'f' AND {0} IN (conrelid, confrelid)",
+                           relation))
              .empty();
     return table;
   }

@@ -326,14 +326,30 @@ def test_a_refused_row_stops_it_with_the_position_intact(daemon, server, target,
     assert target.texts("t", "id") == ["1", "2", "3", "4"]
 
 
-@only("sqlite", "postgresql", "mysql")
-def test_a_unique_index_of_the_copy_sees_the_changes_in_order(daemon, server, target, copied):
-    target.query(f"CREATE UNIQUE INDEX by_n ON {target.place('t')} (n)")
+@pytest.mark.parametrize(
+    ("target", "constraint"),
+    [
+        *((kind, "CREATE UNIQUE INDEX by_n ON {} (n)") for kind in ("sqlite", "postgresql", "mysql")),
+        ("postgresql", "ALTER TABLE {} ADD EXCLUDE (n WITH =)"),
+    ],
+    indirect=["target"],
+)
+def test_a_constraint_of_the_copy_sees_the_changes_in_order(daemon, server, target, copied, constraint):
+    target.query(constraint.format(target.place("t")))
     server.sql(
         "USE test; UPDATE t SET n = 0 WHERE id = 1; UPDATE t SET n = 10 WHERE id = 2; UPDATE t SET n = 20 WHERE id = 1"
     )
     copy_to_end(daemon, target)
     assert target.texts("t", "id,n") == ["1,20", "2,10"]
+
+
+@only("postgresql")
+def test_a_column_that_the_copys_key_only_includes_is_no_part_of_it(daemon, server, target, copied):
+    target.query(f"ALTER TABLE {target.place('t')} DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id) INCLUDE (n)")
+    server.sql("""USE test; UPDATE t SET n = 11 WHERE id = 1; INSERT INTO t VALUES (3, 'three', NULL);
+        DELETE FROM t WHERE id = 2""")
+    copy_to_end(daemon, target)
+    assert target.texts("t", "id,n") == ["1,11", "3,NULL"]
 
 
 @only("postgresql")
