@@ -81,9 +81,12 @@ constexpr OptionSpec kMysql[] = {
     number("port", "3306", 1, 65535, "The port of each host that names none."),
     text("user", "NAME", "", "An account with SELECT, REPLICATION SLAVE and REPLICATION CLIENT."),
     text("password", "TEXT", "", "Its password. Other users can see flags, so prefer a file or a variable."),
-    choice("ssl", kSslModes, "DISABLED", "TLS. REQUIRED and above never fall back to plain text."),
-    text("ssl_ca", "FILE", "", "The PEM certificates that VERIFY_CA and VERIFY_IDENTITY trust."),
-    text("ssl_cert", "FILE", "", "A PEM client certificate."),
+    choice(
+        "ssl", kSslModes, "PREFERRED",
+        "TLS, which is used where the server offers it. REQUIRED and above never fall back to plain text."),
+    text("ssl_ca", "FILE", "",
+         "The PEM certificates that must have signed the server's. Naming them asks for at least VERIFY_CA."),
+    text("ssl_cert", "FILE", "", "A PEM client certificate. Naming one asks for at least REQUIRED."),
     text("ssl_key", "FILE", "", "The PEM key of that certificate."),
     text("jdbc_options", "KEY=VALUE&...", "",
          "connectTimeout is honoured, and sslMode, useSSL, requireSSL and verifyServerCertificate can raise "
@@ -100,6 +103,9 @@ constexpr OptionSpec kMysql[] = {
     flag("binlog_heartbeat", true, "Ask the server for heartbeats, and reconnect when they stop."),
     number("replication_reconnection_retries", "0", 0, kMaxInt,
            "Attempts to reconnect after a lost stream; 0 is endless."),
+    flag("local_writes_only", false,
+         "Accept a replica or Galera node without log_replica_updates, whose binlog holds only the writes "
+         "made on it."),
 };
 
 constexpr OptionSpec kOperation[] = {
@@ -128,8 +134,8 @@ constexpr OptionSpec kOperation[] = {
 constexpr OptionSpec kState[] = {
     only(kDaemon, text("schema_database", "NAME", "maxwell",
                        "Keep the state in this database on host. If it is not given, the state is in "
-                       "state_dir, unless that has none and "
-                       "Maxwell's database is there and writable.")),
+                       "state_dir, unless that has none and this database holds rowcast's position, or "
+                       "exists and the account may write to it.")),
     only(kDaemon,
          flag("ha", false,
               "Stand by while another instance with this client_id leads. The state is in schema_database.")),
@@ -165,7 +171,8 @@ constexpr OptionSpec kSnapshots[] = {
 constexpr OptionSpec kOutput[] = {
     text("filter", "RULES", "",
          "Such as 'exclude: *.*, include: shop.*, exclude: shop./^tmp_/'. The last rule that matches wins."),
-    text("exclude_columns", "LIST", "", "Names or /patterns/ of columns to leave out."),
+    text("exclude_columns", "LIST", "",
+         "Columns to leave out, in any letter case: NAME, /REGEX/ or DATABASE.TABLE.COLUMN."),
     text("javascript", "FILE", "",
          "A script that can drop, reshape and route each row, in Maxwell's layout."),
     choice("output_format", "maxwell|debezium|avro|canal", "maxwell",
@@ -187,11 +194,16 @@ constexpr OptionSpec kOutput[] = {
     flag("output_push_timestamp", false, "Add push_ts, the time of sending."),
     flag("output_null_zerodates", false, "Write zero dates as null."),
     flag("output_ddl", false, "Also write a message for each schema change."),
-    flag("output_truncate", false, "Write a message of type truncate for TRUNCATE, instead of a warning."),
+    flag("output_truncate", true,
+         "Write a message for TRUNCATE, and for a dropped, truncated or exchanged partition."),
     flag("output_records", false, "Write topic, key and value on each line of stdout or the file."),
     choice("output_naming_strategy", "none|underscore_to_camelcase", "none", "How to spell field names."),
     choice("encrypt", "none|data|all", "none", "Encrypt a row's values, or its whole message, with AES."),
     text("secret_key", "KEY", "", "The key for encrypt: 16, 24 or 32 bytes."),
+    text("mask_key", "KEY", "",
+         "The secret for the hash that a key holds in place of an excluded or encrypted column. With "
+         "encrypt, secret_key is the default."),
+    flag("clear_keys", false, "Leave excluded and encrypted columns readable in keys, as Maxwell does."),
 };
 
 constexpr OptionSpec kProducer[] = {
@@ -311,7 +323,10 @@ constexpr OptionSpec kMonitoring[] = {
     only(kDaemon,
          number("http_diagnostic_timeout", "10000", 1, kMaxInt, "Milliseconds that /diagnostic waits.")),
     only(kDaemon, flag("http_config", false, "Serve /config, which reads and changes the filter.")),
-    only(kDaemon, text("http_config_token", "TEXT", "", "A bearer token that /config then requires.")),
+    only(
+        kDaemon,
+        text("http_config_token", "TEXT", "",
+             "A bearer token that /config then requires. Without one, only loopback can change the filter.")),
     only(kDaemon,
          text("health_file", "FILE", "", "Written each second while healthy, and removed otherwise.")),
 };
@@ -337,6 +352,7 @@ constexpr OptionSpec kNoEffect[] = {
 
 constexpr OptionSpec kNotBuilt[] = {
     other("custom_producer.factory", "Choose a built-in producer."),
+    other("mask", "exclude_columns leaves a column out."),
     other_flag("master_recovery", "gtid_mode survives a failover."),
     not_in_files(other_flag("daemon", "Run rowcast under a supervisor such as systemd.")),
 };
@@ -403,8 +419,8 @@ constexpr OptionGroup kGroups[] = {
     {"unsupported", "Not supported, so an error", Standing::kNotBuilt, kNotBuilt},
     {"unused", "Of producers that are not supported: accepted and unused", Standing::kOtherProducer,
      kOtherProducers},
-    {"removed", "Removed from Maxwell: an error as a flag, a warning elsewhere", Standing::kRemoved,
-     kRemoved},
+    {"removed", "Removed from Maxwell: an error as a flag or if it selects rows, and otherwise a warning",
+     Standing::kRemoved, kRemoved},
 };
 
 constexpr CommandSpec kCommands[] = {

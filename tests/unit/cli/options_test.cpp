@@ -304,7 +304,6 @@ TEST_F(OptionsTest, WarnsOnceOfWhatHasNoEffect) {
       {{"--secret_key=s3cret"}, "nothing is encrypted"},
       {{"dump", "--producer=file"}, "no effect on rowcast dump"},
       {{"--user=u", "--replication_port=1"}, "without replication_host"},
-      {{"--user=u", "--ssl_ca=a"}, "VERIFY_CA"},
       {{"--user=u", "--jdbc_options=password=s3cret"}, "password in jdbc_options"},
   };
   for (const auto& [words, want] : cases) {
