@@ -67,6 +67,22 @@ install_mariadb() {
   apt_install mariadb-server-core mariadb-client
 }
 
+# Debian 13's package with all that it needs, only unpacked. Debian 12's client serves it.
+install_mariadb_11_8() (
+  local prefix=$cache/mariadb-11.8
+  mkdir -p "$cache"
+  exec 9>"$prefix.lock"
+  flock 9
+  install_mariadb
+  [ ! -d "$prefix" ] || return 0
+  apt_install mmdebstrap debian-archive-keyring
+  echo "Installing MariaDB 11.8 in $prefix"
+  as_root rm -rf "$prefix.part"
+  as_root mmdebstrap --quiet --mode=chrootless --variant=extract --include=mariadb-server-core trixie "$prefix.part"
+  as_root chown -R "$(id -u)" "$prefix.part"
+  mv "$prefix.part" "$prefix"
+) >&2 </dev/null
+
 install_micromamba() {
   ! command -v micromamba >/dev/null || return 0
   apt_install ca-certificates curl

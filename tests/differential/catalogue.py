@@ -70,7 +70,7 @@ def number(text: str | None) -> int | None:
 
 class Catalogue:
     def __init__(self, server: Server) -> None:
-        self.mariadb = server.flavor == "mariadb"
+        self.mariadb = server.mariadb
         self._flavor = server.flavor
         self._status = "SHOW BINARY LOG STATUS" if server.flavor in ("8.4", "9") else "SHOW MASTER STATUS"
         self.connection = server.connect(use_unicode=False)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from differential.catalogue import Name, backticks
+from rig import MARIADB_FLAVORS
 
 T = TypeVar("T")
-VERSIONS = {"5.7": 57, "8.0": 80, "8.4": 84, "9": 90, "mariadb": 0}
+VERSIONS = {"5.7": 57, "8.0": 80, "8.4": 84, "9": 90, "mariadb": 0, "11.8": 0}
 CLIENT_CHARSETS = {"utf8mb4": "utf-8", "latin1": "cp1252", "cp932": "cp932", "gbk": "gbk", "cp1251": "cp1251"}
 # Text between these marks, or in single quotes, is spelled exactly as it is.
 OPEN, CLOSE = "\ue000", "\ue001"
@@ -28,7 +29,7 @@ def verbatim(text: str) -> str:
 class Dialect:
     def __init__(self, rng: random.Random, flavor: str) -> None:
         self.rng = rng
-        self.mariadb, self.mysql = flavor == "mariadb", VERSIONS[flavor]
+        self.mariadb, self.mysql = flavor in MARIADB_FLAVORS, VERSIONS[flavor]
         self.modes: set[str] = set()
         self.charset, self.database, self.row_image = "utf8mb4", "", "FULL"
 

@@ -14,7 +14,7 @@ from pymysql.constants import CR
 
 from differential.player import Player
 from differential.trial import Trial
-from rig import Daemon, Server
+from rig import MARIADB_FLAVORS, Daemon, Server
 
 ROUND_STATEMENTS = 250
 ROUNDS_PER_CAPTURE = 3
@@ -25,7 +25,7 @@ SERVER_GONE = (CR.CR_SERVER_LOST, CR.CR_SERVER_GONE_ERROR, CR.CR_CONN_HOST_ERROR
 def server_arguments(flavor):
     """DDL's time goes mostly to files, which this test does not need."""
     common = ["--innodb-file-per-table=OFF", "--innodb-flush-method=nosync", "--skip-innodb-doublewrite"]
-    own = ["--debug-no-sync", "--log-bin-compress-min-len=10"] if flavor == "mariadb" else []
+    own = ["--debug-no-sync", "--log-bin-compress-min-len=10"] if flavor in MARIADB_FLAVORS else []
     return [*common, "--performance-schema=OFF", *own]
 
 
@@ -68,7 +68,7 @@ def outliving_crashes(play, wanted):
 
 
 def test_random_statements(program, flavor, long, tmp_path):
-    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 1000))
+    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 500 if flavor == "11.8" else 1000))
     wanted, rows_checked = max(1, statements // ROUND_STATEMENTS), 0
     with closing(
         outliving_crashes(lambda seed: rounds(program, flavor, seed, tmp_path / str(seed)), wanted)

@@ -41,6 +41,8 @@ class Case:
         self._settings = {name: argument for name, argument, _ in self._steps}
         self._position = ""
         self.flavors = self._settings.get("servers", "").split() or list(FLAVORS)
+        if "mariadb" in self.flavors and "11.8" not in self.flavors:
+            self.flavors.append("11.8")
         own_server = self._settings.get("own-server")
         self.server_arguments = None if own_server is None else shlex.split(own_server)
 

@@ -13,8 +13,9 @@ import pymysql
 
 from rig.support import ROOT, free_port
 
-FLAVORS = ("8.4", "5.7", "8.0", "9", "mariadb")
-GTID_FLAVORS = ("9", "mariadb")  # Those that have GTIDs by default.
+FLAVORS = ("8.4", "5.7", "8.0", "9", "mariadb", "11.8")
+MARIADB_FLAVORS = ("mariadb", "11.8")
+GTID_FLAVORS = ("9", *MARIADB_FLAVORS)  # Those that have GTIDs by default.
 SYSTEM_DATABASES = {"mysql", "sys", "information_schema", "performance_schema"}
 
 
@@ -23,6 +24,7 @@ class Server:
 
     def __init__(self, flavor: str, arguments: Sequence[str] = ()) -> None:
         self.flavor, self.port, self.arguments = flavor, free_port(), arguments
+        self.mariadb = flavor in MARIADB_FLAVORS
         self._connection: Any = None
 
     def __enter__(self) -> Server:
