@@ -15,6 +15,7 @@ namespace {
 enum class StatusCode : std::uint8_t {
   kFlags = 0,
   kSqlMode = 1,
+  kOldCatalog = 2,
   kAutoIncrement = 3,
   kCharsets = 4,
   kTimeZone = 5,
@@ -24,39 +25,66 @@ enum class StatusCode : std::uint8_t {
   kTablesForUpdate = 9,
   kBytesWritten = 10,
   kInvoker = 11,
-  kUpdatedDatabases = 12,
+  kAccessedDatabases = 12,
   kMicroseconds = 13,
   kExplicitDefaults = 16,
+  kDdlXid = 17,
+  kUtf8mb4Collation = 18,
+  kRequiresPrimaryKey = 19,
+  kTableEncryption = 20,
+  // MariaDB's own.
+  kMariadbMicroseconds = 128,
+  kMariadbXid = 129,
+  kAlterPhase = 130,
+  kDefaultCollations = 131,
 };
 
 void skip_short_text(ByteReader& reader) { reader.skip(reader.u8("status text size"), "status text"); }
 
-void skip_database_names(ByteReader& reader) {
+std::optional<std::vector<std::string>> read_database_names(ByteReader& reader) {
   constexpr std::uint8_t kMostListed = 16;
   const std::uint8_t count = reader.u8("database count");
-  for (int left = count > kMostListed ? 0 : count; left > 0;) {
-    if (reader.u8("database name") == 0) --left;
+  if (count > kMostListed) return std::nullopt;
+  std::vector<std::string> names(count);
+  for (std::string& name : names) {
+    while (const std::uint8_t byte = reader.u8("database name")) name += static_cast<char>(byte);
   }
+  return names;
 }
 
-// Returns false for a code whose size is unknown. Codes come in rising order, so none of ours follows it.
-bool skip_status_value(StatusCode code, ByteReader& reader) {
+// Returns false for a code whose size is unknown. Codes come in any order.
+bool skip_status_value(StatusCode code, ByteReader& reader, ServerVersion server) {
+  using enum StatusCode;
   constexpr std::pair<StatusCode, std::size_t> kFixedSizes[] = {
-      {StatusCode::kAutoIncrement, 4},   {StatusCode::kTimeNames, 2},    {StatusCode::kDatabaseCharset, 2},
-      {StatusCode::kTablesForUpdate, 8}, {StatusCode::kBytesWritten, 4}, {StatusCode::kMicroseconds, 3}};
-  if (code == StatusCode::kTimeZone || code == StatusCode::kCatalog) {
-    skip_short_text(reader);
-  } else if (code == StatusCode::kInvoker) {
-    skip_short_text(reader);
-    skip_short_text(reader);
-  } else if (code == StatusCode::kUpdatedDatabases) {
-    skip_database_names(reader);
-  } else {
-    const auto* fixed = std::ranges::find(kFixedSizes, code, &std::pair<StatusCode, std::size_t>::first);
-    if (fixed == std::end(kFixedSizes)) return false;
-    reader.skip(fixed->second, "status value");
+      {kAutoIncrement, 4},      {kTimeNames, 2},       {kDatabaseCharset, 2},    {kTablesForUpdate, 8},
+      {kBytesWritten, 4},       {kMicroseconds, 3},    {kUtf8mb4Collation, 2},   {kMariadbXid, 8},
+      {kRequiresPrimaryKey, 1}, {kTableEncryption, 1}, {kMariadbMicroseconds, 3}};
+  constexpr std::uint8_t kEndsAlter = 4 | 8;  // A commit or a rollback, which names its start.
+  // Forks of MySQL give these codes meanings of their own.
+  if (code >= kMariadbMicroseconds && !server.mariadb) return false;
+  switch (code) {
+    case kInvoker:
+      skip_short_text(reader);
+      [[fallthrough]];
+    case kTimeZone:
+    case kCatalog:
+      skip_short_text(reader);
+      return true;
+    case kOldCatalog:
+      skip_short_text(reader);
+      reader.skip(1, "catalog name end");
+      return true;
+    case kAlterPhase:
+      if ((reader.u8("ALTER phase") & kEndsAlter) != 0) reader.skip(8, "ALTER start");
+      return true;
+    case kDefaultCollations:
+      reader.skip(std::size_t{4} * reader.u8("collation count"), "default collations");
+      return true;
+    default:
+      const auto* fixed = std::ranges::find(kFixedSizes, code, &std::pair<StatusCode, std::size_t>::first);
+      if (fixed != std::end(kFixedSizes)) reader.skip(fixed->second, "status value");
+      return fixed != std::end(kFixedSizes);
   }
-  return true;
 }
 
 // Numbered fields of variable-length integers, of which the first four are the GTID.
@@ -86,10 +114,12 @@ FormatDescription read_format_description(Bytes body) {
   const std::uint16_t version = reader.u16("binlog version");
   const ServerVersion server = ServerVersion::parse(reader.text(50, "server version"));
   reader.skip(4, "creation time");
-  if (version != kBinlogVersion || reader.u8("header size") != EventHeader::kSize ||
-      reader.size() < kTrailerSize || server.number < 50601) {
-    throw DecodeError("the format description is not one of MySQL 5.6 or later, or of MariaDB 10 or later");
+  if (version != kBinlogVersion || reader.u8("header size") != EventHeader::kSize || server.number < 50000) {
+    throw DecodeError("the format description is not one of MySQL or MariaDB");
   }
+  const std::uint32_t first_with_trailer = server.mariadb ? 50300 : 50601;
+  if (server.number < first_with_trailer) return {server, false};
+  if (reader.size() < kTrailerSize) throw DecodeError("the format description has no checksum");
   const std::uint8_t algorithm = body[body.size() - kTrailerSize];
   if (algorithm > 1) throw DecodeError("checksum algorithm {} is unknown", algorithm);
   return {server, algorithm == 1};
@@ -137,7 +167,13 @@ SessionSettings read_session_settings(const QueryEvent& query, ServerVersion ser
       settings.server_collation = reader.u16("server collation");
     } else if (code == StatusCode::kExplicitDefaults) {
       settings.explicit_defaults_for_timestamp = reader.u8("explicit_defaults_for_timestamp") != 0;
-    } else if (!skip_status_value(code, reader)) {
+    } else if (code == StatusCode::kAccessedDatabases) {
+      settings.accessed_databases = read_database_names(reader);
+    } else if (code == StatusCode::kDdlXid) {
+      reader.skip(8, "xid");
+      settings.changed_dictionary = true;
+    } else if (!skip_status_value(code, reader, server)) {
+      settings.unknown_code = static_cast<std::uint8_t>(code);
       break;
     }
   }

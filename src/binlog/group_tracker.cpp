@@ -86,7 +86,9 @@ void GroupTracker::restart(Position position) {
 }
 
 void GroupTracker::open(const std::string& file, const Event& event) {
-  if (inside_group()) throw DecodeError("a transaction begins inside the one at {}", group_.start.text());
+  // A replica that loses its link leaves part of a transaction in its relay log, and fetches it again.
+  if (inside_group() && !in_relay_log_)
+    throw DecodeError("a transaction begins inside the one at {}", group_.start.text());
   state_ = State::kOneStatement;
   has_no_effect_ = false;
   group_.start.file = file;
@@ -118,7 +120,9 @@ Step GroupTracker::take_query(const std::string& file, const Event& event) {
   query_ = read_query(event, inflated_);
   const bool starts_xa = query_.sql.starts_with("XA START ");
   if (query_.sql == "BEGIN" || starts_xa) {
-    const bool opens = !inside_group();  // MySQL 5.6 has no GTID event unless GTIDs are on.
+    // MySQL 5.6 has no GTID event unless GTIDs are on.
+    const bool opens =
+        !inside_group() || (in_relay_log_ && state_ == State::kTransaction && !server_.mariadb);
     if (opens) open(file, event);
     state_ = State::kTransaction;
     group_.thread_id = query_.thread_id;
@@ -150,9 +154,16 @@ Kind GroupTracker::classify_query() {
   return has_no_effect_ ? Kind::kNone : Kind::kStatement;
 }
 
-Step GroupTracker::inside(Kind kind, bool closes) const {
-  if (!inside_group()) throw DecodeError("part of a transaction stands outside any");
-  return {.kind = kind, .closes = closes};
+Step GroupTracker::inside(Kind kind, bool closes) {
+  if (inside_group()) return {.kind = kind, .closes = closes};
+  if (!in_relay_log_ || !group_.start.file.empty())
+    throw DecodeError("part of a transaction stands outside any");
+  if (!std::exchange(began_inside_group_, true)) {
+    log::warn(
+        "The first relay log begins inside a transaction, which is left out. Give the files before it too, "
+        "to see that one.");
+  }
+  return {};
 }
 
 // An event that is a whole group unless a transaction is open.
@@ -164,6 +175,13 @@ Step GroupTracker::standalone(Kind kind, const std::string& file, const Event& e
 
 void GroupTracker::take_format(const std::string& file, const Event& event) {
   server_ = read_format_description(event.body).server;
+  if (event.offset == Coordinates::kFirstOffset && event.end_offset > event.offset)
+    in_relay_log_ = (event.header.flags & EventHeader::kWrittenByReplica) != 0;
+  // A relay log holds its source's descriptions too, and its transactions go on in the next file.
+  if (in_relay_log_) {
+    if (!position_.gtids) position_.gtids.emplace();
+    return pass(file, event);
+  }
   if (inside_group() && file != group_.start.file) {
     log::warn("The transaction at {} never committed: the server stopped while writing it.",
               group_.start.text());

@@ -245,7 +245,7 @@ void RowCursor::apply_partial_updates(Bytes partial, RowSlot& slot, const Cell* 
       throw Error(
           "an update of {} logs only the changes to the JSON column {}, without the document that they apply "
           "to. Set binlog_row_image=FULL or binlog_row_value_options='' on the server and reconnect its "
-          "writers; `rowcast seek --skip` passes over this transaction",
+          "writers",
           plan_->table->name.quoted(), quote_identifier(plan_->table->columns[i].name));
     }
     Buffer& document = slot.spare_buffer();

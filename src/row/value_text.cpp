@@ -140,7 +140,7 @@ ShortTextWriter short_text_writer(const ColumnPlan& plan) {
 void fail_label(const ColumnPlan& column, std::uint64_t number) {
   throw UnknownLabel(
       "Column {} has a value with label number {}, but only {} labels are known. An ALTER TABLE that the "
-      "binlog does not hold has probably added more. Restart with --recapture_schema.",
+      "binlog does not hold has probably added more.",
       quote_identifier(column.column->name), number, column.column->labels.size());
 }
 

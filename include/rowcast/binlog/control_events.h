@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rowcast/base/server_version.h"
 #include "rowcast/binlog/event.h"
@@ -16,7 +17,7 @@ struct FormatDescription {
   bool checksums = false;
 };
 
-// `body` still has its checksum, which this one event always carries.
+// `body` still has its checksum, which this one event carries on every server that knows of checksums.
 FormatDescription read_format_description(Bytes body);
 
 Coordinates read_rotate(Bytes body);
@@ -38,6 +39,11 @@ struct SessionSettings {
   std::uint16_t client_collation = 0;  // 0 if not logged.
   std::uint16_t server_collation = 0;
   std::optional<bool> explicit_defaults_for_timestamp;
+  // All that the statement may have changed, by MySQL's account. Empty if it gives none, or they were too
+  // many.
+  std::optional<std::vector<std::string>> accessed_databases;
+  bool changed_dictionary = false;  // MySQL 8 says so of DDL that took effect in a transactional engine.
+  std::optional<std::uint8_t> unknown_code;  // Of a setting that hides those after it.
 };
 
 SessionSettings read_session_settings(const QueryEvent& query, ServerVersion server);

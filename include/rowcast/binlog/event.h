@@ -7,6 +7,7 @@
 namespace rowcast {
 
 enum class EventType : std::uint8_t {
+  kStartBeforeMysql5 = 1,
   kQuery = 2,
   kStop = 3,
   kRotate = 4,
@@ -40,6 +41,7 @@ enum class EventType : std::uint8_t {
   kTransactionPayload = 40,
   kHeartbeatV2 = 41,
   kTaggedGtid = 42,
+  kPerconaStartEncryption = 159,
   // MariaDB's own.
   kAnnotateRows = 160,
   kBinlogCheckpoint = 161,
@@ -53,6 +55,7 @@ enum class EventType : std::uint8_t {
   kCompressedWriteRows = 169,
   kCompressedUpdateRows = 170,
   kCompressedDeleteRows = 171,
+  kPartialRowData = 172,
 };
 
 // No server sends a packet over 1 GiB; the rest is room for an event's own headers.
@@ -64,6 +67,7 @@ struct EventHeader {
   static constexpr std::uint16_t kFileInUse = 0x01;
   static constexpr std::uint16_t kUsesTemporaryTable = 0x04;
   static constexpr std::uint16_t kArtificial = 0x20;
+  static constexpr std::uint16_t kWrittenByReplica = 0x40;  // Into its relay log.
   static constexpr std::uint16_t kIgnorable = 0x80;
 
   std::uint32_t timestamp = 0;

@@ -65,6 +65,7 @@ class GroupTracker {
 
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] bool inside_group() const { return state_ != State::kOutside; }
+  [[nodiscard]] bool in_relay_log() const { return in_relay_log_; }
   [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] ServerVersion server() const { return server_; }
 
@@ -79,7 +80,7 @@ class GroupTracker {
   Step take_gtid(const std::string& file, const Event& event);
   Step take_query(const std::string& file, const Event& event);
   Step::Kind classify_query();
-  Step inside(Step::Kind kind, bool closes = false) const;
+  Step inside(Step::Kind kind, bool closes = false);
   Step standalone(Step::Kind kind, const std::string& file, const Event& event);
   void take_format(const std::string& file, const Event& event);
   void pass(const std::string& file, const Event& event);
@@ -90,6 +91,8 @@ class GroupTracker {
   ServerVersion server_;
   bool prefers_gtids_ = false;
   bool has_no_effect_ = false;
+  bool in_relay_log_ = false;
+  bool began_inside_group_ = false;
   QueryEvent query_;
   Buffer inflated_;
   std::string name_;

@@ -40,19 +40,38 @@ struct Position {
   bool operator==(const Position&) const = default;
 };
 
-// The transaction after the position cannot be delivered, though all before it can.
+// The transaction after the position cannot be delivered, though all before it can. Its cause holds for the
+// daemon and for a dump alike. The message adds how the daemon goes on, and a dump names its own way.
 class Undeliverable : public Error {
  public:
-  using Error::Error;
+  struct DaemonRemedy {
+    const char* text;
+  };
+  static constexpr DaemonRemedy kSkip{"To go on without that transaction, run `rowcast seek --skip`."};
+
+  template <typename... Args>
+  Undeliverable(DaemonRemedy remedy, fmt::format_string<Args...> cause, Args&&... args)
+      : Error("{} {}", fmt::format(cause, std::forward<Args>(args)...), remedy.text), remedy_(remedy) {}
+  template <typename... Args>
+  explicit Undeliverable(fmt::format_string<Args...> cause, Args&&... args)
+      : Undeliverable(kSkip, cause, std::forward<Args>(args)...) {}
+
+  [[nodiscard]] DaemonRemedy daemon_remedy() const { return remedy_; }
+  [[nodiscard]] std::string_view cause() const {
+    const std::string_view message = what();
+    return message.substr(0, message.size() - std::string_view(remedy_.text).size() - 1);
+  }
+
+ private:
+  DaemonRemedy remedy_;
 };
 
 class DamagedBinlog : public Undeliverable {
  public:
   DamagedBinlog(const Coordinates& where, const DecodeError& damage)
-      : Undeliverable(
-            "The binlog is damaged at {}: {}. Read an intact copy of it, or step over the damage with "
-            "`rowcast seek`.",
-            where.text(), damage.what()) {}
+      : Undeliverable(DaemonRemedy{"Without one, step over the damage with `rowcast seek`."},
+                      "The binlog is damaged at {}: {}. Read an intact copy of it.", where.text(),
+                      damage.what()) {}
 };
 
 }  // namespace rowcast

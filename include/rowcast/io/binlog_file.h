@@ -9,7 +9,7 @@
 
 namespace rowcast {
 
-// The events of a binlog file, which may be a pipe. It never waits, whatever next() is told.
+// The events of a binlog file or relay log, which may be a pipe. It never waits, whatever next() is told.
 class BinlogFile final : public EventSource {
  public:
   // Throws Error if the file is no binlog.
@@ -19,6 +19,7 @@ class BinlogFile final : public EventSource {
 
  private:
   bool read_event(EventBatch& batch);
+  [[noreturn]] void fail_as_cut_short() const;
   bool fill(std::size_t count);
 
   File file_;

@@ -3,10 +3,12 @@
 
 namespace rowcast {
 
-// An ENUM or SET value beyond the labels of the tracked definition. Its message holds the remedy.
+// An ENUM or SET value beyond the labels of the tracked definition.
 class UnknownLabel : public Undeliverable {
  public:
-  using Undeliverable::Undeliverable;
+  template <typename... Args>
+  explicit UnknownLabel(fmt::format_string<Args...> cause, Args&&... args)
+      : Undeliverable(DaemonRemedy{"Restart with --recapture_schema."}, cause, std::forward<Args>(args)...) {}
 };
 
 }  // namespace rowcast

@@ -1,10 +1,11 @@
 #include "logged_statement.h"
 
+#include <algorithm>
+
 namespace rowcast {
 namespace {
 
-StatementContext context_of(const QueryEvent& query, ServerVersion server) {
-  const SessionSettings session = read_session_settings(query, server);
+StatementContext context_of(const QueryEvent& query, const SessionSettings& session, ServerVersion server) {
   const Charset* const client = Charset::of_collation(session.client_collation, server.mariadb);
   return {.server = server,
           .database = std::string(query.database),
@@ -15,11 +16,40 @@ StatementContext context_of(const QueryEvent& query, ServerVersion server) {
           .error_code = query.error_code};
 }
 
+// For a statement that is known to have taken effect, CREATE TABLE IF NOT EXISTS is CREATE TABLE.
+void settle_creation(Statement& statement) {
+  if (statement.effects.size() != 1 || statement.effects.front().kind != NameEffect::Kind::kTouches) return;
+  Schema empty;
+  if (std::ranges::count(apply(statement, empty).changes, DdlChange::Kind::kTableCreate, &DdlChange::kind) >
+      0)
+    statement.effects.front().kind = NameEffect::Kind::kRedefines;
+}
+
 }  // namespace
 
 LoggedStatement::LoggedStatement(const GroupTracker& tracker)
     : sql(tracker.query().sql),
-      context(context_of(tracker.query(), tracker.server())),
-      parsed(parse_statement(sql, context)) {}
+      session(read_session_settings(tracker.query(), tracker.server())),
+      context(context_of(tracker.query(), session, tracker.server())),
+      parsed(parse_statement(sql, context)) {
+  if (session.changed_dictionary) settle_creation(parsed);
+}
+
+// ASCII reads the same in every client's character set, and a server's own statements name none.
+void LoggedStatement::require_known_charset(const Coordinates& where) const {
+  const bool is_logged = session.client_collation != 0;
+  if (is_logged ? Charset::of_collation(session.client_collation, context.server.mariadb) != nullptr
+                : !session.unknown_code)
+    return;
+  if (parsed.kind == Statement::Kind::kInert ||
+      std::ranges::all_of(sql, [](char c) { return (c & 0x80) == 0; }))
+    return;
+  throw Undeliverable(
+      Undeliverable::DaemonRemedy{"Or run `rowcast seek --skip`, and start with --recapture_schema."},
+      "The character set of the statement at {} cannot be told, because of the unknown {}. Upgrade rowcast.",
+      where.text(),
+      is_logged ? fmt::format("collation {}", session.client_collation)
+                : fmt::format("status variable {}", session.unknown_code.value_or(0)));
+}
 
 }  // namespace rowcast

@@ -10,7 +10,11 @@ struct LoggedStatement {
 
   [[nodiscard]] std::string publishable_text() const { return publishable_sql(sql, context); }
 
+  // Throws Undeliverable if `parsed` may have garbled names or labels.
+  void require_known_charset(const Coordinates& where) const;
+
   std::string_view sql;
+  SessionSettings session;
   StatementContext context;
   Statement parsed;
 };
