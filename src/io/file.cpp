@@ -64,26 +64,29 @@ File File::standard_output() {
   return {descriptor, "stdout"};
 }
 
-// Asking for STATX_DIOALIGN also rules out two hazards. Kernels before 5.16 can show zeros to a reader at the
-// end of a direct write, and lack that flag. Btrfs does not compress direct writes, and does not report it.
-std::optional<File> File::open_direct() const {
-  struct statx status {};
-  if (::statx(descriptor_, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) != 0) return std::nullopt;
-  const std::size_t alignment = std::max(status.stx_dio_offset_align, status.stx_dio_mem_align);
-  if (alignment == 0 || alignment > kDirectBlockBytes) return std::nullopt;
-  const std::string link = "/proc/self/fd/" + std::to_string(descriptor_);
-  const int direct = ::open(link.c_str(), O_WRONLY | O_APPEND | O_DIRECT | O_CLOEXEC);
-  if (direct < 0) return std::nullopt;
-  return File(direct, name_);
-}
-
 void File::fail(std::string_view action) const { fail_on(action, name_); }
 
+struct stat File::status() const {
+  struct stat found {};
+  if (::fstat(descriptor_, &found) != 0) fail("examine");
+  return found;
+}
+
 std::optional<std::uint64_t> File::size() const {
-  struct stat status {};
-  if (::fstat(descriptor_, &status) != 0) fail("examine");
-  if (!S_ISREG(status.st_mode)) return std::nullopt;
-  return status.st_size;
+  const struct stat own = status();
+  if (!S_ISREG(own.st_mode)) return std::nullopt;
+  return own.st_size;
+}
+
+bool File::is_at_its_path() const {
+  const struct stat own = status();
+  struct stat named {};
+  return ::stat(name_.c_str(), &named) == 0 && named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+}
+
+bool File::is_deleted() const {
+  const struct stat own = status();
+  return S_ISREG(own.st_mode) && own.st_nlink == 0;
 }
 
 std::size_t File::read(char* into, std::size_t count) {
@@ -122,11 +125,6 @@ void File::write(std::string_view bytes) {
   }
 }
 
-std::size_t File::try_write(std::string_view bytes) {
-  const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
-  return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
-}
-
 void File::truncate(std::uint64_t size) {
   if (::ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("shorten");
 }
@@ -136,11 +134,11 @@ void File::sync() const {
   if (::fdatasync(descriptor_) != 0 && errno != EINVAL) fail("sync");
 }
 
-void File::uncache(std::uint64_t offset, std::uint64_t count) const {
-  // It is only advice, for which a count of 0 would mean the rest of the file.
-  if (count > 0)
-    (void)::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(count),
-                          POSIX_FADV_DONTNEED);
+// Both calls are only advice. Neither waits, so the report of a failed write is left for sync().
+void File::uncache_before(std::uint64_t end) const {
+  (void)::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+  // A length of 0 would mean the whole file.
+  if (end > 0) (void)::posix_fadvise(descriptor_, 0, static_cast<off_t>(end), POSIX_FADV_DONTNEED);
 }
 
 bool File::try_lock() {

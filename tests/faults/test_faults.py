@@ -48,7 +48,7 @@ def test_twenty_kills_leave_every_change_in_the_file_once(daemon, server):
 
 @pytest.mark.flavors("8.4")
 def test_faults_in_a_fast_backlog_leave_every_change_in_the_file_once(daemon, server, tmp_path):
-    """Such a backlog goes past the page cache, in blocks that end inside lines."""
+    """Such a backlog is written on another thread, and leaves the page cache before its checkpoints."""
     rows, text, chance = 60_000, "\1" * 1000, random.Random(SEED)
     disk = Disk(build_shim(tmp_path), daemon.folder)
     server.query("CREATE TABLE t (id INT PRIMARY KEY, body TEXT)")

@@ -19,7 +19,6 @@ class Buffer {
   // This many bytes past the contents, and past any room(), may be read or overwritten, so that
   // hot loops can move whole vectors.
   static constexpr std::size_t kSlack = 64;
-  static constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 
   Buffer() { grow(0); }
   // A buffer that was moved from may only be assigned to or destroyed.
@@ -60,12 +59,6 @@ class Buffer {
   }
   void drop_front(std::size_t count) { erase(0, count); }
 
-  // Empties it, and the first time moves it into a huge page, which a disk can take in one piece.
-  void restart_in_huge_page();
-  // Makes the contents start `lead` writable bytes after a multiple of `alignment`, which exceeds `lead`. It
-  // moves them unless they are there already. Growth may undo it.
-  void align(std::size_t alignment, std::size_t lead);
-
   // Empties it, and gives back what one large value made it take beyond `kept_capacity`.
   void reset(std::size_t kept_capacity) {
     size_ = 0;
@@ -74,17 +67,15 @@ class Buffer {
 
  private:
   struct Free {
-    void operator()(char* data) const { std::free(data - skipped); }
-    std::size_t skipped;  // Of the allocation, before the contents.
+    void operator()(char* data) const { std::free(data); }
   };
 
   void grow(std::size_t count);
   void reallocate(std::size_t capacity);
 
-  std::unique_ptr<char, Free> data_{nullptr, Free{0}};
+  std::unique_ptr<char, Free> data_;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
-  bool got_huge_page_ = false;  // It may have outgrown it, and would outgrow the next one too.
 };
 
 }  // namespace rowcast

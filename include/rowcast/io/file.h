@@ -1,4 +1,6 @@
 #pragma once
+#include <sys/stat.h>
+
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -19,9 +21,6 @@ class PipeClosed : public Error {
 // An open file. Every failure throws Error with its name and the cause.
 class File {
  public:
-  // The largest page that Linux uses.
-  static constexpr std::size_t kDirectBlockBytes = std::size_t{64} << 10;
-
   // `flags` are those of open(2).
   static File open(const std::string& path, int flags);
   // A file with no name, which vanishes with the process.
@@ -33,13 +32,13 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
-  // Opens it again, to append past the page cache, where that is safe beside readers. The addresses, sizes
-  // and offsets of such writes must be multiples of kDirectBlockBytes.
-  [[nodiscard]] std::optional<File> open_direct() const;
-
   [[nodiscard]] const std::string& name() const { return name_; }
   // Empty for a pipe or a device.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
+  // Whether the path that it was opened by still leads to it.
+  [[nodiscard]] bool is_at_its_path() const;
+  // Whether it is a regular file that no path leads to.
+  [[nodiscard]] bool is_deleted() const;
 
   // Both return 0 only at the end.
   [[nodiscard]] std::size_t read(char* into, std::size_t count);
@@ -50,13 +49,12 @@ class File {
   // Whether read() would return at once, after waiting that long for it.
   [[nodiscard]] bool awaits_reading(std::chrono::milliseconds wait) const;
   void write(std::string_view bytes);
-  // One attempt, which returns how many bytes it wrote and does not throw.
-  [[nodiscard]] std::size_t try_write(std::string_view bytes);
   void truncate(std::uint64_t size);
   // Makes what was written durable. Another thread may be writing meanwhile.
   void sync() const;
-  // Lets the kernel reuse the memory that caches those synced bytes.
-  void uncache(std::uint64_t offset, std::uint64_t count) const;
+  // Starts what was written on its way to the disk, and lets the kernel reuse the memory that caches whatever
+  // has arrived there before `end`. Another thread may be writing meanwhile.
+  void uncache_before(std::uint64_t end) const;
   // Takes an exclusive lock that lasts while the file is open. False if another process has it.
   [[nodiscard]] bool try_lock();
   // Whether another open file has that lock. Asking does not disturb it.
@@ -65,6 +63,7 @@ class File {
  private:
   File(int descriptor, std::string name);
   [[noreturn]] void fail(std::string_view action) const;
+  [[nodiscard]] struct stat status() const;
 
   int descriptor_;
   std::string name_;

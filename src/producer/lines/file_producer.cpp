@@ -20,20 +20,13 @@ std::shared_ptr<File> open_for_appending(const std::string& path) {
   return file;
 }
 
-// A log that goes to the same file must find it ending in a whole line.
-Appender appender_of(File& file) {
-  std::error_code ignored;
-  const bool holds_log = std::filesystem::equivalent(file.name(), "/dev/stderr", ignored);
-  return Appender(file, holds_log ? std::nullopt : file.open_direct());
-}
-
 class FileProducer final : public MessageProducer {
  public:
   FileProducer(const std::string& path, std::unique_ptr<Format> format, std::size_t memory_limit)
       : MessageProducer(std::move(format), BackgroundWriter::batch_bytes(memory_limit)),
         framing_(this->format().framing()),
         file_(open_for_appending(path)),
-        appender_(appender_of(*file_)),
+        was_nameless_(file_->is_deleted()),
         writer_(memory_limit) {
     write_preamble();
   }
@@ -42,8 +35,9 @@ class FileProducer final : public MessageProducer {
     const auto size = file_->size();
     if (!size) return;
     const auto start = find_mark(*file_, mark);
-    const std::uint64_t end = end_of_whole_lines(*file_, framing_.terminator, start.value_or(0), *size);
     if (start) {
+      const std::uint64_t end = end_of_whole_lines(*file_, framing_.terminator, *start, *size);
+      sealed_size_ = *start;
       if (end < *size) file_->truncate(end);
       if (end > *start) tail_.emplace(*file_, framing_.terminator, *start, end);
       return;
@@ -54,8 +48,7 @@ class FileProducer final : public MessageProducer {
           "wrote after that checkpoint will repeat.",
           file_->name());
     }
-    // An unfinished line that may be someone else's is ended rather than cut.
-    if (end < *size) framing_.preamble.empty() ? file_->write("\n") : file_->truncate(end);
+    end_last_line();
   }
 
   void allow_moving_mark(const std::function<void(std::string)>& move_mark) override {
@@ -69,13 +62,12 @@ class FileProducer final : public MessageProducer {
 
   Receipt seal(std::string_view /*checkpoint*/) override {
     flush();
+    follow_path();
+    if (file_->is_deleted() && !was_nameless_) fail_as_deleted(*file_);  // Such as behind /dev/stdout.
     has_matched_ = false;
     const auto size = tail_ ? tail_->offset() : file_->size();
-    const Span aged = take_aged_span(size.value_or(0));
-    return {size ? mark_of(*file_, *size) : "", [file = file_, aged] {
-              file->sync();
-              file->uncache(aged.offset, aged.count);
-            }};
+    sealed_size_ = size.value_or(0);
+    return {size ? mark_of(*file_, *size) : "", [file = file_] { file->sync(); }};
   }
 
   // Lines that are still to be matched lie in the old file, so it stays until they are.
@@ -84,25 +76,46 @@ class FileProducer final : public MessageProducer {
     if (reopen_wanted_) return;
     writer_.drain();
     file_->sync();
-    file_ = open_for_appending(file_->name());
-    appender_ = appender_of(*file_);
+    const std::shared_ptr<File> old = std::exchange(file_, open_for_appending(file_->name()));
+    const std::uint64_t unsealed_from = sealed_size_;
     write_preamble();
+    end_last_line();
+    if (old->is_deleted() && !file_->is_deleted()) copy_lines(*old, unsealed_from);
   }
 
  private:
-  struct Span {
-    std::uint64_t offset;
-    std::uint64_t count;
-  };
+  // Someone may delete, rename, replace or empty the file at any time, and send no signal.
+  void follow_path() {
+    if (tail_) return;
+    if (!file_->is_at_its_path()) {
+      log::info("{} was deleted, renamed or replaced, so it is opened anew.", file_->name());
+      reopen();
+    } else if (file_->size().value_or(0) < sealed_size_) {
+      log::info("{} was truncated, and the next changes go to its new end.", file_->name());
+      reopen();
+    }
+  }
 
-  // A backlog would otherwise fill all memory with its cache, at the expense of a server beside us, and fresh
-  // memory is several times slower to write than reused. Readers that follow the file keep its end.
-  Span take_aged_span(std::uint64_t size) {
-    constexpr std::uint64_t kStepBytes = std::uint64_t{32} << 20;
-    constexpr std::uint64_t kCachedSteps = 2;
-    const std::uint64_t end = (std::max(size / kStepBytes, kCachedSteps) - kCachedSteps) * kStepBytes;
-    const std::uint64_t start = std::min(end, std::exchange(uncached_until_, end));
-    return {start, end - start};
+  // The lines since the last checkpoint may have been written when no one could read them any more.
+  void copy_lines(const File& deleted, std::uint64_t start) {
+    const std::uint64_t size = deleted.size().value_or(0);
+    const std::uint64_t end = end_of_whole_lines(deleted, framing_.terminator, start, size);
+    Buffer lines;
+    for (FileTail rest(deleted, framing_.terminator, start, end); !rest.exhausted();) {
+      lines.append(rest.take_line());
+      lines.append(framing_.terminator);
+      if (lines.size() < kUsualBatchBytes && !rest.exhausted()) continue;
+      file_->write(lines.text());
+      lines.clear();
+    }
+  }
+
+  // An unfinished line that may be someone else's is ended rather than cut.
+  void end_last_line() {
+    const std::uint64_t size = file_->size().value_or(0);
+    const std::uint64_t end = end_of_whole_lines(*file_, framing_.terminator, 0, size);
+    if (end < size) framing_.preamble.empty() ? file_->write("\n") : file_->truncate(end);
+    sealed_size_ = file_->size().value_or(0);
   }
 
   // Or what a crash has left out of it.
@@ -125,7 +138,8 @@ class FileProducer final : public MessageProducer {
     while (tail_ && !missing.empty()) skip_if_present(missing);
     if (missing.size() < lines.size()) lines.drop_front(lines.size() - missing.size());
     if (reopen_wanted_) reopen();
-    writer_.write(appender_, lines);
+    follow_path();
+    writer_.write(file_, lines);
   }
 
   void skip_if_present(std::string_view& lines) {
@@ -158,12 +172,12 @@ class FileProducer final : public MessageProducer {
 
   Framing framing_;
   std::shared_ptr<File> file_;  // A receipt may still be syncing one that has been replaced.
-  Appender appender_;
+  bool was_nameless_;
+  std::uint64_t sealed_size_ = 0;  // Where the lines begin that no checkpoint covers.
   std::optional<FileTail> tail_;
   bool has_matched_ = false;  // A line of the tail, since the last checkpoint.
   std::function<void(std::string)> move_mark_;
   bool reopen_wanted_ = false;
-  std::uint64_t uncached_until_ = UINT64_MAX;
   RecordLines lines_;
   BackgroundWriter writer_;
 };

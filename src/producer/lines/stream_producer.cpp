@@ -16,7 +16,10 @@ namespace {
 // It lasts as long as the process, so that its reader sees neither an end nor a second preamble when a new
 // filter rebuilds the producer.
 struct Outlet {
-  File file;
+  explicit Outlet(File opened) : file(std::make_shared<File>(std::move(opened))) {}
+
+  std::shared_ptr<File> file;
+  bool was_nameless = file->is_deleted();  // A parent process may read it all the same.
   bool has_preamble = false;
 };
 
@@ -25,11 +28,10 @@ class StreamProducer final : public MessageProducer {
   StreamProducer(Outlet& outlet, std::unique_ptr<Format> format, std::size_t memory_limit)
       : MessageProducer(std::move(format), BackgroundWriter::batch_bytes(memory_limit)),
         outlet_(outlet),
-        appender_(outlet.file),
         writer_(memory_limit) {}
 
   void resume(std::string_view /*mark*/) override {
-    if (!std::exchange(outlet_.has_preamble, true)) outlet_.file.write(format().framing().preamble);
+    if (!std::exchange(outlet_.has_preamble, true)) outlet_.file->write(format().framing().preamble);
   }
 
   void flush() override {
@@ -39,23 +41,28 @@ class StreamProducer final : public MessageProducer {
 
   Receipt seal(std::string_view /*checkpoint*/) override {
     flush();
-    return {.await_durable = [this] { outlet_.file.sync(); }};  // It may be redirected to a file.
+    if (outlet_.file->is_deleted() && !outlet_.was_nameless) fail_as_deleted(*outlet_.file);
+    return {.await_durable = [this] { outlet_.file->sync(); }};  // It may be redirected to a file.
   }
 
  private:
   void deliver(MessageBatch& batch) override {
     Buffer& lines = lines_.of(batch);
     allow_for_growth(lines.size());
-    writer_.write(appender_, lines);
+    writer_.write(outlet_.file, lines);
   }
 
   Outlet& outlet_;
-  Appender appender_;
   RecordLines lines_;
   BackgroundWriter writer_;
 };
 
 }  // namespace
+
+void fail_as_deleted(const File& file) {
+  throw Error("The file that {} goes to has been deleted. Start rowcast again, with a file to write to.",
+              file.name());
+}
 
 std::unique_ptr<Producer> make_stdout_producer(std::unique_ptr<Format> format, std::size_t memory_limit) {
   static Outlet outlet{File::standard_output()};

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "rowcast/format/format.h"
+#include "rowcast/io/file.h"
 #include "rowcast/producer/producer.h"
 
 namespace rowcast {
@@ -10,5 +11,8 @@ namespace rowcast {
 // For a pipe or a device, which has no past to match a replay with.
 std::unique_ptr<Producer> make_pipe_producer(const std::string& path, std::unique_ptr<Format> format,
                                              std::size_t memory_limit);
+
+// For a file that cannot be made anew, since only a descriptor leads to it.
+[[noreturn]] void fail_as_deleted(const File& file);
 
 }  // namespace rowcast

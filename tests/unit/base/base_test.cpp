@@ -56,30 +56,6 @@ TEST(Buffer, BehavesLikeAString) {
   EXPECT_EQ(buffer.capacity(), 10U);
 }
 
-TEST(Buffer, KeepsItsContentsWhereverItIsAligned) {
-  std::mt19937 random(4);
-  Buffer buffer;
-  std::string model;
-  for (int step = 0; step < 500; ++step) {
-    if (random() % 10 == 0) {
-      if (random() % 2 == 0) buffer = Buffer();
-      if (random() % 2 == 0) buffer.restart_in_huge_page();
-      buffer.reset(std::size_t{1} << random() % 23);
-      model.clear();
-    }
-    const std::string added(random() % 5000, static_cast<char>(step));
-    buffer.append(added);
-    model += added;
-    const std::size_t alignment = std::size_t{1} << random() % 17;
-    const std::size_t lead = random() % alignment;
-    buffer.align(alignment, lead);
-    ASSERT_EQ(reinterpret_cast<std::uintptr_t>(buffer.data()) % alignment, lead);
-    std::fill(buffer.data() - lead, buffer.data(), '-');
-    std::fill(buffer.room(0), buffer.data() + buffer.capacity() + Buffer::kSlack, '+');
-    ASSERT_EQ(buffer.text(), model);
-  }
-}
-
 TEST(ServerVersion, ReadsBothFlavours) {
   EXPECT_EQ(ServerVersion::parse("8.4.2"), (ServerVersion{false, 80402}));
   EXPECT_EQ(ServerVersion::parse("5.7.20-log"), (ServerVersion{false, 50720}));
