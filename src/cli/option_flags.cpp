@@ -107,6 +107,7 @@ CommandLine read_command_line(int argc, char** argv) {
   Words spelled_out = declare_options(app, words, line.settings);
   std::ranges::reverse(spelled_out);
   app.parse(spelled_out);
+  line.settings = vetted(std::move(line.settings));
   line.arguments = app.remaining();
   if (const auto marker = std::ranges::find(line.arguments, "--"); marker != line.arguments.end()) {
     line.arguments.erase(marker);

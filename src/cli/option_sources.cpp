@@ -9,17 +9,58 @@
 
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/charset/charset.h"
 #include "rowcast/io/file.h"
 
 namespace rowcast {
+namespace {
+
+// Kubernetes gives each pod such variables for every Service, whose name may well start like ours:
+// NAME_SERVICE_HOST, NAME_SERVICE_PORT, NAME_PORT=tcp://ADDRESS and NAME_PORT_8080_TCP, some with a suffix.
+bool describes_service(std::string_view name, std::string_view value) {
+  if (name.ends_with("_SERVICE_HOST") || name.find("_SERVICE_PORT") != std::string_view::npos) return true;
+  const std::size_t port = name.rfind("_PORT_");
+  const auto words = split_list(port == std::string_view::npos ? "" : name.substr(port), '_');
+  constexpr std::string_view kProtocols[] = {"tcp", "udp", "sctp"};
+  return std::ranges::any_of(kProtocols, [&](std::string_view protocol) {
+    return (name.ends_with("_PORT") && value.starts_with(fmt::format("{}://", protocol))) ||
+           (words.size() > 2 && parse_integer<std::uint16_t>(words[1]) &&
+            equals_ignoring_case(words[2], protocol));
+  });
+}
+
+// A mistyped line can leave a password in what reads as a name.
+void shorten_unknown_name(FoundOption& option) {
+  const std::size_t end = option.name.find_first_of("=:@ \t");
+  if (option.spec == nullptr && end != std::string::npos) option.name.replace(end, std::string::npos, "...");
+}
+
+// A rule with a name in another character set would match nothing, and so hide nothing.
+void require_utf8_value(const Setting& setting) {
+  const std::string& name = setting.option.name;
+  // A password goes to its server byte for byte.
+  if (name.find("password") != std::string::npos ||
+      Charset::utf8mb4().to_utf8(setting.value) == setting.value)
+    return;
+  throw Error("{} ({}) is not UTF-8; it may be ISO 8859-1. Save or give it as UTF-8.", name, setting.origin);
+}
+
+}  // namespace
+
+Settings vetted(Settings settings) {
+  for (Setting& setting : settings) {
+    shorten_unknown_name(setting.option);
+    if (setting.option.spec != nullptr) require_utf8_value(setting);
+  }
+  return settings;
+}
 
 Settings read_config_file(const std::string& path) {
   std::string text = read_whole_file(path, kMaxConfigFileBytes);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp needs LF.
   const std::string name = to_ascii_lower(path);
-  return name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json")
-             ? parse_yaml(text, path)
-             : parse_properties(text, path);
+  const bool is_yaml = name.ends_with(".yaml") || name.ends_with(".yml") || name.ends_with(".json");
+  return vetted(is_yaml ? parse_yaml(text, path) : parse_properties(text, path));
 }
 
 Settings read_variables(std::string_view prefix, FoundOption (*find)(std::string_view)) {
@@ -28,10 +69,13 @@ Settings read_variables(std::string_view prefix, FoundOption (*find)(std::string
     const std::string_view variable = *entry;
     const std::string_view name = variable.substr(0, variable.find('='));
     if (name == variable || !equals_ignoring_case(name.substr(0, prefix.size()), prefix)) continue;
-    settings.push_back({find(name.substr(prefix.size())), std::string(variable.substr(name.size() + 1)),
-                        fmt::format("the variable {}", name)});
+    const std::string_view value = variable.substr(name.size() + 1);
+    // ROWCAST_CACHE is for the project's scripts.
+    if (name == "ROWCAST_CACHE" || describes_service(name, value)) continue;
+    settings.push_back(
+        {find(name.substr(prefix.size())), std::string(value), fmt::format("the variable {}", name)});
   }
-  return settings;
+  return vetted(std::move(settings));
 }
 
 Settings read_credentials() {
@@ -50,17 +94,21 @@ Settings read_credentials() {
     settings.push_back({option, std::move(value), "the credential " + name});
   }
   if (failure) throw Error("Cannot read CREDENTIALS_DIRECTORY, {}: {}.", folder, failure.message());
-  return settings;
+  return vetted(std::move(settings));
 }
 
 Settings read_json_variable(const std::string& variable) {
   const char* text = std::getenv(variable.c_str());
   if (text == nullptr) {
-    // The value is not shown if it is the JSON itself, by mistake.
+    // The value is not shown if it may be the options themselves, by mistake.
+    const bool is_name =
+        std::ranges::all_of(variable, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
     throw Error(
         "env_config must name a variable that is set{}. Set that variable to a JSON object of options.",
-        variable.starts_with('{') ? "" : ", and " + variable + " is not");
+        is_name ? ", and " + variable + " is not" : "");
   }
+  if (Charset::utf8mb4().to_utf8(text) != text)
+    throw Error("The env_config variable {} is not UTF-8; it may be ISO 8859-1. Give it as UTF-8.", variable);
   const auto object = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!object.is_object()) {
     throw Error(R"(The env_config variable {} must hold one JSON object, such as {{"host":"db"}}.)",
@@ -75,7 +123,7 @@ Settings read_json_variable(const std::string& variable) {
     settings.push_back({find_option(key), value.is_string() ? value.get<std::string>() : value.dump(),
                         "the variable " + variable});
   }
-  return settings;
+  return vetted(std::move(settings));
 }
 
 }  // namespace rowcast

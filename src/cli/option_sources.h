@@ -24,6 +24,10 @@ struct CommandLine {
   Settings settings;  // All of known options.
 };
 
+// Throws Error for a value that is not UTF-8, and keeps passwords out of unknown names. Every reader ends
+// with it.
+Settings vetted(Settings settings);
+
 CommandLine read_command_line(int argc, char** argv);
 
 // YAML if the name says so, else Java properties.
