@@ -29,9 +29,6 @@ std::optional<HttpConfig> http_config(const Options& options, bool is_listed) {
   http.serves_metrics = options.given("metrics_type") ? is_listed : is_implied;
   if (options.flag("http_diagnostic"))
     http.diagnostic_timeout.emplace(options.number("http_diagnostic_timeout"));
-  if (options.flag("http_config") && http.config_token.empty())
-    log::warn("Whoever reaches port {} can change the filter. Set http_config_token to prevent that.",
-              http.port);
   if (http.serves_metrics || http.diagnostic_timeout || options.flag("http_config")) return http;
   if (options.given("http_port")) log::warn("http_port has no effect. Add http to metrics_type.");
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <openssl/crypto.h>
 
+#include "local_request.h"
 #include "reports.h"
 #include "rowcast/base/compact_json.h"
 #include "rowcast/base/log.h"
@@ -130,10 +131,18 @@ void HttpServer::add_config() {
       response.set_header("WWW-Authenticate", "Bearer");
       return refuse(response, 401, "Send http_config_token in the header Authorization: Bearer TOKEN.");
     }
+    const bool is_trusted = !http_.config_token.empty() || is_local_request(request);
+    const bool reads = request.method == "GET" || request.method == "HEAD";
     try {
-      const bool reads = request.method == "GET" || request.method == "HEAD";
-      const bool holds = reads || http_.set_filter(filter_in(request.body));
+      const bool holds = reads || (is_trusted && http_.set_filter(filter_in(request.body)));
       const std::string filter = http_.filter();
+      const bool has_values = filter.find('=') != std::string::npos;  // Of columns.
+      if (!is_trusted && (!reads || has_values)) {
+        return refuse(
+            response, 403,
+            "Only a program on this machine, asking for localhost, may change the filter or read one "
+            "that holds values. Set http_config_token to allow others.");
+      }
       answer(response, holds ? 200 : 202, {{"filter", filter.empty() ? Report() : Report(filter)}});
     } catch (const Error& mistake) {
       refuse(response, 400, mistake.what());

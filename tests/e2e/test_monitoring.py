@@ -167,6 +167,21 @@ def test_config_changes_the_filter_and_guards_itself(server, daemon, web):
     assert "sesame" not in daemon.log_text()
 
 
+def test_config_without_a_token_trusts_no_page_and_no_proxy(daemon, web):
+    daemon.start([*web.flags, "--http_config", "--filter=exclude: test.log"])
+    await_stream(web)
+    strangers = [{"Origin": "null"}, {"X-Forwarded-For": "192.0.2.1"}, {"Host": "cdc.example"}]
+    for headers in strangers:
+        assert web.ask("/config", "POST", '{"filter":null}', **headers)[0] == 403
+        assert web.ask("/config", **headers) == (200, '{"filter":"exclude: test.log"}')
+    rules = json.dumps({"filter": "exclude: test.t.body = private"})
+    assert web.ask("/config", "PUT", rules)[0] == 200
+    assert json.loads(web.ask("/config")[1]) == json.loads(rules)
+    for path in "/config", "/", "/status", "/healthcheck", "/metrics", "/prometheus":
+        assert "private" not in web.ask(path, **strangers[1])[1]
+    assert " warning " not in daemon.log_text()
+
+
 def test_a_port_in_use_is_refused(program, server, daemon, web, tmp_path):
     daemon.start(web.flags)
     await_stream(web)

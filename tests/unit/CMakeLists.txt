@@ -11,6 +11,9 @@ foreach(module ${modules})
   target_include_directories(${module}_test PRIVATE . ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${module}_test PRIVATE rowcast_${module} GTest::gmock GTest::gtest_main
                                                nlohmann_json::nlohmann_json PkgConfig::zstd PkgConfig::deflate)
+  if(module STREQUAL monitor)
+    target_link_libraries(monitor_test PRIVATE PkgConfig::httplib)
+  endif()
   # Optimising test bodies costs minutes of compilation and gains nothing.
   target_compile_options(${module}_test PRIVATE -O0)
   set_target_properties(${module}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
