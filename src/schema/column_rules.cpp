@@ -101,6 +101,21 @@ std::string label_of(const Literal& literal, const Charset* charset) {
   return label;
 }
 
+// To MariaDB "utf8" is utf8mb4 unless old_mode has UTF8_IS_UTF8MB3, which the binlog does not tell.
+void require_one_reading(const Literal& literal, const Column& column, const ServerVersion& server) {
+  constexpr std::uint32_t kFirstWithOldMode = 100601;
+  if (!server.mariadb || server.number < kFirstWithOldMode || !is_string(column.type)) return;
+  const auto widened = [](const Charset* charset) {
+    return charset != nullptr && charset->name() == "utf8" ? &Charset::utf8mb4() : charset;
+  };
+  if (widened(column.charset) == column.charset && widened(literal.charset) == literal.charset) return;
+  if (stored_text(literal, column.charset) !=
+      stored_text({literal.bytes, widened(literal.charset)}, widened(column.charset))) {
+    throw Error("a label or the default of column {} depends on whether utf8 meant utf8mb3 or utf8mb4",
+                quote_identifier(column.name));
+  }
+}
+
 }  // namespace
 
 bool has_implicit_timestamp_rules(const StatementContext& context) {
@@ -140,7 +155,11 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
   }
   settle_binary(column);
 
-  for (const Literal& label : spec.labels) column.labels.push_back(label_of(label, column.charset));
+  for (const Literal& label : spec.labels) {
+    require_one_reading(label, column, server);
+    column.labels.push_back(label_of(label, column.charset));
+  }
+  if (spec.default_literal) require_one_reading(*spec.default_literal, column, server);
   set_default(column, spec, server);
   const bool implicitly_not_null = column.type == kTimestamp && !spec.explicit_null &&
                                    !(column.generated && server.mariadb) &&

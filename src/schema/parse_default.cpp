@@ -83,6 +83,12 @@ void skip_operand(Parser& parser) {
   if (parser.at("(")) parser.skip();
 }
 
+// To later MariaDB these are no other names for CURRENT_TIMESTAMP, but functions of their own.
+bool at_local_clock(Parser& parser) {
+  const std::uint32_t version = parser.mariadb() ? parser.context().server.number : 0;
+  return (version >= 110602 && parser.at("LOCALTIME")) || (version >= 110700 && parser.at("LOCALTIMESTAMP"));
+}
+
 }  // namespace
 
 Literal parse_literal(Parser& parser) {
@@ -112,7 +118,7 @@ void parse_default(Parser& parser, ColumnSpec& spec) {
       return parser.expect(")");
     }
   }
-  if (accept_current_timestamp(parser)) {
+  if (!at_local_clock(parser) && accept_current_timestamp(parser)) {
     spec.column.default_kind = DefaultKind::kCurrentTimestamp;
     return;
   }

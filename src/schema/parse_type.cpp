@@ -23,7 +23,7 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"integer", kInt}, {"int8", kBigInt}, {"dec", kDecimal}, {"numeric", kDecimal}, {"fixed", kDecimal},
     {"float4", kFloat}, {"float8", kDouble}, {"character", kChar}, {"varcharacter", kVarChar}, {"nchar", kChar},
     {"nvarchar", kVarChar}, {"geomcollection", kGeometryCollection}, {"sql_tsi_year", kYear},
-    {"bool", kTinyInt}, {"boolean", kTinyInt}, {"serial", kBigInt},
+    {"bool", kTinyInt}, {"boolean", kTinyInt}, {"serial", kBigInt}, {"xmltype", kLongText},
     {"varchar2", kVarChar}, {"raw", kVarBinary}, {"clob", kLongText}, {"number", kDecimal},
     // clang-format on
 });

@@ -106,8 +106,12 @@ class KeyReshaper {
 
     for (Key& key : table_.keys) {
       const std::string name = fold_case(key.name);
-      if (dropped.contains(name) || (key.kind != KeyKind::kIndex && dropped_constraints.contains(name)))
-        continue;
+      if (dropped.contains(name)) continue;
+      if (key.kind != KeyKind::kIndex && dropped_constraints.contains(name)) {
+        if (std::ranges::count(table_.foreign_key_names, name) == 0) continue;
+        // MariaDB drops the foreign key if it still has one, and else the unique key.
+        throw Error("DROP CONSTRAINT {} may mean a foreign key or a unique key", quote_identifier(key.name));
+      }
       if (const auto found = new_names.find(name); found != new_names.end()) {
         key.name = found->second;
         key.for_foreign_key = false;
@@ -125,6 +129,10 @@ class KeyReshaper {
     if (key.kind == KeyKind::kPrimary) key.name = "PRIMARY";
     const std::string name = fold_case(key.name.empty() && !key.columns.empty() ? key.columns[0] : key.name);
     const bool is_repeated = !added_names_[{key.kind, spec.index_type}].insert(name).second;
+    if (key.for_foreign_key && !key.name.empty() && context_.server.mariadb &&
+        std::ranges::count(table_.foreign_key_names, name) == 0) {
+      table_.foreign_key_names.push_back(name);
+    }
     if (spec.conditional && (is_repeated || old_names_.contains(name))) return;
 
     if (spec.without_overlaps) {

@@ -30,6 +30,7 @@ void for_each_field(const Column* /*unused*/, const Visit& visit) {
   visit("scale", &Column::scale);
   visit("charset", &Column::charset);
   visit("labels", &Column::labels);
+  visit("unconfirmed_labels", &Column::unconfirmed_labels);
   visit("unsigned", &Column::is_unsigned);
   visit("zerofill", &Column::zerofill);
   visit("nullable", &Column::nullable);
@@ -66,6 +67,7 @@ void for_each_field(const Table* /*unused*/, const Visit& visit) {
   visit("system_versioned", &Table::system_versioned);
   visit("sequence", &Table::sequence);
   visit("period_columns", &Table::period_columns);
+  visit("foreign_key_names", &Table::foreign_key_names);
 }
 
 // Text that is not UTF-8 is stored as an array of bytes.

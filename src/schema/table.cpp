@@ -40,6 +40,11 @@ std::vector<std::size_t> Column::doubtful_labels() const {
   return indexes;
 }
 
+bool Table::has_unconfirmed_labels() const {
+  return std::ranges::any_of(columns,
+                             [](const Column& column) { return !column.unconfirmed_labels.empty(); });
+}
+
 std::string quote_identifier(std::string_view name) {
   std::string quoted = "`";
   for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
@@ -105,7 +110,15 @@ std::string quote_string(std::string_view text) {
 }
 
 bool is_server_database(std::string_view name) {
-  return name == "mysql" || name == "sys" || name == "information_schema" || name == "performance_schema";
+  constexpr std::string_view kNames[] = {"mysql",
+                                         "sys",
+                                         "information_schema",
+                                         "performance_schema",
+                                         "ndbinfo",
+                                         "mysql_innodb_cluster_metadata",
+                                         "mysql_innodb_cluster_metadata_previous",
+                                         "mysql_rest_service_metadata"};
+  return std::ranges::count(kNames, name) > 0;
 }
 
 std::string type_text(const Column& column) {

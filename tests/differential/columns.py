@@ -113,7 +113,9 @@ class Columns:
         now = self.d.pick("CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP") + fraction
         now = self.d.pick(now, now, f"NOW{fraction or '()'}")
         moments = "'2020-02-29 01:02:03'", "'2001-01-01'", "'2020-01-01 00:00:00.125'", "0", "20200102030405", now, now
-        update = self.d.maybe(f"ON UPDATE {now}", 0.2)
+        # MariaDB 11.8 has LOCALTIME and LOCALTIMESTAMP as functions of their own.
+        on_update = f"NOW{fraction or '()'}" if self.d.mariadb and now.startswith("LOCAL") else now
+        update = self.d.maybe(f"ON UPDATE {on_update}", 0.2)
         return self.d.pick(
             Type("other", "DATE", ("'2020-02-29'", "'0000-00-00'", "'2020-1-2'", "20200102", "DATE '2020-03-04'")),
             Type("other", f"TIME{fraction}", ("'-838:59:59'", "'1:2:3'", "0", "'10:00:00.5'", "123456")),

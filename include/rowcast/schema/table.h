@@ -86,6 +86,8 @@ struct Column {
   // Of string, blob, ENUM and SET columns. Null for other types, and where the inherited one is unknown.
   const Charset* charset = nullptr;
   std::vector<std::string> labels;  // Of an ENUM or SET, in UTF-8.
+  std::vector<std::size_t>
+      unconfirmed_labels;  // The doubtful ones for which the server has shown no value yet.
   bool is_unsigned = false;
   bool zerofill = false;
   bool nullable = true;
@@ -156,6 +158,8 @@ struct Table {
   bool system_versioned = false;
   bool sequence = false;                    // One of MariaDB's, whose one row is its state.
   std::vector<std::string> period_columns;  // The start and end of MariaDB's application-time period.
+  // On MariaDB, the names that its foreign keys have or had, in lower case.
+  std::vector<std::string> foreign_key_names;
 
   // Indexes into `columns`, in key order; empty without a declared PRIMARY KEY.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
@@ -166,6 +170,7 @@ struct Table {
   [[nodiscard]] std::optional<std::size_t> find_column_in_any_case(std::string_view column_name) const;
   [[nodiscard]] std::vector<std::size_t> columns_of(const Key& key) const;
 
+  [[nodiscard]] bool has_unconfirmed_labels() const;
   // Whether rows in the binlog carry an undeclared row_start and row_end right after `columns`.
   [[nodiscard]] bool has_implicit_period() const;
   // How many columns that the server keeps for indexes follow those in the binlog.
