@@ -12,14 +12,22 @@ void dump_command(const Options& options) {
   PipelineConfig config = pipeline_config(options);
   const auto producer = make_stdout_producer(make_layout(options, config).format, config.memory_limit);
   try {
-    if (options.given("table") || options.given("database") || options.given("where")) {
+    if (options.given("table") || options.given("where") ||
+        (options.given("database") && !options.given("schema_file"))) {
       if (!options.arguments().empty() || options.given("from") || options.given("to")) {
         throw Error(
             "--table reads a table's current rows, not a binlog. Leave out the files, --from and --to.");
       }
+      const TableName table = table_option(options);
+      if (config.filter.withholds(table)) {
+        throw Error(
+            "{} is one of the server's own tables, which are not published unless the filter includes their "
+            "database by name, as in --filter='include: mysql.time_zone'.",
+            table.quoted());
+      }
       Source source = source_of(options, false);
-      dump_table(source, table_option(options), options.text("where"),
-                 options.number("snapshot_rows_per_second"), config, *producer);
+      dump_table(source, table, options.text("where"), options.number("snapshot_rows_per_second"), config,
+                 *producer);
     } else if (options.arguments().empty()) {
       Source source = source_of(options, range.needs_gtids());
       dump_server(source, range, config, *producer);

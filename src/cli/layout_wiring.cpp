@@ -3,6 +3,7 @@
 #include "rowcast/base/log.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/format/formats.h"
+#include "rowcast/format/naming.h"
 #include "rowcast/script/javascript.h"
 #include "wiring.h"
 
@@ -12,9 +13,24 @@ namespace {
 std::unique_ptr<Format> maxwell_layout(const Options& options, OutputConfig config) {
   constexpr std::size_t kLargestScript = std::size_t{16} << 20;
   if (const std::string path = options.text("javascript"); !path.empty()) {
-    config.script = load_javascript(path, options.file_text("javascript", kLargestScript));
+    // A change of the filter makes a new format, and the script's state goes on through that.
+    static const auto kScript = load_javascript(path, options.file_text("javascript", kLargestScript));
+    config.script = kScript;
   }
   return make_maxwell_format(config);
+}
+
+// The pipeline keeps them out of what no format can see into, such as a statement's text.
+void tell_hidden_columns(const OutputConfig& output, const std::shared_ptr<const DebeziumConfig>& debezium,
+                         Filter& filter) {
+  const ExcludedColumns excluded(output.exclude_columns);
+  const bool has_rules = debezium && debezium->has_column_rules();
+  if (excluded.empty() && !has_rules) return;
+  filter.set_hidden_columns({[=](const TableName& table, std::string_view column) {
+                               return excluded.contains(table, column) ||
+                                      (has_rules && debezium->hides(table, column));
+                             },
+                             [=](const TableName& table) { return has_rules || excluded.may_cover(table); }});
 }
 
 Layout debezium_layout(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
@@ -26,39 +42,30 @@ Layout debezium_layout(const Options& options, const OutputConfig& output, Pipel
       log::warn("{} has no effect with output_format=debezium, which has properties of its own.", name);
   }
   pipeline.filter.narrow([config](const TableName& name) { return config->captures(name); });
+  if (!config->ignores_builtin.value_or(true)) pipeline.filter.admit_server_databases();
+  for (const std::string& database : config->named_databases) pipeline.filter.note_named(database);
+  tell_hidden_columns(output, config, pipeline.filter);
   for (const auto& [name, value] : options.under("debezium.")) {
     if (name.ends_with(".list") && !name.starts_with("column."))
       pipeline.filter_text += fmt::format("\n{}={}", name, value);
   }
   pipeline.output_ddl = config->schema_changes ? DdlAudience::kDebezium : DdlAudience::kNone;
   pipeline.output_truncate = !config->skips('t');
+  pipeline.no_truncate_option = "debezium.skipped.operations";
   pipeline.output_row_query = config->include_query;
   return {make_debezium_format(output, *config), config->heartbeat_interval};
 }
 
 }  // namespace
 
-void refuse_maxwell_only_options(const Options& options, std::string_view chosen) {
-  if (options.given("javascript") || options.text("encrypt") != "none") {
-    throw Error("javascript and encrypt work only on Maxwell's layout, not with {}. Leave them out.", chosen);
-  }
-}
-
 Layout make_layout(const Options& options, PipelineConfig& pipeline) {
   const std::string layout = options.text("output_format");
   const OutputConfig config = output_config(options);
-  if (const auto properties = options.under("debezium."); layout != "debezium" && !properties.empty()) {
-    if (properties.lower_bound("column.") != properties.lower_bound("column/")) {
-      throw Error(
-          "debezium.column.* hides nothing with output_format={}. Add --output_format=debezium, or use "
-          "exclude_columns.",
-          layout);
-    }
-    log::warn("The debezium.* options have no effect without output_format=debezium.");
-  }
-  if (layout == "maxwell") return {maxwell_layout(options, config)};
-  refuse_maxwell_only_options(options, "output_format=" + layout);
   if (layout == "debezium") return debezium_layout(options, config, pipeline);
+  if (!options.under("debezium.").empty())
+    log::warn("The debezium.* options have no effect without output_format=debezium.");
+  tell_hidden_columns(config, nullptr, pipeline.filter);
+  if (layout == "maxwell") return {maxwell_layout(options, config)};
   if (layout == "canal") return {make_canal_format(config)};
   if (options.flag("output_records") && !config.routing.to_broker) {
     throw Error(

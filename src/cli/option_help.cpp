@@ -33,6 +33,8 @@ option wins:
 - A size is in bytes, or ends in `K`, `M` or `G` (powers of 1,024).
 - An unknown or repeated flag is an error. An unknown key elsewhere is a warning with the nearest known name;
   more than 200 of them are an error.
+- An option that hides something is never ignored. It is an error if it is misspelt, removed, given twice in a file, or of
+  no effect on that command, format or destination.
 - Options marked † are read only from flags and `ROWCAST_*` variables.
 )";
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "hiding_options.h"
 #include "option_help.h"
 #include "option_sources.h"
 #include "rowcast/base/error.h"
@@ -20,7 +21,8 @@ std::string subject(const Setting& setting) {
 }
 
 bool is_secret(std::string_view name) {
-  return name.find("password") != std::string_view::npos || name.find("secret") != std::string_view::npos;
+  return name.find("password") != std::string_view::npos || name.find("secret") != std::string_view::npos ||
+         name == "mask_key";
 }
 
 void set_log_level(std::string_view name) {
@@ -40,6 +42,7 @@ class Layers {
       if (!is_secret(setting.option.name)) setting.value = std::string(trim(setting.value));
       Setting& kept = layer[setting.option.name];
       if (kept.option.spec != nullptr && kept.value != setting.value) {
+        refuse_to_replace_if_it_hides(kept, setting);
         warn("{} replaces another value ({}).", subject(setting), kept.origin);
       }
       kept = std::move(setting);
@@ -51,6 +54,8 @@ class Layers {
     const auto found = winners_.find(name);
     return found == winners_.end() ? "" : found->second.value;
   }
+
+  [[nodiscard]] const std::map<std::string, Setting, std::less<>>& settings() const { return winners_; }
 
   void add_weaker(Layers weaker) {
     winners_.merge(weaker.winners_);
@@ -78,12 +83,15 @@ class Layers {
   bool admit(const Setting& setting, Origin source) {
     const OptionSpec* spec = setting.option.spec;
     if (spec == nullptr) {
+      refuse_if_it_hides(setting);
       warn_of_unknown(setting);
     } else if (setting.option.standing == Standing::kRemoved) {
       if (source == Origin::kFlags)
         throw Error("{} is no longer an option. {}", subject(setting), spec->help);
+      refuse_if_it_hides(setting);
       warn("{} is no longer an option and is ignored. {}", subject(setting), spec->help);
     } else if (source == Origin::kOther && !spec->read_from_files) {
+      if (spec->applies_to(command_)) refuse_if_it_hides(setting);
       warn("{} is ignored there. Give it as the flag --{}.", subject(setting), spec->name);
     } else if (spec->applies_to(command_)) {
       return true;
@@ -213,7 +221,9 @@ bool print_help_or_version(const CommandLine& line) {
 std::optional<Options> load_options(int argc, char** argv, Loading loading) {
   const CommandLine line = read_command_line(argc, argv);
   if (print_help_or_version(line)) return std::nullopt;
-  Options options(line.command, line.arguments, gather(line).checked_values(loading));
+  Layers layers = gather(line);
+  Options options(line.command, line.arguments, layers.checked_values(loading));
+  refuse_unused_hiding(options, layers.settings());
   check_needs_of_command(options);
   return options;
 }

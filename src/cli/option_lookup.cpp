@@ -52,6 +52,8 @@ FoundOption find_folded(std::string_view name, std::string_view separators) {
   return found.front();
 }
 
+}  // namespace
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -64,8 +66,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-}  // namespace
 
 FoundOption find_option(std::string_view name) { return find_folded(name, "-"); }
 

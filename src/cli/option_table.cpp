@@ -155,8 +155,10 @@ constexpr OptionSpec kSnapshots[] = {
     only(kDaemon, choice("bootstrapper", "async|sync|none", "async",
                          "none ignores bootstrap requests. The other two are alike: the stream flows on "
                          "during a snapshot.")),
-    only(kBootstrap | kDump,
-         not_in_files(text("database", "NAME", "", "The database of the table to copy."))),
+    only(kDaemon | kDump,
+         not_in_files(
+             text("database", "NAME", "",
+                  "The database of the table to copy, or of the tables for which schema_file names none."))),
     only(kBootstrap | kDump,
          not_in_files(text("table", "NAME", "", "The table to copy; without --database, DATABASE.TABLE."))),
     only(kBootstrap | kDump,
@@ -297,9 +299,12 @@ constexpr OptionSpec kPositions[] = {
                                           "Where dump ends, or where seek moves the position, in the forms "
                                           "FILE:OFFSET, a GTID set, a time or an age."))),
     text("schema_file", "FILE", "",
-         "A mysqldump --no-data: the definitions of tables that cannot be learnt in another way."),
-    only(kSeek,
-         not_in_files(flag("skip", false, "Makes seek step over the transaction that stopped the daemon."))),
+         "The CREATE TABLE statements of tables that cannot be learnt in another way, such as a dump."),
+    only(kSeek | kApply,
+         not_in_files(flag("skip", false,
+                           "Makes seek step over the transaction that stopped the daemon, and apply go on "
+                           "where it lacks changes: after a lost partition, a schema change that altered "
+                           "values, or a rotated file that is gone."))),
 };
 
 constexpr OptionSpec kMonitoring[] = {
@@ -442,7 +447,8 @@ constexpr CommandSpec kCommands[] = {
     {"apply", Command::kApply, "rowcast apply --input=URL --sql_url=URL",
      "Apply the messages of a topic or a file to a SQL database."},
     {"verify", Command::kVerify, "rowcast verify --host=HOST --sql_url=URL [--repair]",
-     "Compare the source with a SQL copy. The status is 3 if they differ."},
+     "Compare the source with a SQL copy. The status is 3 if they differ, and 4 if busy rows could not be "
+     "compared."},
     {"seek", Command::kSeek, "rowcast seek --to=P | --skip [OPTION...]",
      "Move a stopped daemon's position, and print what that passes over."},
 };

@@ -15,7 +15,7 @@ enum class Standing {
   kNoEffect,       // Not built, and the output is the same without it: a warning.
   kNotBuilt,       // The output would be wrong without it: an error.
   kOtherProducer,  // Belongs to a producer that cannot be chosen: unused.
-  kRemoved,        // Maxwell no longer has it either: an error as a flag, a warning elsewhere.
+  kRemoved,        // Maxwell no longer has it either: an error as a flag or if it hides rows, else a warning.
 };
 
 constexpr unsigned command_bit(Command command) { return 1U << static_cast<unsigned>(command); }
@@ -69,6 +69,9 @@ FoundOption find_option_by_words(std::string_view name);
 
 // The one option whose name is `prefix` or starts with it. Throws Error if several do.
 FoundOption find_option_by_prefix(std::string_view prefix);
+
+// How many characters must be added, dropped or replaced to make one of the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 
 // The known name that takes the fewest edits to reach.
 std::string_view nearest_option_name(std::string_view name);

@@ -1,6 +1,5 @@
 #include "option_choice.h"
 #include "rowcast/base/error.h"
-#include "rowcast/base/log.h"
 #include "rowcast/cli/settings.h"
 
 namespace rowcast {
@@ -61,6 +60,8 @@ OutputConfig output_config(const Options& options) {
   config.exclude_columns = options.text("exclude_columns");
   config.encrypt = chosen<Encryption>(options, "encrypt");
   config.secret_key = options.text("secret_key");
+  config.mask_key = options.text("mask_key");
+  config.clear_keys = options.flag("clear_keys");
   config.routing = routing_config(options);
 
   if (config.gtid_position && options.describe_daemon() && !options.flag("gtid_mode")) {
@@ -68,9 +69,6 @@ OutputConfig output_config(const Options& options) {
   }
   if (config.encrypt != Encryption::kNone && config.secret_key.empty()) {
     throw Error("encrypt needs a key. Add a secret_key of 16, 24 or 32 bytes.");
-  }
-  if (config.encrypt == Encryption::kNone && !config.secret_key.empty()) {
-    log::warn("secret_key has no effect: nothing is encrypted without encrypt=data or encrypt=all.");
   }
   return config;
 }

@@ -57,7 +57,6 @@ Destination::Destination(const Options& options, PipelineConfig& pipeline)
     layout_ = make_layout(options, pipeline);
     return;
   }
-  refuse_maxwell_only_options(options, "producer=sql");
   has_located_copy_ = narrow_to_copy(options, pipeline.filter);
   pipeline.output_ddl = DdlAudience::kCopy;
   pipeline.output_truncate = true;

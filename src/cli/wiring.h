@@ -26,7 +26,6 @@ std::unique_ptr<StateStore> open_state(const StateConfig& config);
 // Throws Error if it has no checkpoint.
 std::unique_ptr<StateStore> open_existing_state(const StateConfig& config);
 
-void refuse_maxwell_only_options(const Options& options, std::string_view chosen);
 struct Layout {
   std::unique_ptr<Format> format;
   std::chrono::milliseconds heartbeat_interval{0};

@@ -72,7 +72,7 @@ class AvroEncoder final : public RowEncoder {
     Buffer described;
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const Column& column = table.columns[i];
-      if (excluded.contains(column.name)) continue;
+      if (excluded.contains(table.name, column.name)) continue;
       fields_.push_back(
           {i, &plan_->columns[i], short_text_writer(plan_->columns[i]), branch_of(plan_->columns[i])});
       append_counted(column.name, described);
@@ -222,12 +222,13 @@ class AvroFormat final : public RoutedFormat {
   }
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
-    const TableName& name = table.name;
-    make_statement(name, "TRUNCATE TABLE " + name.quoted(), envelope);
-    if (!config_.routing.enabled) return append_block(datum_, out.bytes);
-    const Message message = open_notice(name, out);
-    out.bytes.append(datum_.text());
-    finish_notice(message, name, "truncate", out);
+    encode_notice(table, "truncate", "TRUNCATE TABLE " + table.name.quoted(), envelope, out);
+  }
+
+  void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
+                               MessageBatch& out) override {
+    if (!is_told_by_ddl(change))
+      encode_notice(table, partition_change_type(change), change.sql, envelope, out);
   }
 
   [[nodiscard]] Framing framing() const override {
@@ -244,6 +245,15 @@ class AvroFormat final : public RoutedFormat {
   [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override { return a == b; }
 
  private:
+  void encode_notice(const Table& table, std::string_view type, std::string_view sql,
+                     const Envelope& envelope, MessageBatch& out) {
+    make_statement(table.name, sql, envelope);
+    if (!config_.routing.enabled) return append_block(datum_, out.bytes);
+    const Message message = open_notice(table, out);
+    out.bytes.append(datum_.text());
+    finish_notice(message, table.name, type, out);
+  }
+
   void make_statement(const TableName& name, std::string_view sql, const Envelope& envelope) {
     constexpr std::uint64_t kDdlOperation = 3;
     constexpr std::size_t kEmptyFields = 9;  // From `columnCount` to `keyColumns`, each is one zero.

@@ -7,6 +7,7 @@
 #include "routed_format.h"
 #include "row_routing.h"
 #include "rowcast/format/formats.h"
+#include "rowcast/format/json_syntax.h"
 
 namespace rowcast {
 namespace {
@@ -42,7 +43,7 @@ class CanalEncoder final : public RowEncoder {
     const Table& table = *plan_->table;
     std::vector<std::string> types;
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      if (excluded.contains(table.columns[i].name)) continue;
+      if (excluded.contains(table.name, table.columns[i].name)) continue;
       const ColumnPlan& column = plan_->columns[i];
       fields_.push_back(
           {i, &column, buffer_of(in_quotes(table.columns[i].name) + ':'), short_text_writer(column)});
@@ -258,9 +259,36 @@ class CanalFormat final : public RoutedFormat {
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
     const TableName& name = table.name;
-    const Message message = open_notice(name, out);
+    const Message message = open_notice(table, out);
     append_statement(name, "TRUNCATE", "TRUNCATE TABLE " + name.quoted(), envelope, out.bytes);
     finish_notice(message, name, "truncate", out);
+  }
+
+  void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
+                               MessageBatch& out) override {
+    if (is_told_by_ddl(change)) return;
+    const Message message = open_notice(table, out);
+    append_statement(table.name, "ALTER", change.sql, envelope, out.bytes);
+    finish_notice(message, table.name, partition_change_type(change), out);
+  }
+
+  // A message has no key, so one is made from its row. An excluded column is null in it.
+  [[nodiscard]] std::string dead_letter_key(const MessageBatch& batch,
+                                            const Message& message) const override {
+    constexpr std::string_view kBeforeRow = R"({"data":[)";
+    const Route& route = *batch.routes[message.route];
+    JsonMembers row;
+    if (std::string_view value = batch.value(message); value.starts_with(kBeforeRow)) {
+      value.remove_prefix(kBeforeRow.size());
+      split_json_object(take_json_value(value), row);
+    }
+    Buffer key;
+    KeyLayout(config_.routing.key_format, route.source, route.key_columns).append(key, [&](std::size_t part) {
+      const std::string name = in_quotes(route.key_columns[part]);
+      const auto member = std::ranges::find(row, name, &JsonMembers::value_type::first);
+      key.append(member == row.end() ? "null" : member->second);
+    });
+    return std::string(key.text());
   }
 
   [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {

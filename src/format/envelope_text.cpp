@@ -53,7 +53,9 @@ EnvelopeText::EnvelopeText(const OutputConfig& config)
 void EnvelopeText::rebuild(const Subject& subject, const Envelope& envelope) {
   lead_.reset(kKeptScratchBytes);
   lead_.append(*subject.opener);
-  if (config_->row_query && envelope.query) append_query(*envelope.query, lead_);
+  // A statement holds the values that encrypt=data hides, and would stand outside the cipher.
+  if (config_->row_query && envelope.query && config_->encrypt != Encryption::kData)
+    append_query(*envelope.query, lead_);
   lead_.append(R"("type":")");
   lead_.append(kTypeNames[subject.type]);
   append_member(R"(","ts":)", envelope.timestamp, lead_);

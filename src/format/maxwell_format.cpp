@@ -3,9 +3,11 @@
 #include "json_output.h"
 #include "maxwell_ddl.h"
 #include "maxwell_rows.h"
+#include "partition_hash.h"
 #include "routed_format.h"
 #include "rowcast/format/json_syntax.h"
 #include "scripted_rows.h"
+#include "topic.h"
 
 namespace rowcast {
 namespace {
@@ -56,19 +58,25 @@ class MaxwellFormat final : public RoutedFormat {
   }
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
-    const TableName& name = table.name;
-    const Message message = open_until_time(name, "truncate", envelope, out);
-    layout_.envelope.append_origin(envelope, out.bytes);
-    if (config_.push_timestamp) layout_.envelope.append_push_time(out.bytes);
-    append_closer('}', out.bytes);
-    if (config_.encrypt == Encryption::kAll) layout_.cipher->seal_message(message.value_start, out.bytes);
-    finish_notice(message, name, "truncate", out);
+    encode_notice(table, "truncate", "", envelope, out);
+  }
+
+  void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
+                               MessageBatch& out) override {
+    std::vector<std::string> names;
+    for (const std::string& name : change.partitions) names.push_back(in_quotes(name));
+    std::string members = fmt::format(R"("partitions":[{}],)", fmt::join(names, ","));
+    if (change.partner) {
+      members += fmt::format(R"("with":{{"database":{},"table":{}}},)", in_quotes(change.partner->database),
+                             in_quotes(change.partner->table));
+    }
+    encode_notice(table, partition_change_type(change), members, envelope, out);
   }
 
   void encode_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope,
                             MessageBatch& out) override {
     const std::string_view type = edge == SnapshotEdge::kStart ? "bootstrap-start" : "bootstrap-complete";
-    const Message message = open_until_time(table.name, type, envelope, out);
+    const Message message = open_until_time(table, type, envelope, out);
     if (config_.push_timestamp) layout_.envelope.append_push_time(out.bytes);
     append_comment(envelope, out.bytes);
     if (config_.primary_keys) {
@@ -89,11 +97,29 @@ class MaxwellFormat final : public RoutedFormat {
   }
 
  private:
-  Message open_until_time(const TableName& table, std::string_view type, const Envelope& envelope,
+  // Each of `members` is followed by a comma.
+  void encode_notice(const Table& table, std::string_view type, std::string_view members,
+                     const Envelope& envelope, MessageBatch& out) {
+    const ScriptEvent event =
+        config_.script ? scripted_.process_notice(table.name, type, members, envelope) : ScriptEvent();
+    if (event.suppressed) return;
+    Message message = open_until_time(table, type, envelope, out);
+    layout_.envelope.append_origin(envelope, out.bytes);
+    if (config_.push_timestamp) layout_.envelope.append_push_time(out.bytes);
+    out.bytes.append(attribute_members(event.extra_attributes));
+    out.bytes.append(members);
+    layout_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
+    if (event.partition_string)
+      message.partition_hash = partition_hash(config_.routing.partition_hash, *event.partition_string);
+    if (!event.topic || !config_.routing.enabled) return finish_notice(message, table.name, type, out);
+    out.finish(message, Route{topic_named(*event.topic), table.name, std::string(type)});
+  }
+
+  Message open_until_time(const Table& table, std::string_view type, const Envelope& envelope,
                           MessageBatch& out) const {
     const Message message = open_notice(table, out);
     out.bytes.append(
-        fmt::format(R"({}"type":"{}","ts":{},)", message_opener(table), type, envelope.timestamp));
+        fmt::format(R"({}"type":"{}","ts":{},)", message_opener(table.name), type, envelope.timestamp));
     return message;
   }
 

@@ -19,7 +19,7 @@ class MaxwellEncoder final : public RowEncoder {
         opener_(message_opener(plan_->table->name)),
         primary_key_opener_(member_name("primary_key", config_) + '['),
         primary_key_columns_(primary_key_columns_member(*plan_->table, config_)),
-        key_(pick_primary_key(*plan_, config_, layout.scratch)),
+        key_(*plan_, config_, layout.excluded, KeyColumns::Place::kValue, layout.scratch),
         columns_(*plan_, config_, layout.excluded, layout.scratch),
         is_plain_line_(!config_.routing.enabled && !config_.primary_keys && !config_.primary_key_columns &&
                        config_.encrypt == Encryption::kNone) {
@@ -53,8 +53,8 @@ class MaxwellEncoder final : public RowEncoder {
 
   void append_primary_key(const RowMap& row, Buffer& out) const {
     out.append(primary_key_opener_);
-    for (const PickedColumn& column : key_) {
-      column.writer.append(data_cell(row, column.index), out);
+    for (std::size_t part = 0; part < key_.size(); ++part) {
+      key_.append(part, row, out);
       out.append(',');
     }
     append_closer(']', out);
@@ -67,7 +67,7 @@ class MaxwellEncoder final : public RowEncoder {
   std::string opener_;
   std::string primary_key_opener_;
   std::string primary_key_columns_;
-  std::vector<PickedColumn> key_;
+  KeyColumns key_;
   RowColumns columns_;
   bool is_plain_line_;
   std::optional<RowRouting> routing_;

@@ -1,12 +1,9 @@
 #include "rowcast/format/naming.h"
 
-#include <algorithm>
 #include <array>
 #include <locale>
 
 #include "json_output.h"
-#include "rowcast/base/error.h"
-#include "rowcast/base/text.h"
 
 namespace rowcast {
 namespace {
@@ -44,32 +41,10 @@ std::string camel_case(std::string_view name) {
   return renamed += rest;
 }
 
-Pattern column_pattern(std::string_view entry) {
-  if (!entry.starts_with('/')) return Pattern::exact(entry);
-  if (entry.size() < 2 || !entry.ends_with('/')) {
-    throw Error(
-        "exclude_columns has {} without a closing slash. Write a regex as /tmp_.*/, with no comma in it",
-        entry);
-  }
-  try {
-    return Pattern::regex(entry.substr(1, entry.size() - 2), Pattern::Scope::kWhole);
-  } catch (const Error& error) {
-    throw Error("exclude_columns has the bad regex {}: {}", entry, error.what());
-  }
-}
-
 }  // namespace
 
 std::string member_name(std::string_view name, const OutputConfig& config) {
   return (config.camel_case ? in_quotes(camel_case(name)) : in_quotes(name)) + ':';
-}
-
-ExcludedColumns::ExcludedColumns(std::string_view list) {
-  for (const std::string_view entry : split_list(list, ',')) patterns_.push_back(column_pattern(entry));
-}
-
-bool ExcludedColumns::contains(std::string_view column) const {
-  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) { return pattern.matches(column); });
 }
 
 }  // namespace rowcast

@@ -5,6 +5,15 @@
 
 namespace rowcast {
 
+std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, PartitionBy by, const Table& table) {
+  if (by == PartitionBy::kPrimaryKey && table.primary_key().empty())
+    return partition_hash(kind, table.name.database + table.name.table);
+  if (by == PartitionBy::kTable) return partition_hash(kind, table.name.table);
+  if (by == PartitionBy::kDatabase || by == PartitionBy::kColumn)
+    return partition_hash(kind, table.name.database);
+  return std::nullopt;
+}
+
 Partitioner::Partitioner(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded,
                          Buffer& scratch)
     : kind_(config.routing.partition_hash), by_(config.routing.partition_by) {
@@ -16,18 +25,14 @@ Partitioner::Partitioner(const Plan& plan, const OutputConfig& config, const Exc
     by_ = config.routing.partition_fallback;
     for (const std::string& name : config.routing.partition_columns) {
       for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        if (table.columns[i].name == name && !excluded.contains(name)) listed_.push_back(pick(i));
+        if (table.columns[i].name == name && !excluded.contains(table.name, name)) listed_.push_back(pick(i));
       }
     }
   }
   if (by_ == PartitionBy::kPrimaryKey) {
     for (const std::size_t i : table.primary_key()) key_.push_back(pick(i));
-    if (key_.empty()) constant_ = partition_hash(kind_, table.name.database + table.name.table);
-  } else if (by_ == PartitionBy::kTable) {
-    constant_ = partition_hash(kind_, table.name.table);
-  } else if (by_ == PartitionBy::kDatabase || by_ == PartitionBy::kColumn) {
-    constant_ = partition_hash(kind_, table.name.database);
   }
+  constant_ = constant_partition_hash(kind_, by_, table);
 }
 
 std::int32_t Partitioner::hash(const RowMap& row) {

@@ -3,6 +3,7 @@
 #include "maxwell_ddl.h"
 #include "message_key.h"
 #include "partition_hash.h"
+#include "partitioner.h"
 #include "random_bytes.h"
 #include "topic.h"
 
@@ -21,10 +22,16 @@ Message RoutedFormat::open_ddl(const TableName& name, MessageBatch& out) const {
   return message;
 }
 
-Message RoutedFormat::open_notice(const TableName& table, MessageBatch& out) const {
-  Message message{.key_start = out.bytes.size(), .partition_hash = hash_of(table)};
+// It joins the table's rows where they share a partition, and so keeps its place among them.
+Message RoutedFormat::open_notice(const Table& table, MessageBatch& out) const {
+  const PartitionBy by =
+      routing_.partition_by == PartitionBy::kColumn ? routing_.partition_fallback : routing_.partition_by;
+  Message message{
+      .key_start = out.bytes.size(),
+      .partition_hash =
+          constant_partition_hash(routing_.partition_hash, by, table).value_or(hash_of(table.name))};
   if (routing_.enabled && routing_.has_keys)
-    KeyLayout(routing_.key_format, table, {}).append(out.bytes, [](std::size_t) {});
+    KeyLayout(routing_.key_format, table.name, {}).append(out.bytes, [](std::size_t) {});
   message.value_start = out.bytes.size();
   return message;
 }
@@ -37,6 +44,11 @@ void RoutedFormat::finish_ddl(const Message& message, const DdlChange& change, M
 void RoutedFormat::finish_notice(const Message& message, const TableName& table, std::string_view type,
                                  MessageBatch& out) const {
   out.finish(message, route_of(routing_.topic, table, type));
+}
+
+bool RoutedFormat::is_told_by_ddl(const PartitionChange& change) const {
+  return change.is_announced &&
+         (!routing_.enabled || routing_.ddl_topic.empty() || routing_.ddl_topic == routing_.topic);
 }
 
 std::optional<Route> RoutedFormat::route_of(std::string_view topic, const TableName& source,

@@ -18,10 +18,13 @@ class RoutedFormat : public Format {
 
   // Each starts a message that is not about one row, with its key unless the layout has none.
   [[nodiscard]] Message open_ddl(const TableName& name, MessageBatch& out) const;
-  [[nodiscard]] Message open_notice(const TableName& table, MessageBatch& out) const;
+  [[nodiscard]] Message open_notice(const Table& table, MessageBatch& out) const;
   void finish_ddl(const Message& message, const DdlChange& change, MessageBatch& out) const;
   void finish_notice(const Message& message, const TableName& table, std::string_view type,
                      MessageBatch& out) const;
+
+  // Whether the DDL message of the same statement has gone where a notice would.
+  [[nodiscard]] bool is_told_by_ddl(const PartitionChange& change) const;
 
  private:
   [[nodiscard]] std::int32_t hash_of(const TableName& name) const;

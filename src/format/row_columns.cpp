@@ -47,7 +47,7 @@ RowColumns::RowColumns(const Plan& plan, const OutputConfig& config, const Exclu
   fields_.reserve(table_->columns.size());
   for (std::size_t i = 0; i < table_->columns.size(); ++i) {
     const std::string& name = table_->columns[i].name;
-    if (excluded.contains(name)) continue;
+    if (excluded.contains(table_->name, name)) continue;
     names_.append(',' + member_name(name, config));
     name_starts.push_back(names_.size());
     fields_.push_back({i, {}, ValueWriter(plan.columns[i], config, scratch)});

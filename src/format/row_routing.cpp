@@ -8,7 +8,7 @@ RowRouting::RowRouting(const Plan& plan, const OutputConfig& config, const Exclu
                        Buffer& scratch)
     : has_keys_(config.routing.has_keys),
       key_(config.routing.key_format, plan.table->name, primary_key_names(*plan.table)),
-      columns_(pick_primary_key(plan, config, scratch)),
+      columns_(plan, config, excluded, KeyColumns::Place::kKey, scratch),
       partitioner_(plan, config, excluded, scratch) {
   const Table& table = *plan.table;
   for (std::size_t kind = 0; kind < routes_.size(); ++kind) {
@@ -22,13 +22,6 @@ std::vector<std::string> primary_key_names(const Table& table) {
   std::vector<std::string> names;
   for (const std::size_t column : table.primary_key()) names.push_back(table.columns[column].name);
   return names;
-}
-
-std::vector<PickedColumn> pick_primary_key(const Plan& plan, const OutputConfig& config, Buffer& scratch) {
-  std::vector<PickedColumn> key;
-  for (const std::size_t column : plan.table->primary_key())
-    key.push_back({column, ValueWriter(plan.columns[column], config, scratch)});
-  return key;
 }
 
 }  // namespace rowcast

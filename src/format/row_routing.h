@@ -1,6 +1,7 @@
 #pragma once
 #include <array>
 
+#include "key_columns.h"
 #include "message_key.h"
 #include "partitioner.h"
 #include "row_type.h"
@@ -39,10 +40,7 @@ class RowRouting {
   template <typename AppendValue>
   void append(const RowMap& row, MessageBatch& out, AppendValue append_value) {
     Message message{.key_start = out.bytes.size()};
-    if (has_keys_)
-      key_.append(out.bytes, [&](std::size_t part) {
-        columns_[part].writer.append(data_cell(row, columns_[part].index), out.bytes);
-      });
+    if (has_keys_) key_.append(out.bytes, [&](std::size_t part) { columns_.append(part, row, out.bytes); });
     message.value_start = out.bytes.size();
     append_value();
     message.value_end = out.bytes.size();
@@ -52,18 +50,18 @@ class RowRouting {
   }
 
   [[nodiscard]] const KeyLayout& key() const { return key_; }
+  [[nodiscard]] const KeyColumns& key_columns() const { return columns_; }
   [[nodiscard]] const Route& route_of(const RowMap& row) const { return routes_[type_index(row)].route(); }
   [[nodiscard]] std::int32_t hash_of(const RowMap& row) { return partitioner_.hash(row); }
 
  private:
   bool has_keys_;
   KeyLayout key_;
-  std::vector<PickedColumn> columns_;
+  KeyColumns columns_;
   Partitioner partitioner_;
   std::array<RouteSlot, kTypeNames.size()> routes_;
 };
 
 std::vector<std::string> primary_key_names(const Table& table);
-std::vector<PickedColumn> pick_primary_key(const Plan& plan, const OutputConfig& config, Buffer& scratch);
 
 }  // namespace rowcast

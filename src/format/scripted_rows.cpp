@@ -21,14 +21,14 @@ std::string common_facts(const TableName& name, std::string_view type, const Env
                      envelope.is_snapshot ? "null" : in_quotes(position), envelope.timestamp);
 }
 
+}  // namespace
+
 std::string attribute_members(const ScriptMap& attributes) {
   std::string members;
   for (const ScriptMember& member : attributes)
     members += fmt::format("{}:{},", in_quotes(member.name), member.value);
   return members;
 }
-
-}  // namespace
 
 class ScriptedRows::Encoder final : public RowEncoder {
  public:
@@ -38,7 +38,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
         layout_(owner.layout_),
         config_(layout_.config),
         opener_(message_opener(plan_->table->name)),
-        key_names_(primary_key_names(*plan_->table)) {
+        primary_key_(*plan_, config_, layout_.excluded, KeyColumns::Place::kValue, layout_.scratch) {
     for (std::size_t i = 0; i < plan_->table->columns.size(); ++i)
       writers_.emplace_back(plan_->columns[i], config_, layout_.scratch);
     if (config_.routing.enabled) routing_.emplace(*plan_, config_, layout_.excluded, layout_.scratch);
@@ -95,7 +95,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
   [[nodiscard]] std::optional<std::string> object_of(const ScriptMap& map) const {
     std::optional<std::string> members;
     for (const ScriptMember& member : map) {
-      if (layout_.excluded.contains(member.name)) continue;
+      if (layout_.excluded.contains(plan_->table->name, member.name)) continue;
       if (!members) members.emplace();
       if (!config_.nulls && member.value == "null" && !member.is_document) continue;
       members->append(members->empty() ? "" : ",")
@@ -103,6 +103,13 @@ class ScriptedRows::Encoder final : public RowEncoder {
           .append(member.value);
     }
     return members;
+  }
+
+  // The key has the values that the script leaves.
+  static void append_key_part(const KeyColumns& key, std::size_t part, const ScriptEvent& event,
+                              Buffer& out) {
+    const auto member = std::ranges::find(event.data, key.name(part), &ScriptMember::name);
+    key.append_json(part, member == event.data.end() ? "null" : std::string_view(member->value), out);
   }
 
   Held message_of(RowMap row, const ScriptEvent& event) {
@@ -116,20 +123,23 @@ class ScriptedRows::Encoder final : public RowEncoder {
     row.commit = true;
     layout_.envelope.append_row_head(row, opener_, made.head_with_commit);
 
-    std::vector<std::string_view> key;
-    for (const std::string& name : key_names_) {
-      const auto member = std::ranges::find(event.data, name, &ScriptMember::name);
-      key.push_back(member == event.data.end() ? "null" : std::string_view(member->value));
-    }
     made.middle = attribute_members(event.extra_attributes);
-    if (config_.primary_keys)
-      made.middle += fmt::format("{}[{}],", member_name("primary_key", config_), fmt::join(key, ","));
+    if (config_.primary_keys) {
+      Buffer values = buffer_of(member_name("primary_key", config_) + '[');
+      for (std::size_t part = 0; part < primary_key_.size(); ++part) {
+        append_key_part(primary_key_, part, event, values);
+        values.append(',');
+      }
+      append_closer(']', values);
+      made.middle.append(values.text()).append(",");
+    }
     made.middle += primary_key_columns_member(*plan_->table, config_);
     made.columns = fmt::format(R"("data":{{{}}})", object_of(event.data).value_or(""));
     if (const auto old = object_of(event.old_data)) made.columns += fmt::format(R"(,"old":{{{}}})", *old);
     if (!routing_) return made;
 
-    routing_->key().append(made.key, [&](std::size_t part) { made.key.append(key[part]); });
+    routing_->key().append(
+        made.key, [&](std::size_t part) { append_key_part(routing_->key_columns(), part, event, made.key); });
     made.route = routing_->route_of(row);
     if (event.topic) made.route->topic = topic_named(*event.topic);
     made.partition_hash = event.partition_string
@@ -143,7 +153,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
   MaxwellLayout& layout_;
   const OutputConfig& config_;
   std::string opener_;
-  std::vector<std::string> key_names_;
+  KeyColumns primary_key_;
   std::vector<ValueWriter> writers_;
   std::optional<RowRouting> routing_;
   Buffer text_;
@@ -165,6 +175,15 @@ void ScriptedRows::release(bool commits, MessageBatch& out) {
   out.finish(message, held.route);
   held_.reset();
   rows_held_ = 0;
+}
+
+ScriptEvent ScriptedRows::process_notice(const TableName& name, std::string_view type,
+                                         std::string_view members, const Envelope& envelope) {
+  ScriptEvent event;
+  event.facts = fmt::format(R"({},{}"server_id":{},"thread_id":{}}})", common_facts(name, type, envelope),
+                            members, envelope.server_id, number_or_null(envelope.thread_id));
+  layout_.config.script->process(event);
+  return event;
 }
 
 std::optional<std::string> ScriptedRows::process_ddl(const DdlChange& change, std::string_view sql,

@@ -4,6 +4,9 @@
 
 namespace rowcast {
 
+// Each is followed by a comma.
+std::string attribute_members(const ScriptMap& attributes);
+
 // Maxwell's layout by way of a script. It keeps the last row back, which takes `commit` if the script
 // suppresses all that follow in its transaction.
 class ScriptedRows {
@@ -16,6 +19,10 @@ class ScriptedRows {
   // `message` is the DDL message. Returns the members to add to it, or nothing if it is suppressed.
   std::optional<std::string> process_ddl(const DdlChange& change, std::string_view sql,
                                          const Envelope& envelope, std::string_view message);
+  // A TRUNCATE or a change of partitions goes to the script as a row without columns, so that it is routed or
+  // suppressed with its table. `members` are more facts, each followed by a comma.
+  ScriptEvent process_notice(const TableName& name, std::string_view type, std::string_view members,
+                             const Envelope& envelope);
 
  private:
   class Encoder;

@@ -35,6 +35,12 @@ void MessageProducer::send_truncate(const Table& table, const Envelope& envelope
   take_messages(envelope);
 }
 
+void MessageProducer::send_partition_change(const Table& table, const PartitionChange& change,
+                                            const Envelope& envelope) {
+  format_->encode_partition_change(table, change, envelope, batch_);
+  take_messages(envelope);
+}
+
 void MessageProducer::send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
   format_->encode_snapshot_edge(edge, table, envelope, batch_);
   take_messages(envelope);

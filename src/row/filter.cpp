@@ -1,8 +1,10 @@
 #include "rowcast/row/filter.h"
 
 #include <algorithm>
+#include <set>
 
 #include "filter_rule.h"
+#include "rowcast/binlog/position.h"
 #include "rowcast/row/value_text.h"
 
 namespace rowcast {
@@ -11,12 +13,6 @@ namespace {
 using Kind = FilterRule::Kind;
 
 constexpr std::size_t kKeptTextBytes = std::size_t{64} * 1024;
-
-// What the rules say about one table.
-struct Verdict {
-  bool included = true;
-  std::vector<const FilterRule*> column_rules;  // Those that no later table rule overrides.
-};
 
 bool applies(const FilterRule& rule, const TableName& name) {
   return rule.database.matches(name.database) && rule.table.matches(name.table);
@@ -35,25 +31,8 @@ bool is_blacklisted(const std::vector<FilterRule>& rules, const TableName& name)
          });
 }
 
-Verdict judge(const std::vector<FilterRule>& rules, const TableName& name) {
-  if (is_blacklisted(rules, name)) return {false, {}};
-  Verdict verdict;
-  for (const FilterRule& rule : rules) {
-    if (!applies(rule, name)) continue;
-    if (rule.test) {
-      verdict.column_rules.push_back(&rule);
-    } else {
-      verdict = {rule.kind == Kind::kInclude, {}};
-    }
-  }
-  return verdict;
-}
-
-// Only an include may differ from the column in letter case: an exclude that Maxwell skips hides no row here.
-bool names_column(const FilterRule& rule, const Column& column) {
-  if (rule.test->column == column.name) return true;
-  return rule.kind == Kind::kInclude && fold_case(rule.test->column) == fold_case(column.name);
-}
+// Where the binlog and the schema give none, columns are numbered.
+bool lacks_names(const Table& table) { return !table.columns.empty() && table.columns.front().name == "@1"; }
 
 struct BoundRule {
   std::size_t column;
@@ -67,16 +46,30 @@ class BoundRules : public RowFilter {
       : rules_(std::move(rules)), otherwise_(otherwise) {}
 
   bool includes(const RowMap& row) override {
+    // The rules that could not be tested, by what they would say. They matter only if that differs from the
+    // outcome.
+    const BoundRule* untested[2] = {};
+    bool outcome = otherwise_;
     for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-      if (matches(*rule, row)) return rule->includes;
+      const Cell& cell = data_cell(row, rule->column);
+      if (cell.state == Cell::State::kAbsent && !rule->test.value.is_anything()) {
+        untested[rule->includes ? 1 : 0] = &*rule;
+      } else if (matches(*rule, row, cell)) {
+        outcome = rule->includes;
+        break;
+      }
     }
-    return otherwise_;
+    if (const BoundRule* const rule = untested[outcome ? 0 : 1]) {
+      throw Undeliverable(
+          "The filter tests the column {} of {}, which a row image lacks. Set binlog_row_image=FULL on the "
+          "server and reconnect its writers, or test a column of the primary key.",
+          quote_identifier(row.plan->table->columns[rule->column].name), row.plan->table->name.quoted());
+    }
+    return outcome;
   }
 
  private:
-  bool matches(const BoundRule& rule, const RowMap& row) {
-    const Cell& cell = data_cell(row, rule.column);
-    if (cell.state == Cell::State::kAbsent) return false;
+  bool matches(const BoundRule& rule, const RowMap& row, const Cell& cell) {
     if (cell.state == Cell::State::kNull) return rule.test.matches_null;
     if (rule.test.value.is_anything()) return true;
     text_.reset(kKeptTextBytes);
@@ -96,17 +89,43 @@ class OnlyInserts : public RowFilter {
 
 }  // namespace
 
+// What the rules say about one table.
+struct Filter::Verdict {
+  bool included = true;
+  std::vector<const FilterRule*> column_rules;  // Those that no later table rule overrides.
+};
+
 Filter::Filter(std::string_view rules)
     : rules_(std::make_shared<const std::vector<FilterRule>>(parse_filter_rules(rules))) {}
 
+bool Filter::needs_naming(std::string_view database) const {
+  return !admits_server_databases_ && is_server_database(database);
+}
+
+Filter::Verdict Filter::judge(const TableName& name) const {
+  if (is_blacklisted(*rules_, name)) return {false, {}};
+  const bool must_be_named = needs_naming(name.database);
+  Verdict verdict{!must_be_named, {}};
+  for (const FilterRule& rule : *rules_) {
+    if (!applies(rule, name)) continue;
+    if (must_be_named && rule.kind == Kind::kInclude && rule.database.text() != name.database) continue;
+    if (rule.test) {
+      verdict.column_rules.push_back(&rule);
+    } else {
+      verdict = {rule.kind == Kind::kInclude, {}};
+    }
+  }
+  return verdict;
+}
+
 bool Filter::includes(const TableName& name) const {
-  return !is_state_database(name.database) && admits_(name) && judge(*rules_, name).included;
+  return !is_state_database(name.database) && admits_(name) && judge(name).included;
 }
 
 bool Filter::may_include_rows(const TableName& name) const {
   if (is_state_database(name.database)) return name.table == "bootstrap" && passes_requests_;
   if (!admits_(name)) return false;
-  const Verdict verdict = judge(*rules_, name);
+  const Verdict verdict = judge(name);
   return verdict.included || std::ranges::any_of(verdict.column_rules, [](const auto* rule) {
            return rule->kind == Kind::kInclude;
          });
@@ -120,15 +139,71 @@ bool Filter::blacklists(const TableName& name) const {
   return !is_state_database(name.database) && is_blacklisted(*rules_, name);
 }
 
+bool Filter::withholds(const TableName& name) const {
+  return is_server_database(name.database) && !may_include_rows(name);
+}
+
+bool Filter::may_include_database(const std::string& database) const {
+  if (is_state_database(database) || !admits_({database, ""})) return false;
+  const bool must_be_named = needs_naming(database);
+  bool may_include = !must_be_named;
+  for (const FilterRule& rule : *rules_) {
+    if (!rule.database.matches(database)) continue;
+    if (rule.kind == Kind::kInclude) {
+      may_include |= !must_be_named || rule.database.text() == database;
+    } else if (rule.table.is_anything() && !rule.test) {
+      if (rule.kind == Kind::kBlacklist) return false;
+      may_include = false;
+    }
+  }
+  return may_include;
+}
+
+std::vector<std::string> Filter::named_databases() const {
+  std::set<std::string> names(named_elsewhere_.begin(), named_elsewhere_.end());
+  for (const FilterRule& rule : *rules_) {
+    const std::optional<std::string>& name = rule.database.text();
+    if (rule.kind == Kind::kInclude && name) names.insert(*name);
+  }
+  std::erase_if(names, [&](const std::string& name) { return !may_include_database(name); });
+  return {names.begin(), names.end()};
+}
+
+bool Filter::hides_column_of(const Table& table) const {
+  return hidden_.contains && std::ranges::any_of(table.columns, [&](const Column& column) {
+           return hidden_.contains(table.name, column.name);
+         });
+}
+
+bool Filter::may_hide_parts() const {
+  return hidden_.contains ||
+         std::ranges::any_of(*rules_, [](const FilterRule& rule) { return rule.test.has_value(); });
+}
+
+bool Filter::hides_part_of(const TableName& name, const Table* table) const {
+  if (table != nullptr ? hides_column_of(*table) : hidden_.may_cover && hidden_.may_cover(name)) return true;
+  const Verdict verdict = judge(name);
+  return std::ranges::any_of(verdict.column_rules, [&](const FilterRule* rule) {
+    return (rule->kind == Kind::kInclude) != verdict.included &&
+           (table == nullptr || table->find_column_in_any_case(rule->test->column));
+  });
+}
+
 std::unique_ptr<RowFilter> Filter::compile(const Plan& plan) const {
-  if (is_state_database(plan.table->name.database)) return std::make_unique<OnlyInserts>();
-  const std::vector<Column>& columns = plan.table->columns;
-  const Verdict verdict = judge(*rules_, plan.table->name);
+  const Table& table = *plan.table;
+  if (is_state_database(table.name.database)) return std::make_unique<OnlyInserts>();
+  const Verdict verdict = judge(table.name);
   std::vector<BoundRule> bound;
   for (const FilterRule* rule : verdict.column_rules) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (names_column(*rule, columns[i])) bound.push_back({i, *rule->test, rule->kind == Kind::kInclude});
-    }
+    if (const auto column = table.find_column_in_any_case(rule->test->column))
+      bound.push_back({*column, *rule->test, rule->kind == Kind::kInclude});
+  }
+  // A rule that names a column by its number shows that the user has seen to it.
+  if (lacks_names(table) && bound.empty() && !hides_column_of(table) && hides_part_of(table.name, nullptr)) {
+    throw Undeliverable(
+        "The names of the columns of {} are unknown, so those that the options hide or test cannot be found. "
+        "Give its definition in --schema_file, or leave the table out with the filter.",
+        table.name.quoted());
   }
   if (verdict.included && std::ranges::all_of(bound, &BoundRule::includes)) return nullptr;
   return std::make_unique<BoundRules>(std::move(bound), verdict.included);

@@ -28,6 +28,22 @@ Pattern quoted_pattern(const std::string& text) {
   }
 }
 
+// Punctuation is common in values, so one is a regex only where it has what nobody writes otherwise: a
+// repeated dot or class, a range, an escape, a count, a choice, an anchor or a flag.
+Pattern quoted_value(const std::string& text, FilterRule::Kind kind) {
+  static const Pattern kRegexSigns = Pattern::regex(
+      R"(\.[*+?{]|\][*+?]|\[\^|\[[^\]]*\w-\w[^\]]*\]|\\[dwsDWSp.]|\{\d+(,\d*)?\}|\||^\^|\(\?)");
+  static const Pattern kMeantMore = Pattern::regex(R"([*+?(\[]|(?<![\p{L}\d])\.|\.(?![\p{L}\d]))");
+  if (kRegexSigns.matches(text)) return quoted_pattern(text);
+  if (kind != FilterRule::Kind::kInclude && kMeantMore.matches(text)) {
+    log::warn(
+        "In the filter, the value '{0}' excludes only that very text. If it is meant as a regex, as Maxwell "
+        "reads it, write /^{0}$/.",
+        text);
+  }
+  return Pattern::exact(text);
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : text_(text) {}
@@ -48,7 +64,7 @@ class Parser {
     Pattern database = pattern("expected a database");
     expect('.', "expected '.' and a table after the database");
     FilterRule rule{rule_kind, std::move(database), pattern("expected a table"), std::nullopt};
-    if (accept('.')) rule.test = column_test();
+    if (accept('.')) rule.test = column_test(rule_kind);
     return rule;
   }
 
@@ -61,7 +77,7 @@ class Parser {
     fail(start, "expected include, exclude or blacklist");
   }
 
-  ColumnTest column_test() {
+  ColumnTest column_test(FilterRule::Kind rule_kind) {
     skip_blanks();
     std::string column = is_quote(peek()) ? quoted() : std::string(word());
     if (column.empty()) fail(at_, "expected a column's name");
@@ -69,7 +85,7 @@ class Parser {
 
     skip_blanks();
     const std::size_t start = at_;
-    Pattern value = pattern("expected a value");
+    Pattern value = is_quote(peek()) ? quoted_value(quoted(), rule_kind) : pattern("expected a value");
     const std::string written = to_ascii_lower(text_.substr(start, at_ - start));
     for (const std::string_view null : {"null", "'null'", "\"null\"", "`null`", "/^null$/"}) {
       if (written == null)

@@ -93,8 +93,7 @@ struct Ddl {
   bool selects = false;
   bool ignores = false;  // ALTER IGNORE.
   bool server_written = false;
-  bool moves_rows = false;
-  std::optional<TableName> exchanged;
+  std::optional<PartitionChange> partition_change;
   std::optional<TableName> split_off;  // CONVERT PARTITION ... TO TABLE.
   std::vector<TableName> dropped;      // Also by CONVERT TABLE ... TO PARTITION.
   std::vector<std::pair<TableName, TableName>> renames;

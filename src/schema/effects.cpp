@@ -60,9 +60,11 @@ void describe_alter_table(const Ddl& ddl, Statement& statement) {
   std::vector<TableName> partners = ddl.dropped;
   if (ddl.split_off) partners.push_back(*ddl.split_off);
   for (const TableName& partner : partners) statement.effects.push_back({kRedefines, partner});
-  if (ddl.exchanged) partners.push_back(*ddl.exchanged);
-  if (ddl.moves_rows || !partners.empty()) partners.insert(partners.begin(), ddl.name);
-  statement.repartitioned = std::move(partners);
+  statement.partition_change = ddl.partition_change;
+  if (ddl.partition_change) {
+    statement.repartitioned = {ddl.name};
+    if (ddl.partition_change->partner) statement.repartitioned.push_back(*ddl.partition_change->partner);
+  }
   describe_renames(ddl, statement);
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "grammar.h"
 
 namespace rowcast {
@@ -57,26 +59,95 @@ class AlterParser {
     return parser_.accept_any({"DISABLE KEYS", "ENABLE KEYS", "WITH VALIDATION", "WITHOUT VALIDATION"});
   }
 
+  std::vector<std::string> parse_partition_names() {
+    std::vector<std::string> names;
+    if (parser_.accept("ALL")) return names;
+    do {
+      names.push_back(parser_.name());
+    } while (parser_.accept(","));
+    return names;
+  }
+
+  // Notes the partitions that come next, and returns them as SQL.
+  std::string take_partitions(PartitionChange& change) {
+    change.partitions = parse_partition_names();
+    std::vector<std::string> quoted;
+    for (const std::string& name : change.partitions) quoted.push_back(quote_identifier(name));
+    return fmt::format("PARTITION {}", quoted.empty() ? "ALL" : fmt::format("{}", fmt::join(quoted, ", ")));
+  }
+
+  std::string take_partner(PartitionChange& change) {
+    return "TABLE " + change.partner.emplace(parser_.table_name()).quoted();
+  }
+
+  // What is left of the statement, as it was written.
+  std::string take_rest() {
+    if (parser_.at_end()) return "";
+    const Token first = parser_.peek();
+    while (!parser_.at_end()) parser_.skip();
+    return ' ' + parser_.text_since(first);
+  }
+
+  // Servers silently drop the rows whose value is in none of the new lists.
+  bool has_value_lists_ahead() { return parser_.at("INTO ( PARTITION") && parser_.at("VALUES IN", 4); }
+
+  bool accept_partition_change() {
+    using enum PartitionChange::Kind;
+    PartitionChange change;
+    std::string action;
+    if (parser_.accept("EXCHANGE PARTITION")) {
+      change.kind = kExchange;
+      action = "EXCHANGE " + take_partitions(change);
+      parser_.expect("WITH TABLE");
+      action += " WITH " + take_partner(change);
+    } else if (parser_.accept("CONVERT PARTITION")) {
+      action = "CONVERT " + take_partitions(change);
+      parser_.expect("TO TABLE");
+      action += " TO " + take_partner(change);
+      ddl_.split_off = change.partner;
+    } else if (parser_.accept("CONVERT TABLE")) {
+      change.kind = kExchange;
+      action = "CONVERT " + take_partner(change);
+      ddl_.dropped.push_back(change.partner.value_or(TableName()));
+      parser_.expect("TO PARTITION");
+      action += " TO " + take_partitions(change);
+      action += take_rest();
+    } else if (parser_.accept("DROP PARTITION")) {
+      parser_.accept("IF EXISTS");
+      action = "DROP " + take_partitions(change);
+    } else if (parser_.accept("TRUNCATE PARTITION")) {
+      change.kind = kTruncate;
+      action = "TRUNCATE " + take_partitions(change);
+    } else if (parser_.at_any({"DISCARD", "IMPORT"})) {
+      change.kind = parser_.at("DISCARD") ? kDiscard : kImport;
+      parser_.next();
+      action = change.kind == kDiscard ? "DISCARD " : "IMPORT ";
+      if (parser_.accept("PARTITION")) action += take_partitions(change) + ' ';
+      action += "TABLESPACE";
+    } else if (parser_.accept("REORGANIZE PARTITION")) {
+      parser_.accept_any({"NO_WRITE_TO_BINLOG", "LOCAL"});
+      if (!parser_.at_name()) return true;
+      change.kind = kReorganize;
+      action = "REORGANIZE " + take_partitions(change);
+      if (!has_value_lists_ahead()) return true;
+      action += take_rest();
+    } else {
+      return false;
+    }
+    change.sql = fmt::format("ALTER TABLE {} {}", ddl_.name.quoted(), action);
+    ddl_.partition_change = std::move(change);
+    return true;
+  }
+
   // Nothing that bears on the columns can follow one of these.
   bool accept_partition_action() {
-    if (parser_.accept("EXCHANGE PARTITION")) {
-      parser_.name();
-      parser_.expect("WITH TABLE");
-      ddl_.exchanged = parser_.table_name();
-    } else if (parser_.accept("CONVERT PARTITION")) {
-      parser_.name();
-      parser_.expect("TO TABLE");
-      ddl_.split_off = parser_.table_name();
-    } else if (parser_.accept("CONVERT TABLE")) {
-      ddl_.dropped = {parser_.table_name()};
-    } else if (parser_.accept_any({"DROP PARTITION", "TRUNCATE PARTITION", "DISCARD", "IMPORT"})) {
-      ddl_.moves_rows = true;
-    } else if (parser_.accept_any({"PARTITION BY", "REMOVE PARTITIONING"})) {
+    if (parser_.accept_any({"PARTITION BY", "REMOVE PARTITIONING"})) {
       edits_.rewrites_definition = true;
-    } else if (!parser_.accept_any({"ADD PARTITION", "COALESCE PARTITION", "REORGANIZE PARTITION",
-                                    "ANALYZE PARTITION", "CHECK PARTITION", "OPTIMIZE PARTITION",
-                                    "REBUILD PARTITION", "REPAIR PARTITION", "UPGRADE PARTITIONING",
-                                    "SECONDARY_LOAD", "SECONDARY_UNLOAD"})) {
+    } else if (!accept_partition_change() &&
+               !parser_.accept_any({"ADD PARTITION", "COALESCE PARTITION", "ANALYZE PARTITION",
+                                    "CHECK PARTITION", "OPTIMIZE PARTITION", "REBUILD PARTITION",
+                                    "REPAIR PARTITION", "UPGRADE PARTITIONING", "SECONDARY_LOAD",
+                                    "SECONDARY_UNLOAD"})) {
       return false;
     }
     while (!parser_.at_end()) parser_.skip();

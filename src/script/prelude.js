@@ -129,7 +129,7 @@
 
   function Row() {}
   ['database', 'table', 'type', 'position', 'xid', 'server_id', 'thread_id', 'timestamp', 'query', 'sql', 'change',
-   'data', 'old_data', 'extra_attributes', 'kafka_topic', 'partition_string'].forEach(function (name) {
+   'partitions', 'data', 'old_data', 'extra_attributes', 'kafka_topic', 'partition_string'].forEach(function (name) {
     var stem = name[0].toUpperCase() + name.slice(1);
     Row.prototype[name] = null;
     Row.prototype['get' + stem] = function () { return this[name]; };

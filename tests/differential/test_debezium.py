@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from collections import Counter
 from contextlib import closing
@@ -29,12 +30,23 @@ MODES = {
         "schema.name.adjustment.mode": "avro",
     },
     "columns": {
-        "column.mask.hash.v2.SHA-256.with.salt.Cz_Q.1": r"d1\..*\.[a-h].*",
-        "column.mask.hash.MD5.with.salt.PePPer": r"d1\..*\.[i-z].*",
-        "column.mask.with.4.chars": r"d2\..*\.[a-h].*",
         "column.truncate.to.3.chars": r"d2\..*\.[i-z].*",
         "column.propagate.source.type": r"D-.*",
     },
+}
+MASKS = {
+    "column.mask.hash.v2.SHA-256.with.salt.Cz_Q.1": r"d1\.\w*\.[a-h]\w*",
+    "column.mask.hash.MD5.with.salt.PePPer": r"d1\.\w*\.[i-z]\w*",
+    "column.mask.with.4.chars": r"d2\.\w*\.[a-h]\w*",
+}
+CHARACTER_TYPES = {"char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set"}
+# Where rowcast's defaults differ.
+DEBEZIUMS_DEFAULTS = {
+    "enable.time.adjuster": "true",
+    "bigint.unsigned.handling.mode": "long",
+    "key.converter.replace.null.with.default": "true",
+    "value.converter.replace.null.with.default": "true",
+    "skipped.operations": "t",
 }
 # Debezium would stop at many of these tables and values.
 LENIENT = {
@@ -44,13 +56,26 @@ LENIENT = {
 }
 
 
+def masks_for(tables):
+    """Only on character columns, since rowcast stops at a mask that would hide nothing."""
+    names = [
+        ".".join([*name, column.name])
+        for name, table in tables.items()
+        for column in table.columns
+        if column.type in CHARACTER_TYPES and column.charset != "binary"
+    ]
+    return {
+        mask: ",".join(name for name in names if re.fullmatch(pattern, name, re.ASCII)) or "none"
+        for mask, pattern in MASKS.items()
+    }
+
+
 @pytest.mark.long
 @pytest.mark.flavors("8.4")
 @pytest.mark.parametrize("mode", MODES)
 def test_both_write_the_same_records(program, flavor, mode, tmp_path):
     seed = int(os.environ.get("DIFFERENTIAL_SEED", 1)) + 100 * list(MODES).index(mode)
     settings = MODES[mode] | {"include.schema.changes": "false"}
-    flags = ["--output_format=debezium", "--output_records=true", *(f"--debezium.{k}={v}" for k, v in settings.items())]
     with Server(flavor) as server, closing(Player(server, seed)) as player, Daemon(program, server, tmp_path) as daemon:
         player.create_plain_tables(30)
         if "time.precision.mode" in settings:
@@ -58,7 +83,9 @@ def test_both_write_the_same_records(program, flavor, mode, tmp_path):
             for name, table in list(player.tables.items()):
                 if any(column.type == "time" and not column.nullable for column in table.columns):
                     del player.tables[name]
-        daemon.start(flags)
+        settings |= masks_for(player.tables) if mode == "columns" else {}
+        flags = [f"--debezium.{name}={value}" for name, value in (DEBEZIUMS_DEFAULTS | settings).items()]
+        daemon.start(["--output_format=debezium", "--output_records=true", *flags])
         daemon.catch_up()
         with debezium(server, tmp_path / "peer", settings | LENIENT) as peer:
             output = tmp_path / "peer/debezium.jsonl"

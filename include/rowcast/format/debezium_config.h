@@ -16,6 +16,9 @@ struct DebeziumConfig {
   enum class Binaries { kBytes, kBase64, kUrlSafe, kHex };
   enum class Times { kAdaptive, kConnect, kIsoString, kMicroseconds, kNanoseconds };
   enum class Names { kNone, kAvro, kAvroUnicode };
+  // In both, the last is for a property that is not given. Then a value that does not fit stops rowcast.
+  enum class Unsigned { kLong, kPrecise, kChecked };
+  enum class Failures { kWarn, kSkip, kFail, kStop };
 
   // Regexes that must match a whole name, in any letter case.
   struct Patterns {
@@ -33,7 +36,9 @@ struct DebeziumConfig {
   struct Converter {
     bool schemas = true;
     bool numeric_decimals = false;
-    bool null_becomes_default = true;
+    std::optional<bool> replaces_null;
+
+    [[nodiscard]] bool null_becomes_default() const { return replaces_null.value_or(false); }
   };
   struct LengthRule {
     Patterns columns;
@@ -54,6 +59,9 @@ struct DebeziumConfig {
   static DebeziumConfig parse(std::map<std::string, std::string> properties);
 
   [[nodiscard]] bool captures(const TableName& name) const;
+  // By a list, a mask or a truncation.
+  [[nodiscard]] bool has_column_rules() const;
+  [[nodiscard]] bool hides(const TableName& table, std::string_view column) const;
   [[nodiscard]] bool skips(char operation) const {
     return skipped_operations.find(operation) != std::string::npos;
   }
@@ -78,11 +86,12 @@ struct DebeziumConfig {
   Decimals decimals = Decimals::kPrecise;
   Binaries binaries = Binaries::kBytes;
   Times times = Times::kAdaptive;
-  bool precise_unsigned = false;
-  bool time_adjuster = true;
-  bool conversion_fails = false;
+  Unsigned big_unsigned = Unsigned::kChecked;
+  bool time_adjuster = false;
+  Failures failures = Failures::kStop;
 
-  bool ignores_builtin = true;
+  std::optional<bool> ignores_builtin;       // If it is not given, the filter decides.
+  std::vector<std::string> named_databases;  // Those that the include lists spell out.
   Lists databases;
   Lists tables;
   Lists columns;

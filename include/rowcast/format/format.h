@@ -50,6 +50,9 @@ class Format {
   virtual void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
                           MessageBatch& out) = 0;
   virtual void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) = 0;
+  // A format that has no message for it throws Undeliverable.
+  virtual void encode_partition_change(const Table& table, const PartitionChange& change,
+                                       const Envelope& envelope, MessageBatch& out);
   virtual void encode_snapshot_edge(SnapshotEdge /*edge*/, const Table& /*table*/,
                                     const Envelope& /*envelope*/, MessageBatch& /*out*/) {}
   virtual void encode_heartbeat(MessageBatch& /*out*/) {}
@@ -58,6 +61,11 @@ class Format {
   // As Producer::rows_held.
   [[nodiscard]] virtual std::uint64_t rows_held() const { return 0; }
 
+  // The key for the stub of a routed message, which names its row. Another thread may call this one
+  // meanwhile.
+  [[nodiscard]] virtual std::string dead_letter_key(const MessageBatch& batch, const Message& message) const {
+    return std::string(batch.key(message));
+  }
   // Appends the stub that stands in for the routed message with this key, which could not be delivered.
   // Another thread may call this one meanwhile.
   virtual void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,

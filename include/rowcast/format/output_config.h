@@ -50,6 +50,8 @@ struct OutputConfig {
   std::string exclude_columns;
   Encryption encrypt = Encryption::kNone;
   std::string secret_key;
+  std::string mask_key;
+  bool clear_keys = false;
   RoutingConfig routing;
   std::shared_ptr<Script> script;
 };

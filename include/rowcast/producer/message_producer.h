@@ -19,6 +19,8 @@ class MessageProducer : public Producer {
   [[nodiscard]] std::unique_ptr<TableSink> open_table(std::shared_ptr<const Plan> plan) final;
   void send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) final;
   void send_truncate(const Table& table, const Envelope& envelope) final;
+  void send_partition_change(const Table& table, const PartitionChange& change,
+                             const Envelope& envelope) final;
   void send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) final;
   void send_heartbeat() final;
   void flush() override;

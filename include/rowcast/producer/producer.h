@@ -62,6 +62,9 @@ class Producer {
   [[nodiscard]] virtual std::unique_ptr<TableSink> open_table(std::shared_ptr<const Plan> plan) = 0;
   virtual void send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) = 0;
   virtual void send_truncate(const Table& table, const Envelope& envelope) = 0;
+  // Not for a SQL copy, which is told by send_ddl() and reads the table again.
+  virtual void send_partition_change(const Table& /*table*/, const PartitionChange& /*change*/,
+                                     const Envelope& /*envelope*/) {}
   // Before the first and after the last row of a table's snapshot. The stream's changes go on in between.
   virtual void send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) = 0;
   virtual void send_heartbeat() {}

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "rowcast/row/filter.h"
-#include "rowcast/schema/schema.h"
+#include "rowcast/schema/schema_file.h"
 
 namespace rowcast {
 
@@ -16,10 +16,11 @@ struct PipelineConfig {
   Filter filter;
   std::string filter_text;
   DdlAudience output_ddl = DdlAudience::kNone;
-  bool output_truncate = false;
+  bool output_truncate = false;                                   // And changes of whole partitions.
+  std::string_view no_truncate_option = "output_truncate=false";  // For the warning, where that is off.
   bool output_row_query = false;
   bool skips_statement_dml = false;
-  std::shared_ptr<const Schema> given_schema;  // From schema_file.
+  std::shared_ptr<const SchemaFile> given_schema;  // From schema_file.
   std::string spill_directory;
   std::size_t memory_limit = 0;
 

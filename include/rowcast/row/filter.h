@@ -14,11 +14,18 @@ struct FilterRule;
 class RowFilter {
  public:
   virtual ~RowFilter() = default;
+  // Throws Undeliverable if that depends on a column that the row lacks.
   [[nodiscard]] virtual bool includes(const RowMap& row) = 0;
 };
 
-// Maxwell's filter language. Everything starts included, and the last matching rule wins.
-// Any test may throw Error, if a regex is too costly for the name or value at hand.
+// The columns whose values the output leaves out or masks.
+struct HiddenColumns {
+  std::function<bool(const TableName&, std::string_view column)> contains;
+  std::function<bool(const TableName&)> may_cover;  // For a table whose columns' names are unknown.
+};
+
+// Maxwell's filter language. Everything but the server's own databases starts included, and the last matching
+// rule wins. Any test may throw Error, if a regex is too costly for the name or value at hand.
 class Filter {
  public:
   // Throws Error with the place of the mistake and an example.
@@ -33,6 +40,12 @@ class Filter {
     passes_requests_ = false;
   }
 
+  // Lets the server's own databases start included, like any other.
+  void admit_server_databases() { admits_server_databases_ = true; }
+  // For a database that a list behind narrow() asks for by name.
+  void note_named(std::string database) { named_elsewhere_.push_back(std::move(database)); }
+  void set_hidden_columns(HiddenColumns hidden) { hidden_ = std::move(hidden); }
+
   [[nodiscard]] bool is_state_database(std::string_view database) const {
     return !state_database_.empty() && database == state_database_;
   }
@@ -45,14 +58,36 @@ class Filter {
   [[nodiscard]] bool may_copy(const TableName& name) const;
   [[nodiscard]] bool blacklists(const TableName& name) const;
 
-  // For a table whose rows may pass. Null if all of them do.
+  // Whether it is in one of the server's own databases and no rule brings it in. No request overrides that.
+  [[nodiscard]] bool withholds(const TableName& name) const;
+  // False only if no row of any table in it can pass.
+  [[nodiscard]] bool may_include_database(const std::string& database) const;
+  // Those of them that an include spells out.
+  [[nodiscard]] std::vector<std::string> named_databases() const;
+
+  // False if hides_part_of() is for every table.
+  [[nodiscard]] bool may_hide_parts() const;
+  // Whether some of a table's columns are hidden, or some of its rows. `table` is null if it is unknown.
+  [[nodiscard]] bool hides_part_of(const TableName& name, const Table* table) const;
+
+  // For a table whose rows may pass. Null if all of them do. Throws Undeliverable if the names of its columns
+  // are unknown, and what is to be hidden depends on them.
   [[nodiscard]] std::unique_ptr<RowFilter> compile(const Plan& plan) const;
 
  private:
+  struct Verdict;
+
+  [[nodiscard]] bool needs_naming(std::string_view database) const;
+  [[nodiscard]] Verdict judge(const TableName& name) const;
+  [[nodiscard]] bool hides_column_of(const Table& table) const;
+
   std::shared_ptr<const std::vector<FilterRule>> rules_;
   std::string state_database_;
   std::function<bool(const TableName&)> admits_ = [](const TableName&) { return true; };
   bool passes_requests_ = true;
+  bool admits_server_databases_ = false;
+  std::vector<std::string> named_elsewhere_;
+  HiddenColumns hidden_;
 };
 
 }  // namespace rowcast

@@ -20,6 +20,9 @@ class Pattern {
   [[nodiscard]] Pattern or_exact(std::string_view text) const;
 
   [[nodiscard]] bool is_anything() const { return !text_ && !code_; }
+  [[nodiscard]] bool is_exact() const { return text_ && !code_; }
+  // The text that it spells out, if it is not only a regex.
+  [[nodiscard]] const std::optional<std::string>& text() const { return text_; }
   // Throws Error if the regex needs too much work or memory for this text.
   [[nodiscard]] bool matches(std::string_view text) const;
 

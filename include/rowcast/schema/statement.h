@@ -37,6 +37,19 @@ struct NameEffect {
   TableName new_name;
 };
 
+// How an ALTER TABLE takes rows out of a table or brings them in wholesale. The binlog does not hold those
+// rows.
+struct PartitionChange {
+  enum class Kind { kDrop, kTruncate, kExchange, kReorganize, kDiscard, kImport };
+  Kind kind = Kind::kDrop;
+  std::vector<std::string> partitions;  // Empty for all of the table.
+  std::optional<TableName> partner;     // The other table of an exchange or a conversion.
+  std::string sql;                      // The statement in a standard form, with whole names.
+  bool is_announced = false;            // A DDL message for the same table has come just before.
+
+  [[nodiscard]] bool empties_table() const { return kind == Kind::kTruncate && partitions.empty(); }
+};
+
 struct Ddl;  // The parsed form, private to this module.
 
 struct Statement {
@@ -59,6 +72,7 @@ struct Statement {
   // Tables that gain or lose rows wholesale: dropped, truncated or exchanged partitions, imported
   // tablespaces.
   std::vector<TableName> repartitioned;
+  std::optional<PartitionChange> partition_change;  // Of the first of those, which the statement alters.
 
   std::vector<NameEffect> effects;  // In the order in which they happen.
   // From and to, in order. Unlike `effects`, it has those under IF EXISTS too.

@@ -38,6 +38,28 @@ class DebeziumProperties {
 
   bool flag(const std::string& name, bool otherwise) { return choice(name, "false|true", otherwise); }
 
+  std::optional<bool> optional_flag(const std::string& name, std::optional<bool> otherwise = std::nullopt) {
+    return left_.contains(name) ? std::optional(flag(name, false)) : otherwise;
+  }
+
+  // The databases that the entries of the include lists spell out.
+  [[nodiscard]] std::vector<std::string> named_databases() const {
+    std::vector<std::string> names;
+    for (const auto& [property, form] :
+         {std::pair("database.include.list", R"(([\w-]+))"),
+          std::pair("table.include.list", R"(([\w-]+)(\\.|\[\.\]|\.(?![*+?{])).*)")}) {
+      const auto list = left_.find(property);
+      if (list == left_.end()) continue;
+      const std::regex regex(form);
+      for (const std::string_view entry : split_list(list->second, ',')) {
+        std::match_results<std::string_view::iterator> parts;
+        if (entry.size() <= 1000 && std::regex_match(entry.begin(), entry.end(), parts, regex))
+          names.push_back(parts[1]);
+      }
+    }
+    return names;
+  }
+
   Config::Patterns patterns(const std::string& name) { return patterns_in(name, take(name).value_or("")); }
 
   Config::Lists lists(const std::string& kind) {
@@ -53,7 +75,7 @@ class DebeziumProperties {
   Config::Converter converter(const std::string& prefix, const Config::Converter& otherwise) {
     return {flag(prefix + "schemas.enable", otherwise.schemas),
             choice(prefix + "decimal.format", "base64|numeric", otherwise.numeric_decimals),
-            flag(prefix + "replace.null.with.default", otherwise.null_becomes_default)};
+            optional_flag(prefix + "replace.null.with.default", otherwise.replaces_null)};
   }
 
   // Calls `add` for each property whose name holds settings of its own.
@@ -163,7 +185,7 @@ void read_messages(DebeziumProperties& given, Config& config) {
   config.skips_unchanged = given.flag("skip.messages.without.change", false);
   config.extended_headers = given.flag("extended.headers.enabled", true);
   config.include_query = given.flag("include.query", false);
-  const std::string skipped = to_ascii_lower(given.take("skipped.operations").value_or("t"));
+  const std::string skipped = to_ascii_lower(given.take("skipped.operations").value_or("none"));
   for (const std::string_view operation : split_list(skipped, ',')) {
     if (operation == "none") continue;
     if (operation.size() != 1 || operation.find_first_of("cudt") != 0)
@@ -185,14 +207,16 @@ void read_types(DebeziumProperties& given, Config& config) {
       given.choice<Config::Binaries>("binary.handling.mode", "bytes|base64|base64-url-safe|hex");
   config.times = given.choice<Config::Times>(
       "time.precision.mode", "adaptive_time_microseconds|connect|isostring|microseconds|nanoseconds");
-  config.precise_unsigned = given.choice<bool>("bigint.unsigned.handling.mode", "long|precise");
-  config.time_adjuster = given.flag("enable.time.adjuster", true);
-  config.conversion_fails =
-      given.choice<int>("event.converting.failure.handling.mode", "warn|skip|fail") == 2;
+  config.big_unsigned =
+      given.choice("bigint.unsigned.handling.mode", "long|precise", Config::Unsigned::kChecked);
+  config.time_adjuster = given.flag("enable.time.adjuster", false);
+  config.failures =
+      given.choice("event.converting.failure.handling.mode", "warn|skip|fail", Config::Failures::kStop);
 }
 
 void read_columns(DebeziumProperties& given, Config& config) {
-  config.ignores_builtin = given.flag("table.ignore.builtin", true);
+  config.ignores_builtin = given.optional_flag("table.ignore.builtin");
+  config.named_databases = given.named_databases();
   config.databases = given.lists("database");
   config.tables = given.lists("table");
   config.columns = given.lists("column");
@@ -239,8 +263,22 @@ DebeziumConfig DebeziumConfig::parse(std::map<std::string, std::string> properti
   return config;
 }
 
+bool DebeziumConfig::has_column_rules() const {
+  return columns.include || !columns.exclude.any_of.empty() || !masks.empty() || !hashes.empty() ||
+         !truncations.empty();
+}
+
+bool DebeziumConfig::hides(const TableName& table, std::string_view column) const {
+  const std::string name = fmt::format("{}.{}.{}", table.database, table.table, column);
+  const auto names_it = [&](const auto& rule) { return rule.columns.match(name); };
+  return !columns.admit(name) || std::ranges::any_of(masks, names_it) ||
+         std::ranges::any_of(hashes, names_it) || std::ranges::any_of(truncations, names_it);
+}
+
 bool DebeziumConfig::captures(const TableName& name) const {
-  if ((ignores_builtin && is_server_database(name.database)) || !databases.admit(name.database)) return false;
+  if ((ignores_builtin.value_or(false) && is_server_database(name.database)) ||
+      !databases.admit(name.database))
+    return false;
   return name.table.empty() || tables.admit(name.database + '.' + name.table);
 }
 

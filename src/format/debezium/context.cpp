@@ -9,7 +9,8 @@
 namespace rowcast::debezium {
 
 Context::Context(const OutputConfig& output, DebeziumConfig debezium)
-    : config(std::move(debezium)),
+    : output_config(output),
+      config(std::move(debezium)),
       routes(output.routing.enabled),
       native_headers(output.routing.to_broker),
       excluded(output.exclude_columns) {
@@ -45,7 +46,8 @@ std::string_view Context::mark_text(SnapshotMark mark) const {
                                          R"("last_in_data_collection")",
                                          R"("first_in_data_collection")",
                                          R"("true")"};
-  return mark == SnapshotMark::kNone && !config.value.null_becomes_default
+  // Debezium's "false" is only the field's default, so its converter drops it when told to keep nulls.
+  return mark == SnapshotMark::kNone && !config.value.replaces_null.value_or(true)
              ? "null"
              : kMarks[static_cast<std::size_t>(mark)];
 }

@@ -29,6 +29,7 @@ class Context {
   [[nodiscard]] static std::string wrapped(const Node& schema, const DebeziumConfig::Converter& converter,
                                            const std::string& payload);
 
+  const OutputConfig output_config;
   const DebeziumConfig config;
   const bool routes;
   const bool native_headers;

@@ -1,4 +1,5 @@
 #pragma once
+#include "../key_columns.h"
 #include "../value_writer.h"
 #include "connect_schema.h"
 #include "rowcast/base/error.h"
@@ -28,12 +29,21 @@ class Field {
 
   // It starts without truncation or masks, which never touch a key.
   Field(const Plan& plan, std::size_t column, const Setup& setup);
+  // Throws Undeliverable for a mask that cannot hide this column.
   void apply_column_rules();
+  // With `hash`, for a column that exclude_columns hides.
+  void use_in_key(std::optional<KeyHash> hash);
 
   [[nodiscard]] std::size_t column() const { return column_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Node& schema() const { return schema_; }
   [[nodiscard]] bool is_masked() const { return form_ == Form::kMask || form_ == Form::kHash; }
+
+  // Whether a cell can be null although the schema requires a value, as a zero date is.
+  [[nodiscard]] bool may_break_schema() const {
+    return is_dated() && !schema_.optional && !converter_.null_becomes_default();
+  }
+  [[nodiscard]] bool breaks_schema(const Cell& cell) const;
 
   // Appends `"name":value,`. Throws DecodeError, and Undeliverable for a value that the schema cannot hold.
   void append_member(const Cell& cell, Buffer& out) const {
@@ -50,7 +60,7 @@ class Field {
     // clang-format off
     kPlain,  // As in Maxwell's layout.
     kBoolean, kWrapped, kUnscaled, kBigDecimal, kReal, kString, kBits, kBinary, kJson, kYear,
-    kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kTruncated, kMask, kHash,
+    kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kTruncated, kMask, kHash, kKeyHash,
     // clang-format on
   };
 
@@ -61,6 +71,16 @@ class Field {
   void choose_spatial();
   void set_form(Form form, Node schema);
   void find_default();
+
+  [[nodiscard]] bool is_dated() const {
+    return form_ == Form::kDate || form_ == Form::kDateTime || form_ == Form::kTimestamp;
+  }
+  [[nodiscard]] Temporal date_in(const Cell& cell) const;
+  // Whether the options ask for what Debezium makes of a value that its type cannot hold.
+  [[nodiscard]] bool approximates() const;
+  void check_unwritten_date(const Cell& cell) const;
+  void check_unwritten_time() const;
+  [[noreturn]] void fail_missing() const;
 
   void append_other(const Cell& cell, Buffer& out) const;
   // False for a date that Debezium takes for zero.
@@ -87,6 +107,8 @@ class Field {
   std::int64_t nanoseconds_per_unit_ = 0;  // 0 for ISO text.
   std::size_t characters_ = 0;             // Of a truncation, a mask or a hash.
   const DebeziumConfig::HashRule* hash_ = nullptr;
+  std::optional<KeyHash> key_hash_;
+  bool is_in_key_ = false;
   mutable bool warned_ = false;
 };
 

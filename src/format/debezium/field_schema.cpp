@@ -4,6 +4,7 @@
 #include "field.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "rowcast/binlog/position.h"
 #include "rowcast/row/packed_rows.h"
 #include "scalars.h"
 
@@ -122,7 +123,7 @@ void Field::choose_number() {
     set_form(Form::kPlain, required(kSignedTypes[index]));
   } else if (column.type != kBigInt) {
     set_form(Form::kPlain, required(kUnsignedTypes[index]));
-  } else if (config_->precise_unsigned) {
+  } else if (config_->big_unsigned == DebeziumConfig::Unsigned::kPrecise) {
     choose_decimal(20, 0);
   } else {
     set_form(Form::kWrapped, required("int64"));
@@ -197,8 +198,8 @@ void Field::find_default() {
   try {
     const PackedValue value =
         is_clock ? PackedValue(column, "0000-00-00 00:00:00") : PackedValue::of_default(column);
-    if (!append_value(value.plan(), value.cell(), text) && (is_clock || !column.nullable) &&
-        form_ != Form::kTime)
+    if (!append_value(value.plan(), value.cell(), text) &&
+        (is_clock || (!column.nullable && converter_.null_becomes_default())) && form_ != Form::kTime)
       append_moment({1970, 1, 1}, text);
   } catch (const Error& failure) {
     log::debug("The default of {} in {} is left out of its schema: {}", column.name, table_->name.quoted(),
@@ -207,6 +208,13 @@ void Field::find_default() {
   }
   from_snapshot_ = was_snapshot;
   schema_.default_value = text.text();
+}
+
+void Field::use_in_key(std::optional<KeyHash> hash) {
+  is_in_key_ = true;
+  if (!hash) return;
+  key_hash_ = std::move(hash);
+  set_form(Form::kKeyHash, plan_->column->nullable ? nullable("string") : required("string"));
 }
 
 // Debezium applies only the first rule that matches. Here no other rule turns a mask off.
@@ -230,11 +238,9 @@ void Field::apply_column_rules() {
     return;
   }
   if (mask != nullptr || hash_ != nullptr) {
-    log::warn(
-        "Column {} of {} is not masked: as in Debezium, masks apply only to character columns. "
-        "debezium.column.exclude.list "
-        "leaves it out.",
-        quote_identifier(column.name), table_->name.quoted());
+    fail(
+        "is to be masked, but Debezium's masks apply only to character columns. Leave it out with "
+        "debezium.column.exclude.list, or narrow the mask's pattern.");
   }
   if (truncation != nullptr) {
     if (type.length.value_or(UINT32_MAX) <= truncation->characters) return;

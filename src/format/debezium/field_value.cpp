@@ -37,6 +37,11 @@ double real_value(const ColumnPlan& plan, const Cell& cell, std::string_view tex
   return std::stod(scale ? fmt::format("{:.{}f}", value, *scale) : fmt::format("{:.6g}", value));
 }
 
+Temporal adjusted(Temporal date, const DebeziumConfig& config) {
+  if (config.time_adjuster && date.year > 0 && date.year <= 100) date.year += date.year < 70 ? 2000 : 1900;
+  return date;
+}
+
 void append_integer(std::int64_t number, Buffer& out) {
   out.end_at(write_signed(number, out.room(kMaxShortText)));
 }
@@ -54,33 +59,68 @@ void Field::fail(std::string_view trouble) const {
                       trouble);
 }
 
-void Field::append_other(const Cell& cell, Buffer& out) const {
-  if (cell.state == Cell::State::kAbsent) {
+void Field::fail_missing() const {
+  if (plan_->column->generated) {
     fail(
-        "is missing from a row image, and Debezium's layout cannot tell that from NULL. Set "
-        "binlog_row_image=FULL on the server "
-        "and reconnect its writers; `rowcast seek --skip` passes over this transaction.");
+        fmt::format("is generated and missing from a row image, and Debezium's format cannot tell that from "
+                    "NULL. Some releases of MariaDB leave such columns out even with binlog_row_image=FULL. "
+                    "Add {}.{} to exclude_columns.",
+                    table_->name.quoted(), quote_identifier(plan_->column->name)));
   }
+  fail(
+      "is missing from a row image, and Debezium's format cannot tell that from NULL. Set "
+      "binlog_row_image=FULL on the server and reconnect its writers.");
+}
+
+bool Field::approximates() const {
+  using enum DebeziumConfig::Failures;
+  return config_->failures == kStop ? converter_.null_becomes_default() : config_->failures != kFail;
+}
+
+Temporal Field::date_in(const Cell& cell) const {
+  return form_ == Form::kDate ? read_date(cell.data) : read_date_time(*plan_, cell.data);
+}
+
+bool Field::breaks_schema(const Cell& cell) const {
+  return cell.state == Cell::State::kValue && !epoch_days(adjusted(date_in(cell), *config_));
+}
+
+// As in Debezium, a date with a zero year, month or day counts as zero. In a key, that would make two rows
+// one.
+void Field::check_unwritten_date(const Cell& cell) const {
+  const Temporal date = date_in(cell);
+  const bool is_partly_zero = date.year == 0 || date.month == 0 || date.day == 0;
+  if (date == Temporal{} || (is_partly_zero && !is_in_key_) || approximates() ||
+      converter_.null_becomes_default())
+    return;
+  fail(
+      "has a date that does not exist, which Debezium's format cannot hold. With "
+      "debezium.event.converting.failure.handling.mode=warn it becomes null; the other formats keep it.");
+}
+
+void Field::check_unwritten_time() const {
+  const bool has_stand_in =
+      schema_.optional || (converter_.null_becomes_default() && !schema_.default_value.empty());
+  if (!approximates() || !has_stand_in)
+    fail(
+        "has a time outside one day, which this debezium.time.precision.mode cannot hold. Choose another "
+        "mode.");
+  if (std::exchange(warned_, true)) return;
+  log::warn(
+      "Times outside one day in {} of {} are written as NULL is, as the debezium.* options ask. Another "
+      "debezium.time.precision.mode keeps them.",
+      name_, table_->name.quoted());
+}
+
+void Field::append_other(const Cell& cell, Buffer& out) const {
+  if (cell.state == Cell::State::kAbsent) fail_missing();
   if (cell.state == Cell::State::kValue || form_ == Form::kMask) {
     if (append_value(*plan_, cell, out)) return;
-    if (form_ == Form::kTime) {
-      if (config_->conversion_fails || (!schema_.optional && schema_.default_value.empty())) {
-        fail(
-            "has a time outside one day, which this debezium.time.precision.mode cannot hold. Choose another "
-            "mode.");
-      }
-      if (!std::exchange(warned_, true)) {
-        log::warn(
-            "Times outside one day in {} of {} are written as NULL is, which may be as the column's default. "
-            "Another debezium.time.precision.mode keeps them.",
-            name_, table_->name.quoted());
-      }
-    }
+    form_ == Form::kTime ? check_unwritten_time() : check_unwritten_date(cell);
   }
-  if (!schema_.default_value.empty() && (converter_.null_becomes_default || !schema_.optional))
-    return out.append(schema_.default_value);
-  const bool is_dated = form_ == Form::kDate || form_ == Form::kDateTime || form_ == Form::kTimestamp;
-  if (schema_.optional || !is_dated) return out.append("null");
+  if (!converter_.null_becomes_default()) return out.append("null");
+  if (!schema_.default_value.empty()) return out.append(schema_.default_value);
+  if (schema_.optional || !is_dated()) return out.append("null");
   if (form_ == Form::kTimestamp) return out.append("\"1970-01-01T00:00:00Z\"");
   append_moment({1970, 1, 1}, out);
 }
@@ -91,9 +131,24 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
       ValueWriter(plan, OutputConfig(), *scratch_).append(cell, out);
       break;
     case Form::kBoolean:
+      if (*cell.data > 1 && !approximates()) {
+        fail(
+            "is a BOOLEAN with a value other than 0 and 1, which Debezium's format cannot hold. With "
+            "debezium.event.converting.failure.handling.mode=warn it becomes true; the other formats keep "
+            "it.");
+      }
       out.append(*cell.data != 0 ? "true" : "false");
       break;
+    case Form::kKeyHash:
+      if (key_hash_) key_hash_->append(cell, out);
+      break;
     case Form::kWrapped:
+      if (load<std::int64_t>(cell.data) < 0 && config_->big_unsigned == DebeziumConfig::Unsigned::kChecked) {
+        fail(
+            "has a value that does not fit Debezium's int64. Set "
+            "debezium.bigint.unsigned.handling.mode=precise, which makes such columns decimals; with long, "
+            "the value turns negative.");
+      }
       append_integer(load<std::int64_t>(cell.data), out);
       break;
     case Form::kUnscaled:
@@ -130,7 +185,11 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
       append_json_string(text_of(plan, cell), kRowEscapes, out);
       break;
     case Form::kYear:
-      append_integer(*cell.data == 0 && from_snapshot_ ? 2000 : 1900 + *cell.data, out);
+      if (*cell.data != 0) {
+        append_integer(1900 + *cell.data, out);
+      } else {
+        append_integer(!config_->time_adjuster ? 0 : from_snapshot_ ? 2000 : 1900, out);
+      }
       break;
     case Form::kDate:
       return append_moment(read_date(cell.data), out);
@@ -165,8 +224,7 @@ bool Field::append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) c
 }
 
 bool Field::append_moment(Temporal value, Buffer& out) const {
-  if (config_->time_adjuster && value.year > 0 && value.year <= 100)
-    value.year += value.year < 70 ? 2000 : 1900;
+  value = adjusted(value, *config_);
   const std::optional<std::int64_t> days = epoch_days(value);
   if (!days) return false;
   if (form_ == Form::kTimestamp) {
@@ -176,12 +234,15 @@ bool Field::append_moment(Temporal value, Buffer& out) const {
   } else if (form_ == Form::kDate) {
     append_integer(*days, out);
   } else {
-    // Nanoseconds wrap around outside the years 1678 to 2262, as they do in Java.
-    const auto per_day = static_cast<std::uint64_t>(86'400'000'000'000 / nanoseconds_per_unit_);
-    append_integer(static_cast<std::int64_t>(
-                       static_cast<std::uint64_t>(*days) * per_day +
-                       static_cast<std::uint64_t>(clock_microseconds(value) * 1000 / nanoseconds_per_unit_)),
-                   out);
+    __extension__ using Wide = __int128;
+    const Wide count = Wide{*days} * (86'400'000'000'000 / nanoseconds_per_unit_) +
+                       clock_microseconds(value) * 1000 / nanoseconds_per_unit_;
+    const auto wrapped = static_cast<std::int64_t>(count);  // As in Java.
+    if (wrapped != count && !approximates())
+      fail(
+          "has a time outside the years 1678 to 2261, which nanoseconds cannot hold. Choose another "
+          "debezium.time.precision.mode.");
+    append_integer(wrapped, out);
   }
   return true;
 }

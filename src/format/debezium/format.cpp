@@ -4,6 +4,7 @@
 #include "../json_clocks.h"
 #include "../partition_hash.h"
 #include "context.h"
+#include "rowcast/binlog/position.h"
 #include "rowcast/format/formats.h"
 
 namespace rowcast {
@@ -63,6 +64,20 @@ class DebeziumFormat final : public Format {
     context_.send(context_.table_route(name, "truncate"), "", std::string(value.text()), false, out);
     if (context_.routes)
       out.messages.back().partition_hash = kafka_key_hash(name.database + '.' + name.table);
+  }
+
+  // Only a schema change can say it: the operation `t` would empty the whole table.
+  void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
+                               MessageBatch& out) override {
+    if (!config_.schema_changes) {
+      throw Undeliverable(
+          "{} lost or gained whole partitions at {}:{}, which Debezium's format can only tell in a schema "
+          "change. Set debezium.include.schema.changes=true. debezium.skipped.operations=t drops all such "
+          "changes, and TRUNCATE too.",
+          table.name.quoted(), envelope.file, envelope.offset);
+    }
+    if (!change.is_announced)
+      encode_ddl({DdlChange::Kind::kOther, table.name, table.name}, change.sql, envelope, out);
   }
 
   void encode_heartbeat(MessageBatch& out) override {

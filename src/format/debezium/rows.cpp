@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <functional>
+#include <map>
 
 #include "../partition_hash.h"
 #include "context.h"
@@ -22,11 +24,54 @@ std::vector<std::size_t> key_columns_of(const Table& table, const DebeziumConfig
   return key.empty() ? table.row_key() : key;
 }
 
-Fields schemas_of(const std::vector<Field>& fields) {
-  Fields schemas;
-  for (const Field& field : fields) schemas.emplace_back(field.name(), field.schema());
-  return schemas;
-}
+// The text before a payload. A field that is required turns optional in just the messages where it has a zero
+// date.
+class Opener {
+ public:
+  Opener() = default;
+  Opener(const std::vector<Field>& fields, std::function<std::string(const Fields&)> make)
+      : fields_(&fields), make_(std::move(make)) {
+    usual_ = make_with({});
+    for (const Field& field : fields) {
+      if (field.may_break_schema()) required_dates_.push_back(&field);
+    }
+  }
+
+  const std::string& of(std::span<const Cell> first, std::span<const Cell> second = {}) {
+    constexpr std::size_t kMostKept = 64;
+    zeros_.clear();
+    for (const Field* field : required_dates_) {
+      const auto has_zero = [&](std::span<const Cell> image) {
+        return !image.empty() && field->breaks_schema(image[field->column()]);
+      };
+      if (has_zero(first) || has_zero(second)) zeros_.push_back(field);
+    }
+    if (zeros_.empty()) return usual_;
+    if (const auto found = others_.find(zeros_); found != others_.end()) return found->second;
+    if (others_.size() >= kMostKept) others_.clear();
+    return others_[zeros_] = make_with(zeros_);
+  }
+
+ private:
+  // Without its default too, which a consumer's converter would put in the null's place.
+  [[nodiscard]] std::string make_with(const std::vector<const Field*>& zeros) const {
+    Fields schemas;
+    for (const Field& field : *fields_) {
+      Node& schema = schemas.emplace_back(field.name(), field.schema()).second;
+      if (std::ranges::count(zeros, &field) == 0) continue;
+      schema.optional = true;
+      schema.default_value.clear();
+    }
+    return make_(schemas);
+  }
+
+  const std::vector<Field>* fields_ = nullptr;
+  std::function<std::string(const Fields&)> make_;
+  std::string usual_;
+  std::vector<const Field*> required_dates_;
+  std::vector<const Field*> zeros_;
+  std::map<std::vector<const Field*>, std::string> others_;
+};
 
 void append_struct(const std::vector<Field>& fields, std::span<const Cell> image, Buffer& out) {
   if (image.empty()) return out.append("null");
@@ -48,14 +93,20 @@ class DebeziumEncoder final : public RowEncoder {
     DebeziumConfig::Converter for_headers = config_.key;
     for_headers.numeric_decimals |= context.native_headers;
     for (const std::size_t column : key) {
-      key_.emplace_back(*plan_, column,
-                        Field::Setup{config_, config_.key, plan_->is_packed, context.scratch});
-      header_key_.emplace_back(*plan_, column,
-                               Field::Setup{config_, for_headers, plan_->is_packed, context.scratch});
+      std::optional<KeyHash> hash;
+      if (!context.output_config.clear_keys &&
+          context.excluded.contains(table.name, table.columns[column].name))
+        hash.emplace(*plan_, column, context.output_config);
+      key_.emplace_back(*plan_, column, Field::Setup{config_, config_.key, plan_->is_packed, context.scratch})
+          .use_in_key(hash);
+      header_key_
+          .emplace_back(*plan_, column, Field::Setup{config_, for_headers, plan_->is_packed, context.scratch})
+          .use_in_key(hash);
     }
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string& name = table.columns[i].name;
-      if (context.excluded.contains(name) || !config_.columns.admit(collection_ + '.' + name)) continue;
+      if (context.excluded.contains(table.name, name) || !config_.columns.admit(collection_ + '.' + name))
+        continue;
       fields_.emplace_back(*plan_, i, Field::Setup{config_, config_.value, plan_->is_packed, context.scratch})
           .apply_column_rules();
       if (fields_.back().is_masked() && context.routes && std::ranges::count(key, i) > 0) {
@@ -66,13 +117,17 @@ class DebeziumEncoder final : public RowEncoder {
       }
     }
     const std::string stem = context.schema_stem(table.name);
-    key_opener_ = wrapper(struct_of(schemas_of(key_), stem + ".Key"), config_.key);
-    value_opener_ = wrapper(envelope_schema(stem, schemas_of(fields_)), config_.value) + "{\"before\":";
+    key_opener_ = Opener(key_, [this, stem](const Fields& fields) {
+      return wrapper(struct_of(fields, stem + ".Key"), config_.key);
+    });
+    value_opener_ = Opener(fields_, [this, stem](const Fields& fields) {
+      return wrapper(envelope_schema(stem, fields), config_.value) + "{\"before\":";
+    });
     for (std::size_t kind = 0; kind < routes_.size(); ++kind)
       routes_[kind] = RouteSlot(context.table_route(table.name, std::string(kTypeNames[kind])));
   }
 
-  [[nodiscard]] const std::string& value_opener() const { return value_opener_; }
+  [[nodiscard]] const std::string& value_opener() { return value_opener_.of({}); }
 
   void recount(const RowMap& row) override {
     if (!config_.transaction_metadata) return;
@@ -102,12 +157,20 @@ class DebeziumEncoder final : public RowEncoder {
     const char operation =
         row.snapshot != SnapshotMark::kNone ? 'r' : "cud"[static_cast<std::size_t>(row.kind)];
     if (!config_.skipped_operations.empty() && config_.skips(operation)) return;
-    if (operation == 'u' && differ(key_, row)) {
+    if (operation == 'u' && changes_key(row)) {
       append_change(row, {'d', row.before, {}, "__debezium.newkey", row.after}, out);
       append_change(row, {'c', {}, row.after, "__debezium.oldkey", row.before}, out);
     } else if (operation != 'u' || !config_.skips_unchanged || differ(fields_, row)) {
       append_change(row, {operation, row.before, row.after}, out);
     }
+  }
+
+  // It writes no key, since none may be due.
+  [[nodiscard]] bool changes_key(const RowMap& row) const {
+    return std::ranges::any_of(key_, [&](const Field& field) {
+      const Cell& after = row.after[field.column()];
+      return after.state != Cell::State::kAbsent && !has_same_bytes(row.before[field.column()], after);
+    });
   }
 
   bool differ(const std::vector<Field>& fields, const RowMap& row) {
@@ -134,8 +197,9 @@ class DebeziumEncoder final : public RowEncoder {
   void append_message(const RowMap& row, const Change& change, bool has_value, MessageBatch& out) {
     Message message{.key_start = out.bytes.size()};
     if (!key_.empty()) {
-      out.bytes.append(key_opener_);
-      append_struct(key_, change.after.empty() ? change.before : change.after, out.bytes);
+      const std::span<const Cell> image = change.after.empty() ? change.before : change.after;
+      out.bytes.append(key_opener_.of(image));
+      append_struct(key_, image, out.bytes);
       if (config_.key.schemas) out.bytes.append('}');
     }
     message.value_start = out.bytes.size();
@@ -156,7 +220,7 @@ class DebeziumEncoder final : public RowEncoder {
 
   void append_value(const RowMap& row, const Change& change, Buffer& out) {
     if (row.envelope->serial != serial_ || row.snapshot != mark_) describe(row);
-    out.append(value_opener_);
+    out.append(value_opener_.of(change.before, change.after));
     append_struct(fields_, change.before, out);
     out.append(",\"after\":");
     append_struct(fields_, change.after, out);
@@ -194,8 +258,8 @@ class DebeziumEncoder final : public RowEncoder {
   std::vector<Field> key_;
   std::vector<Field> header_key_;
   std::vector<Field> fields_;
-  std::string key_opener_;
-  std::string value_opener_;
+  Opener key_opener_;
+  Opener value_opener_;
   std::array<RouteSlot, kTypeNames.size()> routes_;
 
   std::optional<std::uint64_t> serial_;

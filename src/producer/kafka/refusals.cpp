@@ -103,7 +103,8 @@ std::optional<Parcel> Refusals::give_up(const Parcel& parcel, std::size_t index)
   Parcel stub;
   stub.dead_letter = true;
   stub.accepted = parcel.accepted;
-  format_.encode_dead_letter(*parcel.batch.routes[message.route], parcel.batch.key(message),
+  format_.encode_dead_letter(*parcel.batch.routes[message.route],
+                             format_.dead_letter_key(parcel.batch, message),
                              exception_name(code_of(parcel, index)), stub.batch);
   return stub;
 }

@@ -32,7 +32,7 @@ void Emitter::emit(Transaction& transaction, const Commit& commit) {
     if (record.target == nullptr) {
       query_.reset(kBytesBetweenPauses);
       query_.append(body);
-      envelope_.query = query_.text();
+      envelope_.query = body.empty() ? std::nullopt : std::optional(query_.text());
       continue;
     }
     if (bytes_since_pause >= kBytesBetweenPauses) {
@@ -63,8 +63,10 @@ void Emitter::emit_notices(const std::vector<Notice>& notices) {
     envelope_.thread_id = notice.thread_id;
     if (notice.change) {
       producer_.send_ddl(*notice.change, notice.sql, envelope_);
+    } else if (notice.partition_change) {
+      producer_.send_partition_change(*notice.table, *notice.partition_change, envelope_);
     } else {
-      producer_.send_truncate(*notice.truncated, envelope_);
+      producer_.send_truncate(*notice.table, envelope_);
     }
     ++envelope_.first_seqno;
   }

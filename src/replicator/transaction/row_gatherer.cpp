@@ -34,6 +34,7 @@ void RowGatherer::take(const GroupTracker& tracker, const Step& step, const Even
   switch (step.kind) {
     case Step::Kind::kTableMap: {
       if (std::exchange(statement_ended_, false)) mapped_.clear();
+      if (mapped_.empty()) owes_query_ = keeps_queries_;
       const TableMapHead head = read_table_map_head(event.body);
       mapped_.emplace_back(head.table_id, &tables_.find(head, event.body));
       only_wrote_state_ = only_wrote_state_.value_or(true) && mapped_.back().second->is_state;
@@ -43,6 +44,7 @@ void RowGatherer::take(const GroupTracker& tracker, const Step& step, const Even
       statement_ended_ = ends_statement(event);
       // An XA transaction is wanted or not by where it commits.
       if (event.offset >= first_offset_ || tracker.group().prepares_xa) take_rows(tracker, event);
+      if (statement_ended_) query_.clear();
       break;
     case Step::Kind::kRowsQuery:
       query_.clear();
@@ -68,14 +70,24 @@ void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   if (!has_rows_to_deliver(target, tracker, event)) return;
 
   if (std::exchange(target.last_holder, serial_) != serial_) transaction_.targets.push_back(table.target);
-  if (!query_.empty()) transaction_.spool.append({}, query_.bytes());
-  query_.clear();
+  if (owes_query_) spool_query();
   transaction_.spool.append({.target = &target,
                              .offset = event.offset,
                              .timestamp = event.header.timestamp,
                              .type = event.header.type},
                             event.body);
   ++transaction_.row_events;
+}
+
+// All tables of a statement are mapped before its first row. An empty record ends the query before it.
+void RowGatherer::spool_query() {
+  owes_query_ = false;
+  if (!query_.empty()) {
+    std::vector<const TableCache::Entry*> written;
+    for (const auto& map : mapped_) written.push_back(map.second);
+    if (tables_.may_show_hidden(query_.text(), written)) query_.clear();
+  }
+  transaction_.spool.append({}, query_.bytes());
 }
 
 TableCache::Entry& RowGatherer::mapped_table(const Event& event) {
@@ -100,6 +112,8 @@ bool RowGatherer::has_rows_to_deliver(const Target& target, const GroupTracker& 
     return any;
   } catch (const DecodeError&) {
     throw;
+  } catch (const Undeliverable&) {
+    throw;
   } catch (const Error& failure) {
     throw Undeliverable("Cannot deliver the rows at {}:{}: {}.", tracker.group().start.file, event.offset,
                         failure.what());
@@ -113,7 +127,7 @@ void RowGatherer::roll_back_to(const GroupTracker& tracker) {
     if (transaction_.row_events == 0) return;
     throw Undeliverable(
         "The transaction at {} rolls back to a savepoint that it did not log, so its rows cannot be told "
-        "from undone ones. Step over it with `rowcast seek --skip`.",
+        "from undone ones.",
         tracker.group().start.text());
   }
   transaction_.spool.truncate(savepoints_.back().spool_size);

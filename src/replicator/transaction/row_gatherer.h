@@ -33,6 +33,7 @@ class RowGatherer {
   };
 
   void take_rows(const GroupTracker& tracker, const Event& event);
+  void spool_query();
   TableCache::Entry& mapped_table(const Event& event);
   bool has_rows_to_deliver(const Target& target, const GroupTracker& tracker, const Event& event);
   void roll_back_to(const GroupTracker& tracker);
@@ -47,6 +48,7 @@ class RowGatherer {
   bool statement_ended_ = false;
   std::vector<Savepoint> savepoints_;
   Buffer query_;  // Waits for rows that are wanted.
+  bool owes_query_ = false;
   Buffer inflated_;
   std::optional<bool> only_wrote_state_;  // Empty before the first table.
   RowSlot slot_;

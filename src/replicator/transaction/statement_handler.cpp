@@ -54,13 +54,6 @@ bool StatementHandler::follow_temporary_tables(const Occasion& occasion) {
 void StatementHandler::take_ddl(const Occasion& occasion, bool wanted) {
   const Statement& statement = occasion.statement.parsed;
   if (wanted && !statement.written.empty()) take_dml(occasion);
-  for (const TableName& name : statement.repartitioned) {
-    if (!wanted || !is_captured(occasion, name) || config_.output_ddl == DdlAudience::kCopy) continue;
-    log::warn(
-        "{} gained or lost whole partitions at {}. The binlog does not hold those rows, so no message tells "
-        "of them.",
-        name.quoted(), occasion.place.coordinates().text());
-  }
   const bool announces = wanted && config_.output_ddl != DdlAudience::kNone;
   for (DdlChange& change : schema_.apply(statement, occasion.place, announces)) {
     if (!announces || !is_announced(change)) continue;
@@ -68,11 +61,28 @@ void StatementHandler::take_ddl(const Occasion& occasion, bool wanted) {
     notice.change = std::move(change);
     notice.sql = occasion.statement.publishable_text();
   }
-  for (const TableName& name : statement.repartitioned) {
-    const auto table =
-        wanted && config_.output_ddl == DdlAudience::kCopy ? schema_.schema().find(name) : nullptr;
-    if (table && config_.filter.may_copy(name))
-      occasion.add_notice().change = {DdlChange::Kind::kOther, table->name, table->name};
+  if (wanted && statement.partition_change) take_partition_change(occasion, *statement.partition_change);
+}
+
+void StatementHandler::take_partition_change(const Occasion& occasion, const PartitionChange& change) {
+  const std::vector<TableName>& names = occasion.statement.parsed.repartitioned;
+  for (const TableName& name : names) {
+    if (config_.output_ddl == DdlAudience::kCopy) {
+      const auto table = schema_.schema().find(name);
+      if (table && config_.filter.may_copy(name))
+        occasion.add_notice().change = {DdlChange::Kind::kOther, table->name, table->name};
+      continue;
+    }
+    Notice* const notice = add_bulk_notice(occasion, name);
+    if (notice == nullptr || change.empties_table()) continue;
+    PartitionChange& told = notice->partition_change.emplace(change);
+    if (&name != &names.front()) {
+      told.kind = PartitionChange::Kind::kExchange;
+      told.partner = names.front();
+    }
+    told.is_announced = std::ranges::any_of(occasion.notices, [&](const Notice& earlier) {
+      return earlier.change && schema_.schema().key_of(earlier.change->name) == schema_.schema().key_of(name);
+    });
   }
 }
 
@@ -106,17 +116,22 @@ void StatementHandler::take_dml(const Occasion& occasion) {
 }
 
 void StatementHandler::take_truncate(const Occasion& occasion) {
-  for (const TableName& name : occasion.statement.parsed.written) {
-    if (!is_captured(occasion, name)) continue;
-    if (config_.output_truncate) {
-      const auto table = schema_.schema().find(name);
-      occasion.add_notice().truncated = table ? table : std::make_shared<const Table>(Table{name});
-    } else {
-      log::warn(
-          "TRUNCATE emptied {} at {}, and consumers still have its rows. output_truncate=true tells them.",
-          name.quoted(), occasion.place.coordinates().text());
-    }
+  for (const TableName& name : occasion.statement.parsed.written) add_bulk_notice(occasion, name);
+}
+
+// For a table that has lost or gained rows wholesale. Null if consumers are not to hear of it.
+Notice* StatementHandler::add_bulk_notice(const Occasion& occasion, const TableName& name) const {
+  if (!is_captured(occasion, name)) return nullptr;
+  if (!config_.output_truncate) {
+    log::warn(
+        "TRUNCATE or a change of partitions moved rows of {} at {}. No message tells of it, as {} asks.",
+        name.quoted(), occasion.place.coordinates().text(), config_.no_truncate_option);
+    return nullptr;
   }
+  const auto table = schema_.schema().find(name);
+  Notice& notice = occasion.add_notice();
+  notice.table = table ? table : std::make_shared<const Table>(Table{name});
+  return &notice;
 }
 
 void StatementHandler::refuse_or_skip(const Occasion& occasion, const std::string& what) const {
@@ -127,8 +142,7 @@ void StatementHandler::refuse_or_skip(const Occasion& occasion, const std::strin
   }
   throw Undeliverable(
       "A statement at {} {}, and was logged in statement format, without its rows. Set binlog_format=ROW in "
-      "the session that wrote it. To go on without that change, run `rowcast seek --skip` or set "
-      "on_statement_dml=skip.",
+      "the session that wrote it. on_statement_dml=skip passes over all such statements.",
       where, what);
 }
 

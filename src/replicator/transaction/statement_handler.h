@@ -38,6 +38,8 @@ class StatementHandler {
   void take_ddl(const Occasion& occasion, bool wanted);
   void take_dml(const Occasion& occasion);
   void take_truncate(const Occasion& occasion);
+  void take_partition_change(const Occasion& occasion, const PartitionChange& change);
+  Notice* add_bulk_notice(const Occasion& occasion, const TableName& name) const;
   void refuse_or_skip(const Occasion& occasion, const std::string& what) const;
 
   const PipelineConfig& config_;

@@ -1,13 +1,44 @@
 #include "table_cache.h"
 
+#include <algorithm>
+#include <set>
+
 namespace rowcast {
+namespace {
+
+// Whether `test(qualifier, name)` holds for anything in a statement that could be a name. Comments and
+// strings count too, since where they end depends on the session's sql_mode.
+template <typename Test>
+bool any_name_in(std::string_view sql, const Test& test) {
+  const auto is_in_word = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$' || (c & 0x80) != 0;
+  };
+  std::string_view last;
+  for (std::size_t at = 0; at < sql.size();) {
+    constexpr std::size_t kLongestName = 256;
+    const std::string_view rest = sql.substr(at);
+    if (rest.front() == '`' || rest.front() == '"') {
+      const std::string_view ahead = rest.substr(1, kLongestName);
+      if (test(last, ahead.substr(0, ahead.find(rest.front())))) return true;
+    }
+    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_in_word));
+    at += std::max<std::size_t>(word.size(), 1);
+    if (word.empty()) continue;
+    if (word.size() <= kLongestName && test(last, word)) return true;
+    last = word;
+  }
+  return false;
+}
+
+}  // namespace
 
 TableCache::Entry& TableCache::find(const TableMapHead& head, Bytes body) {
   const std::string_view key = as_text(head.definition);
   if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
-  const bool wanted = filter_.may_include_rows({std::string(head.database), std::string(head.table)});
+  const TableName name{std::string(head.database), std::string(head.table)};
+  const bool wanted = filter_.may_include_rows(name);
   return entries_
-      .emplace(key, Entry{std::string(as_text(body)), wanted, filter_.is_state_database(head.database)})
+      .emplace(key, Entry{name, std::string(as_text(body)), wanted, filter_.is_state_database(head.database)})
       .first->second;
 }
 
@@ -19,6 +50,29 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
     entry.target = std::make_shared<Target>(Target{plan, filter_.compile(*plan), producer_.open_table(plan)});
   }
   entry.generation = schema_.generation();
+}
+
+// A trigger or a view writes tables that the text does not name, and a condition can hold values of a table
+// that it only reads.
+bool TableCache::may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const {
+  const Schema& schema = schema_.schema();
+  std::set<std::string> databases;
+  std::set<std::string> excluded;
+  for (const Entry* entry : written) {
+    if (filter_.hides_part_of(entry->name, schema.find(entry->name).get())) return true;
+    databases.insert(entry->name.database);
+    if (!entry->wanted) excluded.insert(fold_case(entry->name.table));
+  }
+  if (excluded.empty() && !filter_.may_hide_parts()) return false;
+  const auto has_hidden_part = [&](std::string_view database, std::string_view name) {
+    const auto table = schema.find({std::string(database), std::string(name)});
+    return table && filter_.hides_part_of(table->name, table.get());
+  };
+  return any_name_in(query, [&](std::string_view qualifier, std::string_view name) {
+    return excluded.contains(fold_case(name)) || has_hidden_part(qualifier, name) ||
+           std::ranges::any_of(databases,
+                               [&](const std::string& database) { return has_hidden_part(database, name); });
+  });
 }
 
 void TableCache::trim() {

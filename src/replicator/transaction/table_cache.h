@@ -2,6 +2,7 @@
 #include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "../tracking/schema_tracker.h"
 #include "transaction.h"
@@ -12,6 +13,7 @@ namespace rowcast {
 class TableCache {
  public:
   struct Entry {
+    TableName name;
     std::string body;     // Of the TABLE_MAP.
     bool wanted = false;  // Whether the filter lets any of its rows through.
     bool is_state = false;
@@ -28,6 +30,9 @@ class TableCache {
   [[nodiscard]] bool is_current(const Entry& entry) const { return entry.generation == schema_.generation(); }
   // Gives the entry a target for the schema as it is. Throws Undeliverable.
   void refresh(Entry& entry, ServerVersion server, const Place& place);
+
+  // Whether the text of a statement that writes these tables may hold a value that is not to be published.
+  [[nodiscard]] bool may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const;
 
   // Keeps the maps of altered and dropped tables from piling up.
   void trim();

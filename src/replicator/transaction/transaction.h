@@ -30,8 +30,9 @@ struct Target {
 
 // A message that is not a row. It goes out before the transaction's rows.
 struct Notice {
-  std::optional<DdlChange> change;         // Empty for a TRUNCATE of `truncated`.
-  std::shared_ptr<const Table> truncated;  // With no columns if they are unknown.
+  std::optional<DdlChange> change;                  // Empty where `table` has lost or gained rows wholesale.
+  std::shared_ptr<const Table> table;               // With no columns if they are unknown.
+  std::optional<PartitionChange> partition_change;  // Empty for a TRUNCATE.
   std::string sql;
   std::uint64_t offset = 0;
   std::uint32_t timestamp = 0;

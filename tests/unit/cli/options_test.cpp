@@ -289,6 +289,47 @@ TEST_F(OptionsTest, RefusesWithTheCauseAndNeverAPassword) {
   }
 }
 
+TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
+  const std::string mask = "--debezium.column.mask.hash.MD5.with.salt.s3cret=d.t.c";
+  const std::pair<Words, const char*> cases[] = {
+      {{"--producer=sql", "--sql_url=sqlite:c", mask}, "a SQL copy"},
+      {{"--producer=sql", "--sql_url=sqlite:c", "--output_format=debezium", mask}, "a SQL copy"},
+      {{"verify", "--debezium.table.exclude.list=d.t"}, "a SQL copy"},
+      {{"apply", "--javascript=a.js"}, "a SQL copy"},
+      {{"dump", mask}, "needs output_format=debezium"},
+      {{"--output_format=avro", "--debezium.database.include.list=d"}, "needs output_format=debezium"},
+      {{"--output_format=canal", "--encrypt=all", "--secret_key=s3cret"}, "needs output_format=maxwell"},
+      {{"--secret_key=s3cret"}, "encrypts nothing"},
+      {{"--mask=d.t.c = hash"}, "not supported"},
+      {{"read", "--exclude_columns=c"}, "rowcast read"},
+      {{"read", config("filter=exclude: d.t")}, "rowcast read"},
+      {{"bootstrap", "--exclude_columns=c"}, "Give it to the daemon"},
+      {{"dump", config("where=id = 1")}, "--where"},
+      {{config("column.mask.hash.MD5.with.salt.s3cret=d.t.c")}, "needs the prefix debezium."},
+      {{config("column.truncate.to.3.chars=d.t.c")}, "needs the prefix debezium."},
+      {{config("table.include.list=d.t")}, "needs the prefix debezium."},
+      {{config("exclude_tables=t")}, "Use filter"},
+      {{config("include_dbs=d")}, "Use filter"},
+      {{config("fitler=exclude: d.t")}, "nearest known name is filter"},
+      {{config("excludeColumns=c")}, "nearest known name is exclude_columns"},
+      {{config("encrpyt=all")}, "nearest known name is encrypt"},
+      {{config("filter=exclude: d.t,\n exclude: d.u")}, "seems meant to hide"},
+      {{config("exclude_columns=a\nexclude_columns=b")}, "is given again"},
+      {{yaml("output: {exclude_columns: [c]}")}, "seems meant to hide"},
+  };
+  for (const auto& [words, want] : cases) {
+    attempt(words);
+    EXPECT_THAT(error_, HasSubstr(want)) << words.back();
+    EXPECT_THAT(error_ + logged_, Not(HasSubstr("s3cret"))) << words.back();
+  }
+  EXPECT_EQ(load({config("FILTER=exclude: d.t\nexclude_dbs=\nencrypt=none\nsecret_key=k")}).text("filter"),
+            "exclude: d.t");
+  load({"read", config("user=u\nfilter=exclude: d.t")});
+  set("ROWCAST_COLUMN_EXCLUDE_LIST", "d.t.c");
+  attempt({});
+  EXPECT_THAT(error_, HasSubstr("needs the prefix debezium."));
+}
+
 TEST_F(OptionsTest, WarnsOnceOfWhatHasNoEffect) {
   const std::pair<Words, const char*> cases[] = {
       {{config("pasword=s3cret")}, "nearest known name is password"},
@@ -298,10 +339,9 @@ TEST_F(OptionsTest, WarnsOnceOfWhatHasNoEffect) {
       {{config("password=s3cret\npassword=s3cret2")}, "replaces another value"},
       {{config("password=\"s3cret\"")}, "in quotes"},
       {{config("replay=true")}, "--replay"},
-      {{config("exclude_dbs=a")}, "Use filter"},
+      {{config("kafka_partition_by=table")}, "Use producer_partition_by"},
       {{"--kafka_version=2.7.0"}, "JVM"},
       {{"--metrics_datadog_apikey=s3cret"}, "has no effect"},
-      {{"--secret_key=s3cret"}, "nothing is encrypted"},
       {{"dump", "--producer=file"}, "no effect on rowcast dump"},
       {{"--user=u", "--replication_port=1"}, "without replication_host"},
       {{"--user=u", "--jdbc_options=password=s3cret"}, "password in jdbc_options"},

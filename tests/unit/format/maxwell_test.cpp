@@ -13,6 +13,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/format/format.h"
 #include "rowcast/format/json_syntax.h"
+#include "rowcast/format/keyed_hash.h"
 #include "rowcast/format/naming.h"
 
 namespace rowcast {
@@ -152,6 +153,7 @@ TEST_F(Maxwell, KeysRowsAndTheirDeadLetters) {
   config.routing = {
       .enabled = true, .topic = "x.%{table}.%{type}", .dead_letter_topic = "dead.%{table}%{type}"};
   config.exclude_columns = "Id";
+  config.clear_keys = true;
   const std::pair<KeyFormat, std::string> cases[] = {
       {KeyFormat::kHash, kOpener + R"("pk.first_name":"b","pk.id":7})"},
       {KeyFormat::kArray, R"(["d","t",[{"first_name":"b"},{"id":7}]])"}};
@@ -199,9 +201,13 @@ TEST_F(Maxwell, PartitionsByMaxwellsStrings) {
   expect(PartitionBy::kColumn, kInsert, "7a");
   expect(PartitionBy::kColumn, "1f 1f", "t");
   config.exclude_columns = "Id";
+  config.mask_key = kSecret;
+  expect(PartitionBy::kPrimaryKey, kInsert, "a7");
   expect(PartitionBy::kColumn, kInsert, "a");
   table.keys.clear();
   expect(PartitionBy::kPrimaryKey, kInsert, "dt");
+  format->encode_truncate(table, envelope, batch);
+  EXPECT_EQ(batch.messages.back().partition_hash, partition_hash(PartitionHash::kJava, "dt"));
 }
 
 TEST_F(Maxwell, WritesDdlAndTruncateMessages) {
@@ -228,7 +234,7 @@ TEST_F(Maxwell, WritesDdlAndTruncateMessages) {
       batch.value(batch.messages[1]),
       R"({"type":"database-alter","database":"d","charset":null,"ts":1700000000000,"sql":"B","schema_id":13})");
   EXPECT_EQ(batch.value(batch.messages[2]),
-            kOpener + R"("type":"truncate","ts":1700000000,"server_id":11,"schema_id":13})");
+            kOpener + R"("type":"truncate","ts":1700000000,"server_id":11,"schema_id":13,"data":{}})");
   EXPECT_EQ(batch.key(batch.messages[0]).size(), 36U);
   EXPECT_EQ(batch.routes[batch.messages[0].route]->topic, "d-table-alter");
   EXPECT_EQ(batch.routes[batch.messages[2].route]->topic, "d-truncate");
@@ -303,7 +309,24 @@ TEST(Naming, FollowsMaxwellsCamelCase) {
       {"_a_b_", "aB"}, {"a__b", "a_b"}, {"__", "__"}, {"a_é_1", "aÉ1"}, {"A_名", "A名"}};
   for (const auto& [name, renamed] : cases)
     EXPECT_EQ(member_name(name, {.camel_case = true}), fmt::format("\"{}\":", renamed));
-  for (const char* list : {"/(/", "/a"}) EXPECT_THROW(ExcludedColumns{list}, Error);
+}
+
+TEST(ExcludedColumns, MatchInAnyCaseAndByTable) {
+  for (const char* list : {"größe_é", "GRÖßE_É", "/gr.*_é/", "Shop.T.Größe_É", "t.größe_é", "*./t|u/.*",
+                           "`shop`.'t'./.*É/", "x, *", "/(?!größe).*/"})
+    EXPECT_TRUE(ExcludedColumns(list).contains({"shop", "t"}, "Größe_É")) << list;
+  for (const char* list : {"", "größe", "shop.u.größe_é", "other.*.*", "/gr/"})
+    EXPECT_FALSE(ExcludedColumns(list).contains({"shop", "t"}, "Größe_É")) << list;
+  for (const char* list : {"a.b", "`a.b`", "/a\\.b/"})
+    EXPECT_TRUE(ExcludedColumns(list).contains({"d", "t"}, "a.b")) << list;
+  for (const char* list : {"/(/", "/a", "tmp_*", "a.b.c.d", "a..b", "\"a,b\""})
+    EXPECT_THROW(ExcludedColumns{list}, Error) << list;
+}
+
+// RFC 4231, test case 2.
+TEST(KeyedHash, IsHmacSha256) {
+  EXPECT_EQ(keyed_hash("Jefe", "what do ya want for nothing?"),
+            "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
 }
 
 TEST(JsonSyntax, AgreesWithAFullParser) {

@@ -62,7 +62,11 @@ TEST(Filter, JudgesTablesAndDatabases) {
   };
   const Case cases[] = {
       {"", {"d", "t"}, kIn},
-      {" \r\n", {"mysql", "user"}, kIn},
+      {" \r\n", {"mysql", "user"}, kOut},
+      {"include: *.*, include: /mysql/.user, include: *.user.User = *", {"mysql", "user"}, kOut},
+      {"include: mysql.*, include: *.*", {"mysql", "user"}, kIn},
+      {"include: 'sys'./^sys/", {"sys", "sys_config"}, kIn},
+      {"include: mysql.*, exclude: *.user", {"mysql", "user"}, kOut},
       {"include: d.other", {"d", "t"}, kIn},
       {"exclude: *.*, include: d.t", {"d", "t"}, kIn},
       {"include: d.t, exclude: *.*,", {"d", "t"}, kOut},
@@ -152,13 +156,22 @@ TEST(Filter, TestsWhatDataWouldHold) {
       {"exclude: d.t.State = a", {one, value("a")}, {one, null}, true},
       {"exclude: d.t.State = a", {one, value("a")}, {one, absent}, false},
       {"exclude: d.t.State = a", {one, value("a")}, {}, false},
-      {"exclude: d.t.State = *", {one, absent}, {}, true},
+      {"exclude: d.t.State = *", {one, absent}, {}, false},
+      {"exclude: d.t.n = 1, exclude: d.t.State = a", {one, absent}, {}, false},
+      {"exclude: d.t.State = a, include: d.t.n = 1", {one, absent}, {}, true},
+      {"exclude: d.t.State = '1.5'", {}, {one, value("1.5")}, false},
+      {"exclude: d.t.State = '1.5'", {}, {one, value("125")}, true},
+      {"exclude: d.t.State = 'a+b@c.d'", {}, {one, value("ab@c.d")}, true},
+      {"exclude: d.t.State = '[draft]'", {}, {one, value("d")}, true},
+      {"exclude: d.t.State = '(a|b)'", {}, {one, value("b")}, false},
+      {"exclude: d.t.State = 'a.*'", {}, {one, value("abc")}, false},
+      {"exclude: d.t.State = 't[0-9]'", {}, {one, value("t1")}, false},
       {"exclude: d.t.State = *", {}, {one, null}, false},
       {"exclude: d.t.State = /.*/", {}, {one, null}, true},
       {"exclude: d.t.State = Null", {}, {one, null}, false},
       {"exclude: d.t.State = 'null'", {}, {one, value("NULL")}, false},
       {"exclude: d.t.State = null", {}, {one, value("Null")}, true},
-      {"exclude: d.t.state = a", {}, {one, value("a")}, true},
+      {"exclude: d.t.state = a", {}, {one, value("a")}, false},
       {"exclude: d.t.n = 1, include: d.t", {}, {one, null}, true},
       {"exclude: d.t.n = *, include: d.t.State = a", {}, {one, value("a")}, true},
       {"include: d.t.State = a, exclude: d.t.n = *", {}, {one, value("a")}, false},
@@ -174,6 +187,34 @@ TEST(Filter, TestsWhatDataWouldHold) {
     EXPECT_EQ(filter == nullptr || filter->includes(row), c.want) << c.rules;
   }
   EXPECT_EQ(Filter("include: d.t.n = 1, exclude: d.t.other = 1").compile(*plan), nullptr);
+}
+
+TEST(Filter, StopsWhereTheOutcomeDependsOnAMissingColumn) {
+  const auto plan = make_plan();
+  const std::vector<Cell> image = {value("\1"), Cell()};
+  for (const char* rules : {"exclude: d.t.State = a", "exclude: d.t, include: d.t.State = a"}) {
+    EXPECT_THAT([&] { (void)Filter(rules).compile(*plan)->includes({.plan = plan.get(), .before = image}); },
+                ThrowsMessage<Error>(HasSubstr("`State` of `d`.`t`")));
+  }
+}
+
+TEST(Filter, WarnsOfAnExcludedValueThatMayHaveBeenARegex) {
+  for (const auto& [rules, warns] : {std::pair("exclude: d.t.c = 'colou?r'", true),
+                                     {"exclude: d.t.c = '41..'", true},
+                                     {"exclude: d.t.c = '1.5'", false},
+                                     {"exclude: d.t.c = 'a.*'", false}}) {
+    testing::internal::CaptureStderr();
+    (void)Filter(rules);
+    EXPECT_EQ(!testing::internal::GetCapturedStderr().empty(), warns) << rules;
+  }
+}
+
+TEST(Filter, KnowsWhichDatabasesItAsksFor) {
+  const Filter filter(
+      "exclude: *.*, include: a.t, include: b.*, exclude: b.*, include: /^c/.*, include: d.t.c = 1");
+  EXPECT_THAT(filter.named_databases(), testing::ElementsAre("a", "d"));
+  EXPECT_TRUE(filter.may_include_database("c1"));
+  EXPECT_FALSE(filter.may_include_database("b") || Filter("include: *.*").may_include_database("mysql"));
 }
 
 TEST(Pattern, MatchesTheWholeTextIfAsked) {
