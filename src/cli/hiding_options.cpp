@@ -57,9 +57,11 @@ bool hides(const Setting& setting) {
   return is_debeziums(name) ? sounds_like_hiding(name) : std::ranges::count(kHidingOptions, name) > 0;
 }
 
-// What stands in the way of an option that the daemon, dump, apply or verify is given. Empty if nothing does.
+// What stands in the way of an option that a command that puts out rows is given. Empty if nothing does.
 std::string obstacle_to(std::string_view name, const Options& options) {
   if (name == "filter" || name == "exclude_columns" || name == "secret_key") return "";
+  if (options.command() == Command::kRead)
+    return "rowcast read. Leave it out; filter and exclude_columns work there";
   if (options.command() == Command::kApply || options.command() == Command::kVerify ||
       options.text("producer") == "sql")
     return "a SQL copy. Leave it out; filter and exclude_columns work there";
@@ -117,9 +119,6 @@ void refuse_unused_hiding(const Options& options,
     // Where a daemon's config is shared with a reader of its messages, that daemon has done the hiding.
     const bool reads_messages = command == Command::kRead || command == Command::kApply;
     if (reads_messages && !is_flag && options.given("user")) continue;
-    if (command == Command::kRead)
-      throw Error("{} has no effect on rowcast read, which prints messages as they are. Leave it out.",
-                  shown_name(setting));
     if (name == "secret_key" && !options.given("encrypt"))
       throw Error("{} encrypts nothing by itself. Add encrypt=data or encrypt=all, or say encrypt=none.",
                   shown_name(setting));

@@ -11,7 +11,8 @@ namespace rowcast {
 namespace {
 
 std::string shape_of(const Options& options) {
-  std::string shape;
+  // The first line changes with any release that numbers the same binlog's changes differently.
+  std::string shape = "numbering 2\n";
   for (const char* prefix : {"output_", "debezium.", "filter", "exclude_columns", "pulsar_topic",
                              "ddl_kafka_topic", "on_statement_dml", "kafka_key_format",
                              "kafka_partition_hash", "producer_partition_", "ignore_missing_schema"}) {

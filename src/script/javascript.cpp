@@ -7,6 +7,7 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/binlog/position.h"
+#include "rowcast/charset/charset.h"
 #include "rowcast/row/json_string.h"
 
 namespace rowcast {
@@ -31,6 +32,18 @@ std::string with_surrogate_escapes(std::string_view source) {
     at += 3;
   }
   return escaped;
+}
+
+void check_encoding(const std::string& file_name, std::string_view source) {
+  for (std::size_t number = 1; !source.empty(); ++number) {
+    const std::string_view line = source.substr(0, source.find('\n'));
+    if (Charset::utf8mb4().to_utf8(line) != line) {
+      throw Error(
+          "Cannot load the script {}: line {} is not UTF-8; it may be ISO 8859-1. Save the file as UTF-8.",
+          file_name, number);
+    }
+    source.remove_prefix(std::min(line.size() + 1, source.size()));
+  }
 }
 
 duk_ret_t write_script_log(duk_context* engine) {
@@ -141,6 +154,7 @@ class Javascript final : public Script {
 }  // namespace
 
 std::shared_ptr<Script> load_javascript(const std::string& file_name, std::string_view source) {
+  check_encoding(file_name, source);
   return std::make_shared<Javascript>(file_name, source);
 }
 

@@ -1,18 +1,13 @@
 """By default, Debezium's format has the stored value or stops. The cases hold the bytes for Debezium's own settings."""
 
-import json
-
 import pytest
-from steps import refusal, run_to_end, subcommand
+from steps import refusal, run_to_end
 from test_formats import BARE, DEBEZIUM
+from test_truncate import dump
 
 pytestmark = pytest.mark.flavors("mariadb")
 LAX = "USE test; SET sql_mode = 'ALLOW_INVALID_DATES';"
 WARN = "--debezium.event.converting.failure.handling.mode=warn"
-
-
-def dump(daemon, start, *flags):
-    return [json.loads(line) for line in subcommand(daemon, "dump", f"--from={start}", *flags).stdout.splitlines()]
 
 
 @pytest.mark.flavors("8.4", "mariadb")

@@ -11,6 +11,7 @@ import pytest
 from steps import ids, refusal, run_to_end, subcommand, tool
 from test_formats import BARE, kafka_flags
 from test_scripts import script
+from test_truncate import dump
 
 from rig import wait_for
 
@@ -46,10 +47,6 @@ def output_of(daemon, *arguments):
     done = subprocess.run(command, cwd=daemon.folder, capture_output=True, timeout=120, check=False)
     assert done.returncode == 0, done.stderr
     return (done.stdout + done.stderr).decode(errors="replace")
-
-
-def dump(daemon, start, *flags):
-    return [json.loads(line) for line in subcommand(daemon, "dump", f"--from={start}", *flags).stdout.splitlines()]
 
 
 @pytest.fixture

@@ -301,8 +301,8 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
       {{"--output_format=canal", "--encrypt=all", "--secret_key=s3cret"}, "needs output_format=maxwell"},
       {{"--secret_key=s3cret"}, "encrypts nothing"},
       {{"--mask=d.t.c = hash"}, "not supported"},
-      {{"read", "--exclude_columns=c"}, "rowcast read"},
-      {{"read", config("filter=exclude: d.t")}, "rowcast read"},
+      {{"read", "--javascript=a.js"}, "rowcast read"},
+      {{"read", config("debezium.column.exclude.list=d.t.c")}, "rowcast read"},
       {{"bootstrap", "--exclude_columns=c"}, "Give it to the daemon"},
       {{"dump", config("where=id = 1")}, "--where"},
       {{config("column.mask.hash.MD5.with.salt.s3cret=d.t.c")}, "needs the prefix debezium."},
@@ -324,7 +324,7 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
   }
   EXPECT_EQ(load({config("FILTER=exclude: d.t\nexclude_dbs=\nencrypt=none\nsecret_key=k")}).text("filter"),
             "exclude: d.t");
-  load({"read", config("user=u\nfilter=exclude: d.t")});
+  load({"read", config("user=u\njavascript=a.js")});
   set("ROWCAST_COLUMN_EXCLUDE_LIST", "d.t.c");
   attempt({});
   EXPECT_THAT(error_, HasSubstr("needs the prefix debezium."));
