@@ -136,9 +136,10 @@ def make_incident(event):
     [
         (lambda event: event.__setitem__(-5, 0x55), False, "checksum"),
         (set_type(150), True, "unknown type 150"),
+        (set_type(172), True, "binlog_row_event_fragment_threshold"),
         (make_incident, True, "incident"),
     ],
-    ids=["checksum", "unknown", "incident"],
+    ids=["checksum", "unknown", "partial-row", "incident"],
 )
 def test_an_event_that_cannot_be_delivered_stops_at_its_transaction(program, flavor, tmp_path, change, mend, cause):
     with Server(flavor) as server, Daemon(program, server, tmp_path) as daemon:
@@ -155,6 +156,9 @@ def test_an_event_that_cannot_be_delivered_stops_at_its_transaction(program, fla
             message = refusal(daemon)
             assert cause in message and event in message and "seek" in message
             assert (ids(daemon), saved_position(daemon)) == ([1], before)
+        for source in [], [server.folder / event.split(":")[0]]:
+            message = subcommand(daemon, "dump", *source, status=1).stderr
+            assert cause in message and "seek" not in message
         subcommand(daemon, "seek", "--skip")
         run_to_end(daemon)
         assert ids(daemon) == [1, 3]
