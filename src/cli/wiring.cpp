@@ -9,18 +9,10 @@
 namespace rowcast {
 namespace {
 
-std::shared_ptr<const Schema> read_schema_file(const Options& options) {
+std::shared_ptr<const SchemaFile> read_schema_file(const Options& options) {
   constexpr std::size_t kLargestBytes = std::size_t{256} << 20;
-  const std::string path = options.text("schema_file");
-  const std::string& script = options.file_text("schema_file", kLargestBytes);
-  auto schema = std::make_shared<Schema>();
-  try {
-    apply_script(script, {}, *schema);
-  } catch (const Error& failure) {
-    throw Error("Cannot use the schema_file {}: {}", path, failure.what());
-  }
-  schema->commit();
-  return schema;
+  return std::make_shared<SchemaFile>(
+      options.text("schema_file"), options.file_text("schema_file", kLargestBytes), options.text("database"));
 }
 
 }  // namespace

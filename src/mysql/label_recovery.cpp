@@ -1,15 +1,17 @@
 #include "label_recovery.h"
 
+#include <algorithm>
 #include <chrono>
-#include <set>
 
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "rowcast/mysql/labels.h"
 
 namespace rowcast {
 namespace {
 
-constexpr int kScanMilliseconds = 2000;
+constexpr std::chrono::milliseconds kFirstSearch(2'000);
+constexpr std::chrono::milliseconds kSearchOnNeed(45'000);  // Less than the connection waits for an answer.
 
 // The label with a '?' for each character beyond the BMP, or for each of its bytes.
 std::string as_printed(std::string_view label, bool by_byte) {
@@ -25,21 +27,50 @@ std::string as_printed(std::string_view label, bool by_byte) {
   return printed;
 }
 
+bool is_unconfirmed(const Column& column, std::size_t index) {
+  return std::ranges::count(column.unconfirmed_labels, index) > 0;
+}
+
+// Takes only a label that the server would print as it did.
+bool learn_label(Column& column, std::size_t index, const std::string& label) {
+  if (!is_unconfirmed(column, index)) return false;
+  std::string& printed = column.labels[index];
+  if (printed != as_printed(label, false) && printed != as_printed(label, true)) return false;
+  printed = label;
+  std::erase(column.unconfirmed_labels, index);
+  return true;
+}
+
 class LabelRecovery {
  public:
   LabelRecovery(Connection& connection, const TableName& table, Column& column)
-      : connection_(connection), table_(table.quoted()), column_(column) {
-    for (const std::size_t index : column.doubtful_labels()) doubtful_.insert(index);
-  }
+      : connection_(connection), table_(table.quoted()), column_(column) {}
 
   void recover() {
-    if (!doubtful_.empty()) ask_the_type();
-    if (!doubtful_.empty()) ask_the_rows();
-    if (doubtful_.empty()) return;
+    column_.unconfirmed_labels = column_.doubtful_labels();
+    if (!column_.unconfirmed_labels.empty()) ask_the_type();
+    if (ask_the_rows(column_.unconfirmed_labels, kFirstSearch)) return;
     log::warn(
-        "The server shows a '?' in {} of the labels of column {} in {}, and no row tells whether it stands "
-        "for a character such as an emoji. If it does, restate the column with ALTER TABLE ... MODIFY.",
-        doubtful_.size(), quote_identifier(column_.name), table_);
+        "The server shows a '?' in {} of the labels of column {} in {}, and the table is too large to search "
+        "for what it stands for. If that is a character such as an emoji, restate the column with ALTER "
+        "TABLE "
+        "... MODIFY before you take a snapshot.",
+        column_.unconfirmed_labels.size(), quote_identifier(column_.name), table_);
+  }
+
+  // One search for each label, all within one time limit. Returns false if that was too short.
+  bool ask_the_rows(const std::vector<std::size_t>& indexes, std::chrono::milliseconds limit) {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    const auto left = [&] {
+      return (deadline - std::chrono::steady_clock::now()) / std::chrono::milliseconds(1);
+    };
+    for (const std::size_t index : std::vector(indexes)) {
+      const auto milliseconds = left();
+      if (milliseconds <= 0) break;
+      for (const Connection::Row& row : try_query(search_for(index, milliseconds)))
+        learn_label(column_, index, row.at(0).value_or(""));
+    }
+    return left() > 0 || column_.unconfirmed_labels.empty();
   }
 
  private:
@@ -48,7 +79,7 @@ class LabelRecovery {
   // A recursive CTE's columns have the types of its first SELECT, so a number that the second one stores
   // comes back as a label. MySQL 5.7 has no CTEs, and MySQL 8 may turn the type into text.
   void ask_the_type() {
-    const std::size_t count = *doubtful_.rbegin() + 1;
+    const std::size_t count = column_.unconfirmed_labels.back() + 1;
     const ServerVersion server = connection_.version();
     const std::string limit =
         server.mariadb ? fmt::format("SET STATEMENT max_recursive_iterations = {} FOR ", count + 1) : "";
@@ -61,18 +92,7 @@ class LabelRecovery {
                                " WHERE n > 0",
                                limit, quote_identifier(column_.name), table_, is_set() ? "1 << n" : "n + 1",
                                count, count + 1))) {
-      learn(number_in(row.at(0)) - 1, row.at(1).value_or(""));
-    }
-  }
-
-  // One search for each label, all within one time limit.
-  void ask_the_rows() {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(kScanMilliseconds);
-    for (const std::size_t index : std::set(doubtful_)) {
-      const auto left = (deadline - std::chrono::steady_clock::now()) / std::chrono::milliseconds(1);
-      if (left <= 0) return;
-      for (const Connection::Row& row : try_query(search_for(index, left)))
-        learn(index, row.at(0).value_or(""));
+      learn_label(column_, number_in(row.at(0)) - 1, row.at(1).value_or(""));
     }
   }
 
@@ -94,7 +114,7 @@ class LabelRecovery {
     return fmt::format("{} {} FROM {} WHERE {} LIMIT 1", limit, label, table_, holds);
   }
 
-  // A refusal or a timeout leaves the doubt, which is then reported.
+  // A refusal or a timeout leaves the label unconfirmed.
   std::vector<Connection::Row> try_query(const std::string& sql) {
     try {
       return connection_.query(sql);
@@ -109,22 +129,22 @@ class LabelRecovery {
     return parse_integer<std::size_t>(cell.value_or("")).value_or(0);
   }
 
-  // Takes only an answer that the server would print as it did.
-  void learn(std::size_t index, const std::string& label) {
-    if (!doubtful_.contains(index)) return;
-    std::string& printed = column_.labels[index];
-    if (printed != as_printed(label, false) && printed != as_printed(label, true)) return;
-    printed = label;
-    doubtful_.erase(index);
-  }
-
   Connection& connection_;
   std::string table_;
   Column& column_;
-  std::set<std::size_t> doubtful_;
 };
 
 }  // namespace
+
+bool confirm_label(Column& column, std::size_t index, const Column& other) {
+  return other.labels.size() == column.labels.size() && !is_unconfirmed(other, index) &&
+         learn_label(column, index, other.labels[index]);
+}
+
+bool find_label(Connection& connection, const TableName& table, Column& column, std::size_t index) {
+  LabelRecovery(connection, table, column).ask_the_rows({index}, kSearchOnNeed);
+  return !is_unconfirmed(column, index);
+}
 
 void recover_labels(Connection& connection, Table& table) {
   for (Column& column : table.columns) {

@@ -40,6 +40,8 @@ class Lexer {
   Lexer(std::string_view sql, const StatementContext& context);
 
   Token next();
+  // Whether the last token lies in a versioned comment.
+  [[nodiscard]] bool in_versioned_comment() const { return in_versioned_comment_; }
   // The bytes that a token stands for. Those of names and strings are in the client's charset.
   [[nodiscard]] std::string value_of(const Token& token) const;
 

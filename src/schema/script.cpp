@@ -2,9 +2,12 @@
 #include <array>
 #include <map>
 
+#include "block_depth.h"
+#include "dump_comments.h"
 #include "parser.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/schema/schema_file.h"
 
 namespace rowcast {
 namespace {
@@ -17,14 +20,22 @@ std::string_view rest_of_line(std::string_view text, std::size_t from) {
   return text.substr(from, text.find('\n', from) - from);
 }
 
-// From the comments that open a dump, such as "-- Host: localhost    Database: shop".
-std::string_view header_value(std::string_view script, std::string_view line_start, std::string_view label) {
-  constexpr std::size_t kHeaderBytes = 2048;
-  const std::size_t start = script.substr(0, kHeaderBytes).find(line_start);
-  if (start == kNowhere) return {};
-  const std::string_view line = rest_of_line(script, start);
-  const std::size_t found = line.find(label);
-  return found == kNowhere ? std::string_view() : trim(line.substr(found + label.size()));
+bool is_utf8_text(std::string_view text) { return Charset::utf8mb4().to_utf8(text) == text; }
+
+// A name or a label would silently get a '?'. Other strings, such as comments, may hold any bytes.
+void require_utf8_names(std::string_view sql, const StatementContext& context) {
+  if (!context.client_charset->is_utf8() || is_utf8_text(sql)) return;
+  bool in_labels = false;
+  for (Parser parser(sql, context); !parser.at_end();) {
+    in_labels = parser.at_any({"ENUM (", "SET ("}) || (in_labels && !parser.at(")"));
+    const bool matters = in_labels || parser.at_name();
+    if (!is_utf8_text(parser.next().text) && matters) {
+      throw Error(
+          "a name or a label is not UTF-8. Save the file as UTF-8, or name its character set before this "
+          "line, "
+          "such as by SET NAMES latin1;");
+    }
+  }
 }
 
 std::uint64_t parse_sql_mode(std::string_view names) {
@@ -52,7 +63,11 @@ std::uint64_t parse_sql_mode(std::string_view names) {
 class ScriptRunner {
  public:
   ScriptRunner(std::string_view script, StatementContext context, Schema& schema)
-      : script_(script), initial_(std::move(context)), context_(initial_), schema_(schema) {}
+      : script_(script),
+        initial_(std::move(context)),
+        context_(initial_),
+        schema_(schema),
+        heeds_comments_(initial_.database.empty() || initial_.database == kAnyDatabase) {}
 
   void run() {
     while (at_ < script_.size()) {
@@ -71,18 +86,75 @@ class ScriptRunner {
   void run_next() {
     const std::size_t start = at_;
     Lexer lexer(script_.substr(start), context_);
-    Token token = lexer.next();
-    statement_start_ = offset_of(token);
-    if (equals_ignoring_case(token.text, "DELIMITER"))
-      return read_delimiter(statement_start_ + token.text.size());
-
-    std::size_t end = kNowhere;
-    for (; token.kind != Token::Kind::kEnd && (end = delimiter_in(token)) == kNowhere; token = lexer.next()) {
-      if (token.kind == Token::Kind::kUnclosed) throw Error("a quote or comment is never closed");
+    const Token first = lexer.next();
+    statement_start_ = offset_of(first);
+    if (heeds_comments_) {
+      if (const auto name = database_in_comments(script_.substr(start, statement_start_ - start)))
+        context_.database = Charset::utf8mb4().to_utf8(*name);
     }
-    end = std::min(end, script_.size());
-    at_ = end + delimiter_.size();
+    if (run_client_line(first)) return;
+    const std::size_t end = find_end(first, lexer);
     execute(script_.substr(start, end - start));
+  }
+
+  // Returns false unless what starts there needs no delimiter.
+  bool run_client_line(const Token& first) {
+    const std::size_t after = offset_of(first) + first.text.size();
+    // Files that were joined each bring a byte order mark.
+    if (const std::string_view rest = without_byte_order_mark(first.text); rest != first.text) {
+      at_ = after - rest.size();
+      return true;
+    }
+    if (equals_ignoring_case(first.text, "DELIMITER")) {
+      read_delimiter(after);
+      return true;
+    }
+    if (equals_ignoring_case(first.text, "SOURCE") || script_.substr(offset_of(first)).starts_with("\\."))
+      throw Error("the script reads another file. Put that file's text in its place");
+    // The tools write their warning about a password to stderr, which is often saved with the dump.
+    const bool is_warning = script_.substr(after).starts_with(": [Warning] ") ||
+                            script_.substr(offset_of(first)).starts_with("Warning: Using a password");
+    const bool is_bare_use = equals_ignoring_case(first.text, "USE") && is_only_a_name(after);
+    if (!is_warning && !is_bare_use) return false;
+    const std::string_view line = rest_of_line(script_, offset_of(first));
+    if (is_bare_use) execute(line);
+    at_ = offset_of(first) + line.size();
+    return true;
+  }
+
+  [[nodiscard]] bool is_only_a_name(std::size_t from) const {
+    Lexer lexer(script_.substr(from), context_);
+    const Token name = lexer.next();
+    const Token next = lexer.next();
+    const auto breaks_line = [&](std::size_t start, const Token& token) {
+      return script_.substr(start, offset_of(token) - start).find('\n') != kNowhere;
+    };
+    return !breaks_line(from, name) && delimiter_in(name) == kNowhere && breaks_line(offset_of(name), next);
+  }
+
+  // Moves past the statement that starts with `token`, and returns where its text ends. Between two of the
+  // client's delimiters, the server splits at semicolons. Scripts for other clients have no DELIMITER at all.
+  std::size_t find_end(Token token, Lexer& lexer) {
+    const bool has_own_delimiter = delimiter_ != ";";
+    // Its programs declare their variables outside any block.
+    const bool is_oracle = (context_.sql_mode & sql_mode::kOracle) != 0;
+    BlockDepth blocks;
+    for (; token.kind != Token::Kind::kEnd; token = lexer.next()) {
+      if (token.kind == Token::Kind::kUnclosed) throw Error("a quote or comment is never closed");
+      if (const std::size_t end = has_own_delimiter ? delimiter_in(token) : kNowhere; end != kNowhere) {
+        at_ = end + delimiter_.size();
+        return end;
+      }
+      const bool may_split = !has_own_delimiter || !(is_oracle || lexer.in_versioned_comment());
+      if (token.kind == Token::Kind::kSymbol && token.text == ";" && may_split && !blocks.is_inside_block()) {
+        at_ = offset_of(token) + 1;
+        return offset_of(token);
+      }
+      blocks.take(token, lexer);
+    }
+    if (blocks.is_inside_block())
+      throw Error("the body of a stored program never ends. Put it between DELIMITER lines, or leave it out");
+    return at_ = script_.size();
   }
 
   // A delimiter such as $$ can end a word.
@@ -107,14 +179,18 @@ class ScriptRunner {
     const StatementContext context = context_;
     Parser parser(sql, context);
     if (parser.accept("USE")) {
+      require_utf8_names(sql, context);
       context_.database = parser.name();
+      heeds_comments_ = false;
     } else if (!parser.at("SET STATEMENT") && parser.accept("SET")) {
       do {
         assign(parser);
         while (!parser.at_end() && !parser.at(",")) parser.skip();
       } while (parser.accept(","));
-    } else if (!parser.at_any({"SELECT", "DO", "CALL", "BEGIN", "COMMIT", "INSERT", "REPLACE"})) {
+    } else if (!parser.at_any({"SELECT", "DO", "CALL", "BEGIN", "COMMIT", "ROLLBACK", "INSERT", "REPLACE",
+                               "PREPARE", "EXECUTE", "DEALLOCATE"})) {
       const Statement statement = parse_statement(sql, context);
+      if (statement.kind == Statement::Kind::kDdl) require_utf8_names(sql, context);
       if (statement.kind == Statement::Kind::kDml && statement.written.empty()) parser.fail();
       check(apply(statement, schema_));
     }
@@ -156,6 +232,8 @@ class ScriptRunner {
     if (variable == "character_set_client") {
       context_.client_charset = value.empty() ? initial_.client_charset : Charset::named(value);
       if (context_.client_charset == nullptr) throw Error("unknown character set");
+      // Exports say utf8 whatever they hold.
+      if (context_.client_charset->is_utf8()) context_.client_charset = &Charset::utf8mb4();
     }
   }
 
@@ -163,6 +241,7 @@ class ScriptRunner {
   StatementContext initial_;
   StatementContext context_;
   Schema& schema_;
+  bool heeds_comments_;  // Whether they may name the database.
   std::size_t at_ = 0;
   std::size_t statement_start_ = 0;
   std::string_view delimiter_ = ";";
@@ -172,22 +251,15 @@ class ScriptRunner {
 }  // namespace
 
 void apply_script(std::string_view script, StatementContext context, Schema& schema) {
-  if (script.starts_with("\xFF\xFE") || script.starts_with("\xFE\xFF")) {
+  if (script.starts_with("\xFF\xFE") || script.starts_with("\xFE\xFF") ||
+      script.substr(0, 2).find('\0') != kNowhere) {
     throw Error("line 1: the text is UTF-16. Save it as UTF-8, or write it with mysqldump's --result-file.");
   }
   if (script.starts_with("\x1F\x8B")) throw Error("line 1: the file is compressed. Unpack it with gunzip.");
-  script = without_byte_order_mark(script);
-
-  const std::string_view version = header_value(script, "-- Server version", "version");
-  if (const ServerVersion server =
-          ServerVersion::parse(trim(version.substr(version.starts_with(':') ? 1 : 0)));
-      server.number != 0) {
-    context.server = server;
-  }
-  if (context.server.number == 0)
-    context.server.number = context.server.mariadb ? kAssumedMariadb : kAssumedMysql;
-  if (const std::string_view database = header_value(script, "-- Host:", "Database:"); !database.empty()) {
-    context.database = Charset::utf8mb4().to_utf8(database);
+  if (script.starts_with("PK\x03\x04")) throw Error("line 1: the file is a zip archive. Unpack it.");
+  if (context.server.number == 0) {
+    context.server = server_in_header(script).value_or(
+        ServerVersion{context.server.mariadb, context.server.mariadb ? kAssumedMariadb : kAssumedMysql});
   }
   ScriptRunner(script, std::move(context), schema).run();
 }

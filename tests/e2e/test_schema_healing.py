@@ -4,7 +4,7 @@ import threading
 
 import pymysql
 import pytest
-from steps import refusal, rows, run_to_end
+from steps import events_since, refusal, rewrite_event, rows, run_to_end
 
 from rig import Daemon, Server
 
@@ -82,17 +82,72 @@ def test_a_create_that_did_nothing_is_not_believed(daemon, server):
 
 
 @pytest.mark.flavors("5.7", "8.4")
-def test_a_create_that_cannot_be_confirmed_is_believed_only_for_the_backlog(daemon, server):
+def test_a_create_that_cannot_be_confirmed_stops_it_at_the_first_row(daemon, server):
     server.query("CREATE TABLE t (real_name INT)")
-    start = server.position()
-    server.sql("USE test; CREATE TABLE IF NOT EXISTS t (stale_name INT); ALTER TABLE t ADD b INT")
-    server.sql("USE test; CREATE TABLE u (a INT); SET binlog_format = STATEMENT; INSERT INTO u VALUES (1)")
-    assert "statement format" in refusal(daemon, f"--init_position={start}")
-    run_to_end(daemon, "--on_statement_dml=skip")
-    server.query("INSERT INTO t VALUES (1, 2)")
+    start = f"--init_position={server.position()}"
+    server.sql("USE test; CREATE TABLE IF NOT EXISTS t (stale_name INT); INSERT INTO t VALUES (1)")
+    server.sql("USE test; ALTER TABLE t ADD b INT; INSERT INTO t VALUES (2, 3)")
+    assert "--schema_file" in refusal(daemon, start)
+    (daemon.folder / "then.sql").write_text("CREATE TABLE t (real_name INT)")
+    run_to_end(daemon, start, "--schema_file=then.sql")
+    assert rows(daemon) == [{"real_name": 1}, {"real_name": 2, "b": 3}]
+
+
+@pytest.mark.flavors("5.7", "8.4")
+@pytest.mark.parametrize("engine", ["InnoDB", "MyISAM"])
+def test_a_create_is_confirmed_by_the_ddl_before_or_after_it(daemon, server, engine):
+    start = f"--init_position={server.position()}"
+    create = f"CREATE TABLE IF NOT EXISTS {{0}} (a INT) ENGINE={engine}; INSERT INTO {{0}} VALUES (1)"
+    server.sql(
+        f"USE test; {create.format('altered')}; ALTER TABLE altered CHANGE a b INT; RENAME TABLE altered TO moved;"
+        f"DROP TABLE IF EXISTS again; {create.format('again')}; DROP TABLE again;"
+        f"CREATE DATABASE fresh; {create.format('fresh.t')}; DROP DATABASE fresh"
+    )
+    run_to_end(daemon, start)
+    assert rows(daemon) == [{"a": 1}] * 3 and " warning " not in daemon.log_text()
+
+
+def test_labels_that_the_server_shows_with_a_question_mark_are_learnt_from_their_first_rows(daemon, server):
+    collation = "CHARSET utf8mb4 COLLATE utf8mb4_bin"
+    server.query(f"CREATE TABLE t (e ENUM('a', '😀', 'why?', '🙂') {collation}, s SET('x', '🍕') {collation})")
     run_to_end(daemon)
-    assert rows(daemon) == [{"real_name": 1, "b": 2}]
-    assert "Cannot tell whether CREATE TABLE IF NOT EXISTS made `test`.`t`" in daemon.log_text()
+    server.query("INSERT INTO t VALUES ('😀', 'x,🍕'), ('why?', '')")
+    run_to_end(daemon)
+    assert rows(daemon) == [{"e": "😀", "s": ["x", "🍕"]}, {"e": "why?", "s": []}]
+    assert " warning " not in daemon.log_text()
+
+    server.sql("USE test; INSERT INTO t VALUES ('🙂', ''); DELETE FROM t WHERE e = 4")
+    if not server.mariadb:
+        assert "label 4 of column `e`" in refusal(daemon)
+    (daemon.folder / "true.sql").write_text(f"CREATE TABLE t (e ENUM('a', '😀', 'why?', '🙂') {collation})")
+    run_to_end(daemon, "--schema_file=true.sql")
+    assert rows(daemon)[2:] == [{"e": "🙂", "s": []}] * 2
+
+
+@pytest.mark.flavors("mariadb")
+def test_a_unique_key_outlives_the_foreign_key_of_its_name(daemon, server):
+    server.sql(
+        "USE test; CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);"
+        "CREATE TABLE t (id INT NOT NULL, UNIQUE KEY k (id), CONSTRAINT k FOREIGN KEY (id) REFERENCES parent (id))"
+    )
+    run_to_end(daemon)
+    server.sql("USE test; ALTER TABLE t DROP CONSTRAINT k; INSERT INTO t VALUES (1)")
+    run_to_end(daemon, "--output_format=debezium", "--output_records", "--debezium.key.converter.schemas.enable=false")
+    assert [m["key"] for m in daemon.messages() if m["topic"].endswith(".test.t")] == [{"id": 1}]
+
+
+@pytest.mark.flavors("mariadb")
+def test_row_metadata_that_may_hide_history_rows_stops_it(program, flavor, tmp_path):
+    with Server(flavor, ["--binlog-row-metadata=FULL"]) as server, Daemon(program, server, tmp_path) as daemon:
+        create = """CREATE TABLE t (a INT PRIMARY KEY, b INT, s TIMESTAMP(6) AS ROW START, e TIMESTAMP(6) AS ROW END,
+                    PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING"""
+        server.query(create)
+        start = f"--init_position={server.position()}"
+        server.sql("USE test; INSERT INTO t (a, b) VALUES (1, 1); UPDATE t SET b = 2; DROP TABLE t")
+        assert "history rows" in refusal(daemon, start)
+        (daemon.folder / "then.sql").write_text(create)
+        run_to_end(daemon, start, "--schema_file=then.sql")
+        assert [(m["type"], m["data"]["b"]) for m in daemon.messages()] == [("insert", 1), ("update", 2)]
 
 
 @pytest.mark.flavors("5.7", "mariadb")
@@ -139,6 +194,32 @@ def test_utf8_may_mean_utf8mb4(daemon, server):
     server.sql("USE test; SET old_mode = ''; CREATE TABLE t (c TEXT CHARSET utf8); INSERT INTO t VALUES ('😀')")
     run_to_end(daemon, "--output_format=avro")
     assert "😀".encode() in daemon.output.read_bytes()
+
+
+@pytest.mark.flavors("mariadb", "11.8")
+def test_labels_are_right_whatever_utf8_means(daemon, server):
+    run_to_end(daemon)
+    for table, old_mode in ("wide", ""), ("narrow", "UTF8_IS_UTF8MB3"):
+        server.sql(
+            f"USE test; SET old_mode = '{old_mode}', sql_mode = ''; CREATE TABLE {table} (e ENUM('😀') CHARSET utf8);"
+            f"INSERT INTO {table} VALUES (1)"
+        )
+    run_to_end(daemon)
+    assert [(row["e"],) for row in rows(daemon)] == [("😀",), *server.query("SELECT e FROM narrow")]
+
+
+@pytest.mark.flavors("mariadb", "11.8")
+def test_ddl_is_read_in_its_clients_charset_or_not_at_all(daemon, server):
+    run_to_end(daemon)
+    script = "SET NAMES latin1; CREATE TABLE test.{0} (größe INT, e ENUM('café') CHARSET utf8mb4);"
+    script += "INSERT INTO test.{0} VALUES (2, 1)"
+    server.sql(script.format("t").encode("latin1"))
+    before = server.position()
+    server.sql(script.format("u").encode("latin1"))
+    event = next(at for at, kind in events_since(server, before) if kind == "Query")
+    rewrite_event(server, event, lambda data: data.__setitem__(data.index(b"\x06\x03std"), 200))
+    assert "unknown status variable 200" in refusal(daemon)
+    assert rows(daemon) == [{"größe": 2, "e": "café"}]
 
 
 def test_a_start_at_an_old_position_ends_up_knowing_quiet_tables(daemon, server):

@@ -77,6 +77,46 @@ std::shared_ptr<const Table> LiveSchema::replay_table(const Place& place, const 
   return replayed_->find(name);
 }
 
+void LiveSchema::play_ahead(const Position& from) {
+  if (!ahead_ || ahead_until_.server != from.server) {
+    ahead_.emplace(schema_.lower_case_table_names());
+    created_at_.clear();
+    ahead_until_ = from;
+  }
+  ahead_until_ = Scan{ahead_until_, source_.position_at(source_.end().at)}.run(
+      source_, [&](const GroupTracker& tracker, const Step& step, const Event&) {
+        if (step.kind != Step::Kind::kStatement) return true;
+        for (const DdlChange& change : apply(LoggedStatement(tracker).parsed, *ahead_).changes) {
+          const TableName key = schema_.key_of(change.new_name);
+          if (change.kind == DdlChange::Kind::kTableCreate) {
+            created_at_[key] = tracker.group().start;
+          } else if (change.name != change.new_name) {
+            const auto origin = created_at_.extract(schema_.key_of(change.name));
+            created_at_[key] = origin ? origin.mapped() : Coordinates();
+          }
+        }
+        ahead_->commit();
+        return true;
+      });
+}
+
+bool LiveSchema::confirms_creation(const Place& place, const TableName& name) {
+  if (!look_ahead(place.boundary)) return false;
+  const auto has_place = [&](const auto& entry) { return entry.second == place.boundary.at; };
+  if (!ahead_ || ahead_until_.at <= place.boundary.at) play_ahead(source_.position_at(place.boundary.at));
+  auto created = created_at_.find(schema_.key_of(name));
+  if (created == created_at_.end() || !has_place(*created))
+    created = std::ranges::find_if(created_at_, has_place);
+  const auto played = created == created_at_.end() ? nullptr : ahead_->find(created->first);
+  const auto live = played ? Catalogue(source_.schema_sql()).table(played->name) : std::nullopt;
+  return live &&
+         std::ranges::equal(played->columns, live->columns, [](const Column& ours, const Column& its) {
+           return ours.name == its.name && ours.lacks_sign() == its.lacks_sign() &&
+                  ours.labels.size() == its.labels.size() &&
+                  (ours.labels == its.labels || !its.unconfirmed_labels.empty());
+         });
+}
+
 void LiveSchema::capture(const Place& place, bool replaces) {
   Catalogue catalogue(source_.schema_sql());
   const std::vector<Database> databases = catalogue.databases();

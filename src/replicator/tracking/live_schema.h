@@ -1,4 +1,5 @@
 #pragma once
+#include <map>
 #include <optional>
 #include <string>
 
@@ -12,9 +13,11 @@ namespace rowcast {
 struct Place {
   Position boundary;
   std::uint64_t offset = 0;
+  ServerVersion version;  // Of the server that wrote the binlog there.
 
   static Place of(const GroupTracker& tracker, const Event& event) {
-    return {{.server = tracker.position().server, .at = tracker.group().start}, event.offset};
+    return {
+        {.server = tracker.position().server, .at = tracker.group().start}, event.offset, tracker.server()};
   }
   [[nodiscard]] Coordinates coordinates() const { return {boundary.at.file, offset}; }
 };
@@ -38,6 +41,10 @@ class LiveSchema {
   // it.
   [[nodiscard]] std::shared_ptr<const Table> replay_table(const Place& place, const TableName& name);
 
+  // Whether the CREATE TABLE IF NOT EXISTS at `place` and the DDL after it lead to the columns that the
+  // server has now. If so, it gave the table's columns, whether or not it made it.
+  [[nodiscard]] bool confirms_creation(const Place& place, const TableName& name);
+
   // Puts every definition that holds at `place` into the schema; without `replaces`, only those that it
   // lacks.
   void capture(const Place& place, bool replaces);
@@ -49,6 +56,7 @@ class LiveSchema {
   // Reads ahead to the end of the binlog, and returns that. Empty if the way there is damaged: the stream
   // will stop at the damage by itself, and the rows before it are still due.
   std::optional<Coordinates> look_ahead(const Position& from);
+  void play_ahead(const Position& from);
   [[nodiscard]] std::vector<TableName> hold_still(const std::set<TableName>& names);
 
   Source& source_;
@@ -57,6 +65,10 @@ class LiveSchema {
   DdlLookahead lookahead_;
   std::optional<Schema> replayed_;
   Position replayed_until_;
+  // What the DDL ahead makes of an empty schema, and for each table in it the group that created it.
+  std::optional<Schema> ahead_;
+  std::map<TableName, Coordinates> created_at_;
+  Position ahead_until_;
 };
 
 }  // namespace rowcast

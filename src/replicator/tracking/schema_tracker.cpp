@@ -1,6 +1,7 @@
 #include "schema_tracker.h"
 
 #include <algorithm>
+#include <array>
 
 #include "rowcast/base/log.h"
 #include "rowcast/row/hash_columns.h"
@@ -34,18 +35,30 @@ std::optional<Table> with_logged_fractions(const TableMap& map, Table table) {
 }  // namespace
 
 SchemaTracker::SchemaTracker(SchemaHistory& history, const Filter& filter, HealingConfig healing)
-    : history_(history), filter_(filter), healing_(std::move(healing)) {
+    : history_(history), filter_(filter), healing_(std::move(healing)), absences_(history.schema) {
   if (healing_.source != nullptr) live_.emplace(*healing_.source, filter, history.schema);
 }
 
 std::shared_ptr<const Table> SchemaTracker::resolve(const TableMap& map, const Place& place) {
   const TableName name{map.database, map.table};
+  take_given_tables(name.database, place);
   if (!knows(name) && (!map.has_names || map_leaves_doubt(map, nullptr))) capture_once(place);
   auto table = schema().find(name);
   if (!table) return relearn(map, place, "its definition is not known");
   const auto mismatch = find_mismatch(map, *table);
-  if (!mismatch || has_uncounted_hashes(map, *table, place)) return table;
-  return relearn(map, place, "its rows do not fit the tracked definition: " + *mismatch);
+  if (mismatch && !has_uncounted_hashes(map, *table, place))
+    return relearn(map, place, "its rows do not fit the tracked definition: " + *mismatch);
+  return map.has_names && table->has_unconfirmed_labels() ? with_logged_labels(*table) : table;
+}
+
+std::shared_ptr<const Table> SchemaTracker::given_table(const TableName& name, const Place& place) const {
+  return healing_.given ? healing_.given->find(name, place.version) : nullptr;
+}
+
+// Without a server, the schema_file is the schema on which the binlog's DDL builds.
+void SchemaTracker::take_given_tables(const std::string& database, const Place& place) {
+  if (live_ || !healing_.given || database.empty() || !given_databases_.insert(database).second) return;
+  healing_.given->copy_database(database, place.version, history_.schema);
 }
 
 // Only the catalogue can tell MariaDB's hidden hash from a column that an unlogged ALTER added.
@@ -78,7 +91,7 @@ std::shared_ptr<const Table> SchemaTracker::relearn(const TableMap& map, const P
   }
   const auto replayed = live_ && healing_.is_dump ? live_->replay_table(place, name) : nullptr;
   if (replayed && !find_mismatch(map, *replayed)) return adopt(*replayed, "the earlier binlog", trouble);
-  const auto given = healing_.given ? healing_.given->find(name) : nullptr;
+  const auto given = given_table(name, place);
   if (given && !find_mismatch(map, *given)) return adopt(*given, "schema_file", trouble);
   if (auto mended = outdated ? with_logged_fractions(map, *outdated) : std::nullopt)
     return adopt(std::move(*mended), "the sizes in the binlog", trouble);
@@ -92,11 +105,21 @@ std::shared_ptr<const Table> SchemaTracker::relearn(const TableMap& map, const P
   }
   if (!map.has_names) return give_up(map, place, trouble, live.obstacle);
 
-  const Table* const hint = live.table ? &*live.table : outdated.get();
-  if (map_leaves_doubt(map, hint)) {
+  const std::array<const Table*, 3> hints{live.table ? &*live.table : nullptr, outdated.get(), given.get()};
+  const auto* const sure =
+      std::ranges::find_if(hints, [&](const Table* each) { return !map_leaves_doubt(map, each); });
+  const Table* const hint = sure != hints.end() ? *sure : live.table ? &*live.table : outdated.get();
+  if (sure == hints.end() && !healing_.is_dump) {
+    throw Undeliverable(
+        "Cannot read the rows of {} at {}: {}, and row metadata does not tell JSON from text, UUID and INET "
+        "from bytes, or history rows from current ones. The server's definition cannot stand in, because {}. "
+        "Give the table's CREATE TABLE of that time in --schema_file, or exclude it with --filter.",
+        name.quoted(), place.coordinates().text(), trouble, live.obstacle);
+  }
+  if (sure == hints.end()) {
     log::warn(
-        "Row metadata does not tell every type of {}: JSON may come out as a string, and UUID or INET "
-        "values as base64. Give its CREATE TABLE in schema_file to avoid that.",
+        "Row metadata does not tell every type of {}: JSON may come out as a string, UUID or INET values as "
+        "base64, and history rows as changes. Give its CREATE TABLE in schema_file to avoid that.",
         name.quoted());
   }
   return adopt(table_from_map(map, hint), "the binlog's row metadata", trouble);
@@ -125,8 +148,8 @@ std::shared_ptr<const Table> SchemaTracker::give_up(const TableMap& map, const P
   if (!healing_.is_dump) {
     throw Undeliverable(
         "Cannot read the rows of {} at {}: {}. The server's definition cannot stand in, because {}. Give "
-        "the table's CREATE TABLE of that time in --schema_file, exclude it with --filter, or step over the "
-        "rows with `rowcast seek`. With binlog_row_metadata=FULL the server logs all that is needed.",
+        "the table's CREATE TABLE of that time in --schema_file, or exclude it with --filter. "
+        "With binlog_row_metadata=FULL the server logs all that is needed.",
         name.quoted(), place.coordinates().text(), trouble, obstacle);
   }
   if (!std::exchange(warned_of_numbers_, true)) {
@@ -142,8 +165,13 @@ std::shared_ptr<const Table> SchemaTracker::give_up(const TableMap& map, const P
 
 std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Place& place, bool describes) {
   ++generation_;
+  for (const NameEffect& effect : statement.effects) {
+    take_given_tables(effect.name.database, place);
+    take_given_tables(effect.new_name.database, place);
+  }
   std::vector<TableName> to_confirm;
   for (const TableName& name : statement.reads) {
+    take_given_tables(name.database, place);
     if (knows(name)) continue;
     const auto effect = std::ranges::find(statement.effects, name, &NameEffect::name);
     if (effect == statement.effects.end()) {
@@ -154,7 +182,7 @@ std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Pl
   }
 
   DdlOutcome outcome = rowcast::apply(statement, history_.schema);
-  const Place after{place.boundary, place.offset + 1};
+  const Place after{place.boundary, place.offset + 1, place.version};
   for (const auto& [name, reason] : outcome.forgotten) {
     if (!filter_.may_include_rows(name)) continue;
     log::warn("Forgot the table {} at {}, to relearn it: {}.", name.quoted(), place.coordinates().text(),
@@ -166,6 +194,7 @@ std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Pl
   for (const TableName& name : to_confirm) {
     if (!learn_quietly(name, after) && creates_table) doubt_creation(name, after);
   }
+  if (history_.capture_pending) absences_.note(statement, outcome);
   if (statement.may_keep_tables)
     std::erase_if(outcome.changes, [&](const DdlChange& drop) { return survives_drop(drop.name, after); });
   for (DdlChange& change : outcome.changes) {
@@ -195,11 +224,11 @@ bool SchemaTracker::learn_quietly(const TableName& name, const Place& place) {
 void SchemaTracker::doubt_creation(const TableName& name, const Place& place) {
   if (!live_ || !filter_.may_include_rows(name)) return;
   if (healing_.source->schema_sql().version().mariadb) return;  // It logs only those that made a table.
-  history_.has_unconfirmed_tables = true;
+  if (absences_.contains(name) || live_->confirms_creation(place, name)) return;
   log::warn(
-      "Cannot tell whether CREATE TABLE IF NOT EXISTS made {} in {}. If that table was there before, its "
-      "rows in the backlog may have the wrong column names.",
+      "Forgot the table {} at {}, to relearn it: it may be older than the CREATE TABLE IF NOT EXISTS there.",
       name.quoted(), place.boundary.at.text());
+  history_.schema.erase(name);
 }
 
 // MySQL 5.7 logs all the names, with an error, when a foreign key keeps one of those tables.

@@ -1,17 +1,21 @@
 #pragma once
 #include <memory>
 #include <optional>
+#include <set>
 
+#include "absences.h"
 #include "live_schema.h"
 #include "rowcast/binlog/table_map.h"
+#include "rowcast/row/plan.h"
+#include "rowcast/schema/schema_file.h"
 #include "schema_history.h"
 
 namespace rowcast {
 
 // Where a definition may come from when the tracked one is missing or wrong.
 struct HealingConfig {
-  Source* source = nullptr;             // Null when reading files.
-  std::shared_ptr<const Schema> given;  // The user's schema_file, if any.
+  Source* source = nullptr;                 // Null when reading files.
+  std::shared_ptr<const SchemaFile> given;  // The user's schema_file, if any.
   // A dump also follows the DDL before its range, and as a last resort numbers the columns instead of
   // stopping.
   bool is_dump = false;
@@ -25,6 +29,10 @@ class SchemaTracker {
 
   // A definition that fits `map`. Throws Undeliverable if there is none that can be trusted.
   [[nodiscard]] std::shared_ptr<const Table> resolve(const TableMap& map, const Place& place);
+
+  // For a table with unconfirmed labels: learns those that the event's rows hold. Throws Undeliverable if
+  // neither the server nor the schema_file tells one.
+  void confirm_labels(const Plan& plan, const Event& rows, const Place& place);
 
   // With `describes`, it also looks up definitions that only the statement's messages need.
   std::vector<DdlChange> apply(const Statement& statement, const Place& place, bool describes);
@@ -41,6 +49,9 @@ class SchemaTracker {
  private:
   [[nodiscard]] bool knows(const TableName& name) const;
   bool has_uncounted_hashes(const TableMap& map, const Table& table, const Place& place);
+  [[nodiscard]] std::shared_ptr<const Table> given_table(const TableName& name, const Place& place) const;
+  void take_given_tables(const std::string& database, const Place& place);
+  std::shared_ptr<const Table> with_logged_labels(Table table);
   void capture_once(const Place& place);
   bool learn_quietly(const TableName& name, const Place& place);
   void doubt_creation(const TableName& name, const Place& place);
@@ -55,6 +66,8 @@ class SchemaTracker {
   const Filter& filter_;
   HealingConfig healing_;
   std::optional<LiveSchema> live_;
+  Absences absences_;                      // Until the first capture.
+  std::set<std::string> given_databases_;  // Those whose tables have been taken from the schema_file.
   std::uint64_t generation_ = 1;
   bool captured_ = false;
   bool warned_of_numbers_ = false;

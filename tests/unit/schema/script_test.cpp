@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "rowcast/base/error.h"
+#include "rowcast/schema/schema_file.h"
 #include "session.h"
 
 namespace rowcast::test {
@@ -40,6 +41,24 @@ constexpr Case kCases[] = {
     {"USE shop; /*!40101 SET @OLD=@@SQL_MODE, SQL_MODE='NO_AUTO_VALUE_ON_ZERO,ANSI' */; CREATE TABLE \"t\" (a REAL);\n"
      "SET @@session.sql_mode = @OLD; SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ ''; ALTER TABLE t ADD b REAL;",
      "a float, b double"},
+    {"USE shop\nDELIMITER //\nSET sql_mode = 'ANSI'; CREATE TABLE \"t\" (a INT); ALTER TABLE t ADD b INT//\n"
+     "ALTER TABLE t ADD c INT;\nDELIMITER ;\nALTER TABLE t ADD d INT;",
+     "a int, b int, c int, d int"},
+    {"USE shop; CREATE TABLE t (a INT);\nDELIMITER ;;\n"
+     "/*!50003 CREATE*/ /*!50003 TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1; */;;\n",
+     "a int"},
+    {"mysqldump: [Warning] Using a password on the command line interface can be insecure.\n"
+     "-- Host: db    Database: shop\n/*!50112 PREPARE s FROM @x */;\n/*!50112 EXECUTE s */;\nCREATE TABLE t (a INT);",
+     "a int"},
+    {"/*\n Source Server : db\n Source Schema         : shop\n*/\nSET NAMES utf8;\nCREATE TABLE t (a ENUM('😀') CHARSET utf8mb4);",
+     "a enum[😀] utf8mb4"},
+    {"-- shop.t definition\n\nCREATE TABLE t (a INT);\n\xEF\xBB\xBF-- other.t definition\n\nCREATE TABLE t (b INT);", "a int"},
+    {"USE shop;\n-- Database: other\nCREATE TABLE t (a INT COMMENT 'caf\xe9');", "a int"},
+    {"USE shop;\nCREATE TABLE t (a ENUM('caf\xe9'));",
+     "line 2: a name or a label is not UTF-8. Save the file as UTF-8, or name its character set before this line, such as by SET NAMES latin1;"},
+    {"USE shop;\nsource tables.sql\n", "line 2: the script reads another file. Put that file's text in its place"},
+    {"CREATE PROCEDURE p() BEGIN DO 1;\nCREATE TABLE shop.t (a INT);",
+     "line 1: the body of a stored program never ends. Put it between DELIMITER lines, or leave it out"},
     {"\nCREATE TABLE t (a INT);", "line 2: no database is named for the table `t`"},
     {"USE shop;\n-- x\nCREATE TABLE t (a INT,\n b NEWTYPE);", "line 3: cannot read the definition of `shop`.`t`: unknown type `newtype`"},
     {"USE shop;\nALTER TABLE t ADD a INT;", "line 2: `shop`.`t` depends on a table that is not defined before it"},
@@ -56,6 +75,61 @@ TEST(Script, ReadsDumpsWithEitherLineEnding) {
     EXPECT_EQ(outcome_of(c.script), c.want) << c.script;
     EXPECT_EQ(outcome_of(with_returns), c.want) << c.script;
   }
+}
+
+TEST(Script, RunsWhatFollowsAStoredProgramAndNothingInIt) {
+  constexpr std::string_view kPrograms[] = {
+      "CREATE PROCEDURE p() DROP TABLE t",
+      "CREATE DEFINER = CURRENT_USER() PROCEDURE p(IN begin INT) BEGIN END",
+      "CREATE PROCEDURE p() x: BEGIN DECLARE EXIT HANDLER FOR NOT FOUND BEGIN END; DROP TABLE IF EXISTS t; "
+      "END x",
+      "CREATE PROCEDURE p() BEGIN SELECT begin, end FROM s; SET @end = CASE 1 WHEN 1 THEN 2 END; DROP TABLE "
+      "t; END",
+      "CREATE PROCEDURE p() IF (SELECT 1) THEN DO IF(1, 2, 3); DROP TABLE t; ELSEIF 2 THEN DROP TABLE t; END "
+      "IF",
+      "CREATE PROCEDURE p() IF NOT EXISTS (SELECT 1) THEN DO 1; CREATE TABLE IF NOT EXISTS t (z INT); END IF",
+      "CREATE PROCEDURE p() REPEAT DO REPEAT('x', 2); DROP TABLE t; UNTIL 1 END REPEAT",
+      "CREATE PROCEDURE p() CASE 1 WHEN 1 THEN BEGIN DO 1; END; ELSE DROP TABLE t; END CASE",
+      "CREATE PROCEDURE p() FOR i IN 1..3 DO DO 1; WHILE 1 DO LOOP DROP TABLE t; END LOOP; END WHILE; END "
+      "FOR",
+      "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.end = IF(NEW.begin, 1, 2)",
+      "CREATE EVENT IF NOT EXISTS e ON SCHEDULE EVERY 1 DAY DO BEGIN DO 1; RENAME TABLE t TO u; END",
+      "CREATE FUNCTION f() RETURNS INT RETURN CASE WHEN 1 THEN CASE WHEN 2 THEN 3 END END"};
+  for (const std::string_view program : kPrograms) {
+    for (const std::string_view delimiter : {"", "DELIMITER $$\n"}) {
+      EXPECT_EQ(outcome_of(fmt::format("USE shop; CREATE TABLE t (a INT);\n{}{}; ALTER TABLE t ADD b INT;",
+                                       delimiter, program)),
+                "a int, b int")
+          << delimiter << program;
+    }
+  }
+}
+
+TEST(SchemaFile, IsReadAsEachServerWould) {
+  const SchemaFile file("s.sql", "CREATE TABLE T (a INT /*!50708 , b INT */ /*M!100100 , c INT */);", "");
+  EXPECT_EQ(sketch(file.find({"any", "T"}, kMysql84)), "a int, b int");
+  EXPECT_EQ(sketch(file.find({"other", "t"}, kMariadb)), "a int, c int");
+  EXPECT_EQ(sketch(file.find({"any", "T"}, {false, 50650})), "a int");
+}
+
+TEST(SchemaFile, TakesTheDatabaseFromUseThenTheOptionThenAComment) {
+  const std::string script =
+      "-- Database: `named`\nCREATE TABLE t (a INT); USE used; CREATE TABLE t (b INT);";
+  const auto column_in = [&](const std::string& option, const std::string& database) {
+    return sketch(SchemaFile("s.sql", script, option).find({database, "t"}, kMysql84));
+  };
+  EXPECT_EQ(column_in("", "named"), "a int");
+  EXPECT_EQ(column_in("", "other"), "unknown");
+  EXPECT_EQ(column_in("other", "other"), "a int");
+  EXPECT_EQ(column_in("other", "named"), "unknown");
+  EXPECT_EQ(column_in("other", "used"), "b int");
+}
+
+TEST(Script, ReadsWhatLaterMariadbAdds) {
+  const SchemaFile file("s.sql", "CREATE TABLE t (x XMLTYPE, d DATETIME DEFAULT LOCALTIME) CHARSET utf8mb4",
+                        "d");
+  EXPECT_EQ(sketch(file.find({"d", "t"}, {true, 120301})), "x longtext utf8mb4, d datetime =LOCALTIME");
+  EXPECT_EQ(sketch(file.find({"d", "t"}, kMariadb)), "x longtext utf8mb4, d datetime =now");
 }
 
 TEST(Script, EveryPrefixIsReadOrRefused) {
