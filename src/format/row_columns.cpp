@@ -34,7 +34,7 @@ bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
     throw DecodeError("column {} of {}: {}", quote_identifier(table.columns[column].name),
                       table.name.quoted(), error.what());
   } catch (const UnknownLabel& error) {
-    throw UnknownLabel("Cannot read a row of {}. {}", table.name.quoted(), error.what());
+    throw UnknownLabel("Cannot read a row of {}. {}", table.name.quoted(), error.cause());
   }
 }
 

@@ -41,6 +41,20 @@ bool learn_label(Column& column, std::size_t index, const std::string& label) {
   return true;
 }
 
+// What follows SELECT in a query that gives the label from any row that holds it.
+std::string search_for(const std::string& table, const Column& column, std::size_t index) {
+  const std::string name = quote_identifier(column.name);
+  if (column.type == ColumnType::kEnum)
+    return fmt::format("CONVERT({0} USING utf8mb4) FROM {1} WHERE {0} + 0 = {2} LIMIT 1", name, table,
+                       index + 1);
+  // A set's members come in the order of their bits.
+  return fmt::format(
+      "SUBSTRING_INDEX(SUBSTRING_INDEX(CONVERT({0} USING utf8mb4), ',', BIT_COUNT(({0} + 0) << {2})), ',', "
+      "-1) "
+      "FROM {1} WHERE ({0} + 0) & (1 << {3}) LIMIT 1",
+      name, table, 63 - index, index);
+}
+
 class LabelRecovery {
  public:
   LabelRecovery(Connection& connection, const TableName& table, Column& column)
@@ -49,28 +63,22 @@ class LabelRecovery {
   void recover() {
     column_.unconfirmed_labels = column_.doubtful_labels();
     if (!column_.unconfirmed_labels.empty()) ask_the_type();
-    if (ask_the_rows(column_.unconfirmed_labels, kFirstSearch)) return;
-    log::warn(
-        "The server shows a '?' in {} of the labels of column {} in {}, and the table is too large to search "
-        "for what it stands for. If that is a character such as an emoji, restate the column with ALTER "
-        "TABLE "
-        "... MODIFY before you take a snapshot.",
-        column_.unconfirmed_labels.size(), quote_identifier(column_.name), table_);
+    ask_the_rows(column_.unconfirmed_labels, kFirstSearch);
   }
 
-  // One search for each label, all within one time limit. Returns false if that was too short.
-  bool ask_the_rows(const std::vector<std::size_t>& indexes, std::chrono::milliseconds limit) {
+  // One search for each label, all within one time limit.
+  void ask_the_rows(const std::vector<std::size_t>& indexes, std::chrono::milliseconds limit) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
-    const auto left = [&] {
-      return (deadline - std::chrono::steady_clock::now()) / std::chrono::milliseconds(1);
-    };
     for (const std::size_t index : std::vector(indexes)) {
-      const auto milliseconds = left();
-      if (milliseconds <= 0) break;
-      for (const Connection::Row& row : try_query(search_for(index, milliseconds)))
+      const auto left = (deadline - std::chrono::steady_clock::now()) / std::chrono::milliseconds(1);
+      if (left <= 0) return;
+      const std::string select =
+          connection_.version().mariadb
+              ? fmt::format("SET STATEMENT max_statement_time = {} / 1000 FOR SELECT ", left)
+              : fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */ ", left);
+      for (const Connection::Row& row : try_query(select + search_for(table_, column_, index)))
         learn_label(column_, index, row.at(0).value_or(""));
     }
-    return left() > 0 || column_.unconfirmed_labels.empty();
   }
 
  private:
@@ -94,24 +102,6 @@ class LabelRecovery {
                                count, count + 1))) {
       learn_label(column_, number_in(row.at(0)) - 1, row.at(1).value_or(""));
     }
-  }
-
-  [[nodiscard]] std::string search_for(std::size_t index, std::int64_t milliseconds) const {
-    const std::string column = quote_identifier(column_.name);
-    const std::string text = fmt::format("CONVERT({} USING utf8mb4)", column);
-    // A set's members come in the order of their bits.
-    const std::string label =
-        is_set()
-            ? fmt::format("SUBSTRING_INDEX(SUBSTRING_INDEX({}, ',', BIT_COUNT(({} + 0) << {})), ',', -1)",
-                          text, column, 63 - index)
-            : text;
-    const std::string holds = is_set() ? fmt::format("({} + 0) & (1 << {})", column, index)
-                                       : fmt::format("{} + 0 = {}", column, index + 1);
-    const std::string limit =
-        connection_.version().mariadb
-            ? fmt::format("SET STATEMENT max_statement_time = {} / 1000 FOR SELECT", milliseconds)
-            : fmt::format("SELECT /*+ MAX_EXECUTION_TIME({}) */", milliseconds);
-    return fmt::format("{} {} FROM {} WHERE {} LIMIT 1", limit, label, table_, holds);
   }
 
   // A refusal or a timeout leaves the label unconfirmed.
@@ -144,6 +134,16 @@ bool confirm_label(Column& column, std::size_t index, const Column& other) {
 bool find_label(Connection& connection, const TableName& table, Column& column, std::size_t index) {
   LabelRecovery(connection, table, column).ask_the_rows({index}, kSearchOnNeed);
   return !is_unconfirmed(column, index);
+}
+
+void find_held_labels(Link& link, Table& table) {
+  for (Column& column : table.columns) {
+    for (const std::size_t index : std::vector(column.unconfirmed_labels)) {
+      for (const Connection::Row& row :
+           link.query("SELECT " + search_for(table.name.quoted(), column, index)))
+        learn_label(column, index, row.at(0).value_or(""));
+    }
+  }
 }
 
 void recover_labels(Connection& connection, Table& table) {

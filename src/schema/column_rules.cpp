@@ -159,6 +159,7 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
     require_one_reading(label, column, server);
     column.labels.push_back(label_of(label, column.charset));
   }
+  if (!column.unconfirmed_labels.empty()) column.unconfirmed_labels = column.doubtful_labels();
   if (spec.default_literal) require_one_reading(*spec.default_literal, column, server);
   set_default(column, spec, server);
   const bool implicitly_not_null = column.type == kTimestamp && !spec.explicit_null &&

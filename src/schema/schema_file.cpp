@@ -8,7 +8,9 @@
 namespace rowcast {
 namespace {
 
+// Its labels are the user's word.
 Table named_as(const TableName& name, Table table) {
+  for (Column& column : table.columns) column.unconfirmed_labels.clear();
   table.name = name;
   return table;
 }

@@ -11,13 +11,6 @@ namespace {
 
 constexpr auto kNotFound = std::string_view::npos;
 
-bool has_server_layout(std::string_view sql) {
-  if (!sql.starts_with("CREATE TABLE ") && !sql.starts_with("CREATE OR REPLACE TABLE ")) return false;
-  if (sql.find("\n)") == kNotFound) return false;
-  const std::string_view opening = sql.substr(sql.find('\n') - 3, 7);
-  return opening == "` (\n  `" || opening == "\" (\n  \"";
-}
-
 bool is_delete_of_qualified_table(std::string_view sql) {
   if (!sql.starts_with("DELETE FROM ") || !(sql.ends_with('`') || sql.ends_with('"'))) return false;
   const StatementContext context{.sql_mode = sql_mode::kAnsiQuotes};
@@ -36,6 +29,13 @@ bool is_server_cleanup(std::string_view sql) {
 }
 
 }  // namespace
+
+bool has_server_layout(std::string_view sql) {
+  if (!sql.starts_with("CREATE TABLE ") && !sql.starts_with("CREATE OR REPLACE TABLE ")) return false;
+  if (sql.find("\n)") == kNotFound) return false;
+  const std::string_view opening = sql.substr(sql.find('\n') - 3, 7);
+  return opening == "` (\n  `" || opening == "\" (\n  \"";
+}
 
 // It has the layout of SHOW CREATE TABLE, but only the options that the user gave. A client's copy of that
 // statement's output always has an engine and a charset.

@@ -89,12 +89,25 @@ void settle_failed(const Heading& heading, Ddl& ddl) {
   }
 }
 
+// Earlier MySQL logs a CREATE ... SELECT as a statement that nothing tells from a client's.
+void doubt_labels(std::string_view sql, Ddl& ddl) {
+  constexpr std::uint32_t kFirstInTransaction = 80021;
+  const ServerVersion& server = ddl.context.server;
+  if (server.mariadb || server.number >= kFirstInTransaction || !has_server_layout(sql)) return;
+  for (ColumnSpec& spec : ddl.edits.columns) {
+    for (std::size_t i = 0; i < spec.labels.size(); ++i) {
+      if (spec.labels[i].bytes.find('?') != std::string::npos) spec.column.unconfirmed_labels.push_back(i);
+    }
+  }
+}
+
 void parse_definition(Parser& parser, const Heading& heading, Object object, Statement& statement) {
   auto ddl = std::make_shared<Ddl>();
   ddl->context = parser.context();
   try {
     parse_ddl(parser, heading.verb, object, *ddl);
     ddl->server_written = is_server_written(parser.sql());
+    doubt_labels(parser.sql(), *ddl);
   } catch (const Error& error) {
     ddl->failure = error.what();
   }

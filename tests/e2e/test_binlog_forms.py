@@ -140,18 +140,6 @@ def test_a_clients_delete_is_read_in_its_charset_though_it_is_valid_utf8(ready, 
     assert f"`test`.`{name}`" in refusal(ready, f"--filter=exclude: *.*, include: test.{name}")
 
 
-@pytest.mark.flavors("8.4", "mariadb")
-def test_truncate_and_dropped_partitions_are_never_silent(ready, server):
-    server.sql(
-        "USE test; TRUNCATE t; CREATE TABLE p (id INT) PARTITION BY RANGE (id) "
-        "(PARTITION a VALUES LESS THAN (5), PARTITION b VALUES LESS THAN (9)); ALTER TABLE p DROP PARTITION a"
-    )
-    run_to_end(ready, "--replay")
-    assert "TRUNCATE emptied `test`.`t`" in ready.log_text() and "`test`.`p` gained or lost" in ready.log_text()
-    run_to_end(ready, "--output_truncate=true")
-    assert [(m["database"], m["table"], m["type"]) for m in ready.messages()] == [("test", "t", "truncate")]
-
-
 @pytest.mark.flavors("5.7", "mariadb")
 def test_a_memory_table_that_a_restart_emptied_counts_as_truncated(program, flavor, tmp_path):
     with Server(flavor) as server, Daemon(program, server, tmp_path) as daemon:

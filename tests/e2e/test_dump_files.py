@@ -111,7 +111,8 @@ def test_an_intact_file_that_cannot_be_read_gets_its_true_cause(program, tmp_pat
     "trouble",
     [
         "SET binlog_format = STATEMENT; UPDATE t SET j = NULL",
-        "SET binlog_row_image = MINIMAL, binlog_row_value_options = PARTIAL_JSON; UPDATE t SET j = JSON_SET(j, '$.a', 2)",
+        "SET binlog_row_image = MINIMAL, binlog_row_value_options = PARTIAL_JSON;"
+        "UPDATE t SET j = JSON_SET(j, '$.a', 2)",
         "SET sql_log_bin = 0; ALTER TABLE t MODIFY e ENUM('a', 'b'); SET sql_log_bin = 1; UPDATE t SET e = 'b'",
         "DELETE FROM t",
     ],

@@ -124,6 +124,16 @@ def test_labels_that_the_server_shows_with_a_question_mark_are_learnt_from_their
     assert rows(daemon)[2:] == [{"e": "🙂", "s": []}] * 2
 
 
+def test_a_create_that_the_server_rewrote_keeps_its_labels(daemon, server):
+    run_to_end(daemon)
+    server.sql(
+        "USE test; CREATE TABLE t (e ENUM('😀')); INSERT INTO t VALUES (1);"
+        "CREATE TABLE u ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 SELECT * FROM t"
+    )
+    run_to_end(daemon)
+    assert rows(daemon) == [{"e": "😀"}] * 2
+
+
 @pytest.mark.flavors("mariadb")
 def test_a_unique_key_outlives_the_foreign_key_of_its_name(daemon, server):
     server.sql(

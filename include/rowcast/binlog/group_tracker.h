@@ -65,6 +65,7 @@ class GroupTracker {
 
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] bool inside_group() const { return state_ != State::kOutside; }
+  [[nodiscard]] bool inside_transaction() const { return state_ == State::kTransaction; }
   [[nodiscard]] bool in_relay_log() const { return in_relay_log_; }
   [[nodiscard]] const Group& group() const { return group_; }
   [[nodiscard]] ServerVersion server() const { return server_; }

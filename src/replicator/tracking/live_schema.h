@@ -14,10 +14,13 @@ struct Place {
   Position boundary;
   std::uint64_t offset = 0;
   ServerVersion version;  // Of the server that wrote the binlog there.
+  bool in_transaction = false;
 
   static Place of(const GroupTracker& tracker, const Event& event) {
-    return {
-        {.server = tracker.position().server, .at = tracker.group().start}, event.offset, tracker.server()};
+    return {{.server = tracker.position().server, .at = tracker.group().start},
+            event.offset,
+            tracker.server(),
+            tracker.inside_transaction()};
   }
   [[nodiscard]] Coordinates coordinates() const { return {boundary.at.file, offset}; }
 };

@@ -32,6 +32,19 @@ std::optional<Table> with_logged_fractions(const TableMap& map, Table table) {
   return find_mismatch(map, table) ? std::nullopt : std::optional(std::move(table));
 }
 
+// A CREATE TABLE inside a transaction is the server's own text for a CREATE ... SELECT, whatever its layout.
+void forget_doubtful_labels(DdlOutcome& outcome, Schema& schema) {
+  const auto is_doubtful = [](const Column& column) { return !column.doubtful_labels().empty(); };
+  for (DdlChange& change : outcome.changes) {
+    if (change.kind != DdlChange::Kind::kTableCreate || !change.after ||
+        std::ranges::none_of(change.after->columns, is_doubtful))
+      continue;
+    schema.erase(change.name);
+    change.after = nullptr;
+    outcome.forgotten.push_back({change.name, "the server may have logged '?' for a character in a label"});
+  }
+}
+
 }  // namespace
 
 SchemaTracker::SchemaTracker(SchemaHistory& history, const Filter& filter, HealingConfig healing)
@@ -182,6 +195,7 @@ std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Pl
   }
 
   DdlOutcome outcome = rowcast::apply(statement, history_.schema);
+  if (place.in_transaction) forget_doubtful_labels(outcome, history_.schema);
   const Place after{place.boundary, place.offset + 1, place.version};
   for (const auto& [name, reason] : outcome.forgotten) {
     if (!filter_.may_include_rows(name)) continue;

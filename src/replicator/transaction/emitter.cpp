@@ -46,7 +46,7 @@ void Emitter::emit(Transaction& transaction, const Commit& commit) {
     } catch (const DecodeError& damage) {
       throw DamagedBinlog({group.start.file, record.offset}, damage);
     } catch (const UnknownLabel& label) {
-      throw Undeliverable("At {}:{}: {}", group.start.file, record.offset, label.what());
+      throw UnknownLabel("At {}:{}: {}", group.start.file, record.offset, label.cause());
     }
   }
   if (next_row_ > 0) watcher_.count_transaction(next_row_, envelope_.timestamp - earliest);

@@ -66,6 +66,7 @@ void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   TableCache::Entry& table = mapped_table(event);
   if (!table.wanted) return;
   if (!tables_.is_current(table)) tables_.refresh(table, tracker.server(), Place::of(tracker, event));
+  if (table.has_unconfirmed_labels) tables_.confirm_labels(table, event, Place::of(tracker, event));
   Target& target = *table.target;
   if (!has_rows_to_deliver(target, tracker, event)) return;
 

@@ -48,8 +48,14 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
     entry.target = std::make_shared<Target>(Target{plan, filter_.compile(*plan), producer_.open_table(plan)});
+    entry.has_unconfirmed_labels = plan->table->has_unconfirmed_labels();
   }
   entry.generation = schema_.generation();
+}
+
+void TableCache::confirm_labels(Entry& entry, const Event& rows, const Place& place) {
+  schema_.confirm_labels(*entry.target->plan, rows, place);
+  if (!is_current(entry)) refresh(entry, place.version, place);
 }
 
 // A trigger or a view writes tables that the text does not name, and a condition can hold values of a table

@@ -17,6 +17,7 @@ class TableCache {
     std::string body;     // Of the TABLE_MAP.
     bool wanted = false;  // Whether the filter lets any of its rows through.
     bool is_state = false;
+    bool has_unconfirmed_labels = false;
     std::shared_ptr<Target> target;
     std::uint64_t generation = 0;  // Of the schema when `target` was last found good.
   };
@@ -30,6 +31,8 @@ class TableCache {
   [[nodiscard]] bool is_current(const Entry& entry) const { return entry.generation == schema_.generation(); }
   // Gives the entry a target for the schema as it is. Throws Undeliverable.
   void refresh(Entry& entry, ServerVersion server, const Place& place);
+  // The same, after learning the unconfirmed labels that the event's rows hold.
+  void confirm_labels(Entry& entry, const Event& rows, const Place& place);
 
   // Whether the text of a statement that writes these tables may hold a value that is not to be published.
   [[nodiscard]] bool may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const;
