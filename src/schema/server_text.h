@@ -3,13 +3,13 @@
 
 #include "rowcast/schema/statement.h"
 
-// Whether it has the layout of SHOW CREATE TABLE, be it the server's own text or a client's copy.
-bool has_server_layout(std::string_view sql);
-
 // For CREATE TABLE ... SELECT, a copy of a temporary table and a generated primary key, the server logs a
 // definition that it wrote itself, in an event that still describes the client's session. So it does when it
 // cleans up.
 namespace rowcast {
+
+// Whether it has the layout of SHOW CREATE TABLE, be it the server's own text or a client's copy.
+bool has_server_layout(std::string_view sql);
 
 // False where it may as well be a client's.
 bool is_server_written(std::string_view sql);
