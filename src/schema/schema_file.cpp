@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rowcast/base/error.h"
+#include "rowcast/base/log.h"
 #include "rowcast/schema/statement.h"
 
 namespace rowcast {
@@ -46,6 +47,8 @@ SchemaFile::Reading SchemaFile::read_as(ServerVersion server) const {
     if (edit.table) reading.in_any_case.put(*edit.table);
   }
   reading.in_any_case.commit();
+  if (reading.exact.table_count() == 0)
+    log::warn_once(fmt::format("The schema_file {} defines no table. Check that its export worked.", path_));
   return reading;
 }
 

@@ -94,7 +94,7 @@ def test_server_settings_and_a_reset_binlog(program, flavor, tmp_path):
         server.sql("SET GLOBAL binlog_format = MIXED")
         assert "binlog_format=ROW" in refusal(daemon)
         server.sql("SET GLOBAL binlog_format = ROW")
-        if flavor != "mariadb":
+        if not server.mariadb:
             assert "gtid_mode" in refusal(daemon, "--gtid_mode=true")
 
         # The new file has the old one's name, and grows past the saved offset.

@@ -64,6 +64,12 @@ def test_a_file_that_names_no_database_serves_any_or_the_one_given(daemon, serve
     assert dumped(daemon, binlog, "--database=test") == [first, ({"@1": 4, "@2": 5}, [])]
 
 
+def test_an_empty_export_gets_a_warning(daemon):
+    (daemon.folder / "schema.sql").write_text("-- MariaDB dump 10.19\n")
+    run_to_end(daemon, "--schema_file=schema.sql")
+    assert "defines no table" in daemon.log_text()
+
+
 def test_a_file_in_another_charset_is_refused_at_the_start(daemon):
     for charset, cause in ("utf-16", "UTF-16"), ("utf-16-le", "UTF-16"), ("latin1", "line 2: a name or a label is not"):
         (daemon.folder / "schema.sql").write_text("USE test;\nCREATE TABLE t (größe INT);", encoding=charset)
