@@ -21,6 +21,13 @@ void log_for_library(std::string_view line) {
 }  // namespace
 
 std::unique_ptr<PulsarClient> connect_to_pulsar(PulsarSettings settings) {
+  if (!settings.tls_ca.empty() && !settings.url.starts_with("pulsar+ssl://") &&
+      !settings.url.starts_with("https://")) {
+    throw Error(
+        "pulsar_tls_ca asks for TLS, but the broker's URL does not. Write pulsar+ssl://HOST:PORT with its "
+        "port "
+        "for TLS, or leave out pulsar_tls_ca.");
+  }
   const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   std::string failure;
   // In the build's folder, and once installed.

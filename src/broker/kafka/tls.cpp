@@ -133,10 +133,29 @@ void translate_ciphers(Given& given) {
   }
 }
 
+// Both clients would pass over a CA or a certificate, and send in plain text, unless the protocol has TLS.
+void require_tls_for_certificates(Given& given) {
+  constexpr const char* kCertificates[] = {"ssl.ca.location", "ssl.ca.pem", "ssl.certificate.location",
+                                           "ssl.certificate.pem", "ssl.keystore.location"};
+  const auto is_given = [&](const char* name) { return given.contains(name) && !given[name].empty(); };
+  if (std::ranges::none_of(kCertificates, is_given)) return;
+  const bool logs_in = is_given("sasl.mechanism") || is_given("sasl.username");
+  const std::string& protocol =
+      given.try_emplace("security.protocol", logs_in ? "SASL_SSL" : "SSL").first->second;
+  if (to_ascii_lower(protocol).ends_with("plaintext")) {
+    throw Error(
+        "A CA or a certificate in kafka.ssl.* asks for TLS, but kafka.security.protocol is {}. Set it to SSL "
+        "or "
+        "SASL_SSL, or leave out the certificates.",
+        protocol);
+  }
+}
+
 }  // namespace
 
 void translate_tls(Given& given) {
   translate_stores(given);
+  require_tls_for_certificates(given);
   translate_ciphers(given);
   if (const auto check = given.find("ssl.endpoint.identification.algorithm"); check != given.end()) {
     if (check->second.empty()) check->second = "none";

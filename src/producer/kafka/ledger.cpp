@@ -47,7 +47,8 @@ void Ledger::create_topic(Client& client) {
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
       rd_kafka_NewTopic_new(topic_.c_str(), 2, kBrokersDefault, reason.data(), reason.size()));
   rd_kafka_NewTopic_set_config(wanted.get(), "cleanup.policy", "compact");
-  rd_kafka_NewTopic_set_config(wanted.get(), "segment.bytes", "16777216");
+  // Confluent Cloud takes no smaller segments.
+  rd_kafka_NewTopic_set_config(wanted.get(), "segment.bytes", "52428800");
   rd_kafka_NewTopic_set_config(wanted.get(), "max.message.bytes", "8388608");
   const Event answer = administer(client, [&](rd_kafka_queue_t* replies) {
     rd_kafka_NewTopic_t* list = wanted.get();

@@ -82,6 +82,14 @@ TEST(KafkaSettings, TranslateJavaNamesAndPassNativeOnes) {
   for (const auto& [given, wanted] : cases) EXPECT_THAT(native(given), IsSupersetOf(wanted));
 }
 
+TEST(KafkaSettings, TakeACertificateAsAskingForTls) {
+  EXPECT_THAT(native({{"ssl.ca.location", "ca.pem"}}), Contains(Pair("security.protocol", "SSL")));
+  EXPECT_THAT(native({{"ssl.certificate.location", "c.pem"}, {"sasl.mechanism", "PLAIN"}}),
+              Contains(Pair("security.protocol", "SASL_SSL")));
+  for (const char* protocol : {"PLAINTEXT", "sasl_plaintext"})
+    EXPECT_THROW(translate({{"ssl.ca.location", "ca.pem"}, {"security.protocol", protocol}}), Error);
+}
+
 TEST(KafkaSettings, TakeLimitsUnderEitherName) {
   const Settings java = translate({{"max.request.size", "2000"},
                                    {"buffer.memory", "1048576"},
