@@ -3,7 +3,7 @@
 
 namespace rowcast::check {
 
-void server_settings(Connection& session, bool gtid_mode, Findings& findings);
+void server_settings(Connection& session, const SourceNeeds& needs, Findings& findings);
 void tables(Connection& session, const Filter& filter, Findings& findings);
 
 }  // namespace rowcast::check

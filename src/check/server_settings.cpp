@@ -43,15 +43,21 @@ class SettingsCheck {
                       values_["sync_binlog"]),
           set("sync_binlog", "1"));
     }
-    const std::string relays =
-        values_.contains("log_replica_updates") ? "log_replica_updates" : "log_slave_updates";
-    if (values_["read_only"] != "OFF" && values_[relays] != "ON") {
-      findings_.add(Grade::kWarning, "binlog",
-                    fmt::format("The server is read-only and {} is OFF. If it is a replica, its binlog lacks "
-                                "its source's changes.",
-                                relays),
-                    fmt::format("Put {}=ON under [mysqld] in my.cnf, and restart the server.", relays));
+    if (!values_["binlog_storage_engine"].empty()) {
+      findings_.add(Grade::kError, "binlog",
+                    fmt::format("binlog_storage_engine is {}, and rowcast cannot read such a binlog.",
+                                values_["binlog_storage_engine"]),
+                    "Remove that setting from my.cnf, and restart the server.");
     }
+  }
+
+  void replication(bool wants_local_writes_only) {
+    const auto gap =
+        find_unlogged_replication([&](const std::string& sql) { return session_.query(sql); }, version_);
+    if (!gap) return;
+    if (wants_local_writes_only)
+      return findings_.pass("binlog", "The server " + gap->cause + " local_writes_only accepts that.");
+    findings_.add(Grade::kError, "binlog", "The server " + gap->cause, gap->fix);
   }
 
   void gtids(bool is_wanted) {
@@ -78,6 +84,14 @@ class SettingsCheck {
   void retention() {
     constexpr std::chrono::hours kLeast(24);
     const auto kept = binlog_retention(session_);
+    if (const auto limit = size_limit()) {
+      findings_.add(Grade::kWarning, "retention",
+                    fmt::format("{} is {}, so the server purges its binlog by size, however young. A long "
+                                "outage under load loses changes.",
+                                *limit, values_[*limit]),
+                    set(*limit, "0"));
+      if (!kept) return;
+    }
     if (!kept) return findings_.pass("retention", "The server purges no binlog by age.");
     const std::string text = fmt::format("The server keeps its binlog for {}", duration_text(*kept));
     if (*kept >= kLeast) return findings_.pass("retention", text + '.');
@@ -111,6 +125,14 @@ class SettingsCheck {
   }
 
  private:
+  // The names are MariaDB's and Percona Server's.
+  std::optional<std::string> size_limit() {
+    for (const char* name : {"max_binlog_total_size", "binlog_space_limit"}) {
+      if (values_.contains(name) && values_[name] != "0") return name;
+    }
+    return std::nullopt;
+  }
+
   bool is_rds() {
     return !session_
                 .query(
@@ -143,11 +165,12 @@ class SettingsCheck {
 
 }  // namespace
 
-void server_settings(Connection& session, bool gtid_mode, Findings& findings) {
+void server_settings(Connection& session, const SourceNeeds& needs, Findings& findings) {
   SettingsCheck check(session, findings);
   check.tls();
   check.binlog();
-  check.gtids(gtid_mode);
+  check.replication(needs.local_writes_only);
+  check.gtids(needs.gtid_mode);
   check.retention();
 }
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "account.h"
+#include "rowcast/mysql/account.h"
 #include "server_parts.h"
 
 namespace rowcast::check {
@@ -41,38 +41,38 @@ void grants(Source& source, bool has_binlog, Findings& findings) {
   }
 }
 
-void logged_databases(Connection& session, Findings& findings) {
-  const Connection::Row row = session.query(binlog_status_query(session.version())).at(0);
-  for (const auto& [column, name] : {std::pair(2, "binlog_do_db"), std::pair(3, "binlog_ignore_db")}) {
-    if (row.at(column).value_or("").empty()) continue;
-    findings.add(
-        Grade::kWarning, "binlog",
-        fmt::format("{} is {}, so the binlog lacks some databases.", name, *row.at(column)),
-        fmt::format("Remove {} from my.cnf, and restart the server. rowcast's --filter can do its job.",
-                    name));
-  }
+void logged_databases(Connection& session, const Filter& filter, Findings& findings) {
+  const LoggedDatabases logged(session.query(binlog_status_query(session.version())).at(0),
+                               session.query("SELECT @@lower_case_table_names").at(0).at(0) == "0" ? 0 : 1);
+  if (logged.setting().empty()) return;
+  if (!findings.attempt("binlog", [&] { logged.require(filter.named_databases()); })) return;
+  findings.add(
+      Grade::kWarning, "binlog",
+      fmt::format("The server has {}. The databases that this leaves out are neither followed nor copied.",
+                  logged.setting()),
+      "Remove that setting from my.cnf, and restart the server. rowcast's --filter can do its job.");
 }
 
-void server(const Endpoint& endpoint, bool gtid_mode, const Filter& filter, Findings& findings) {
+void server(const Endpoint& endpoint, const SourceNeeds& needs, Findings& findings) {
   Source source({endpoint}, false);
   source.connect_for_tables();
   const Connection::Row row = source.sql().query("SELECT VERSION(), @@log_bin AND @@server_id").at(0);
   findings.pass("server",
                 fmt::format("Logged in to {}, version {}.", endpoint.address(), row.at(0).value_or("")));
-  server_settings(source.sql(), gtid_mode, findings);
+  server_settings(source.sql(), needs, findings);
   grants(source, row.at(1) == "1", findings);
-  if (findings.count(Grade::kError) == 0) logged_databases(source.sql(), findings);
-  tables(source.sql(), filter, findings);
+  if (findings.count(Grade::kError) == 0) logged_databases(source.sql(), needs.filter, findings);
+  tables(source.sql(), needs.filter, findings);
 }
 
 }  // namespace
 
-bool servers(std::span<const Endpoint> endpoints, bool gtid_mode, const Filter& filter, Findings& findings) {
+bool servers(std::span<const Endpoint> endpoints, const SourceNeeds& needs, Findings& findings) {
   Findings of_all;
   bool any_works = false;
   for (const Endpoint& endpoint : endpoints) {
     Findings of_one;
-    of_one.attempt("server", [&] { server(endpoint, gtid_mode, filter, of_one); });
+    of_one.attempt("server", [&] { server(endpoint, needs, of_one); });
     any_works |= of_one.count(Grade::kError) == 0;
     of_all.append(of_one);
   }

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "account.h"
 #include "paths.h"
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/check/checks.h"
+#include "rowcast/mysql/account.h"
 #include "rowcast/replicator/standing.h"
 #include "rowcast/schema/table.h"
 
@@ -28,7 +28,7 @@ bool can_keep_database(const StateConfig& config, bool has_tables, Findings& fin
     } catch (const ConnectionLost&) {
       continue;
     }
-    if (session->query("SELECT @@read_only").at(0).at(0) != "0") continue;
+    if (session->query(kIsWritableQuery).at(0).at(0) != "1") continue;
     const Account account(*session);
     std::vector<std::string_view> needed = {"SELECT", "INSERT", "UPDATE", "DELETE"};
     if (!has_tables) needed.emplace_back("CREATE");
@@ -44,6 +44,18 @@ bool can_keep_database(const StateConfig& config, bool has_tables, Findings& fin
       Grade::kError, "state", "The state is to be in MySQL, and no server in --host is writable.",
       "Name the primary in --host and the replica in --replication_host, or keep the state in --state_dir.");
   return false;
+}
+
+void first_start(StateStore& store, Source& source, Findings& findings) {
+  findings.attempt("position", [&] {
+    source.connect(nullptr);
+    const auto inherited = store.inheritance({source.server_id(), source.lower_case_table_names()});
+    findings.pass("position", inherited
+                                  ? fmt::format("rowcast has saved none yet, and takes over Maxwell's at {} "
+                                                "once Maxwell has stopped.",
+                                                inherited->at.text())
+                                  : "rowcast has saved none yet.");
+  });
 }
 
 }  // namespace
@@ -63,7 +75,7 @@ void state(const StateConfig& config, StateStore& store, const std::optional<Coo
   if (source == nullptr) return;
 
   const bool moves = init_position && (!saved || saved->init_position != init_position->text());
-  if (!moves && !saved) return findings.pass("position", "rowcast has saved none yet.");
+  if (!moves && !saved) return first_start(store, *source, findings);
   if (!moves && saved->stuck) {
     findings.add(Grade::kWarning, "position", "The transaction after the saved position stopped the daemon.",
                  "Follow the last line of its log, or step over the transaction with rowcast seek --skip.");
@@ -73,7 +85,7 @@ void state(const StateConfig& config, StateStore& store, const std::optional<Coo
       [&] {
         source->connect(moves ? nullptr : &saved->position);
         const Position position = moves ? source->position_at(*init_position) : saved->position;
-        const Backlog backlog = measure_backlog(*source, position, config.database);
+        const Backlog backlog = measure_backlog(*source, position, config.hidden_database());
         findings.pass("position", fmt::format("The binlog has {}, which is {} behind.", position.text(),
                                               duration_text(backlog.lag)));
       },

@@ -52,7 +52,19 @@ void keys(Connection& session, const Filter& filter, Findings& findings) {
   warn_of_each("tables", keyless, findings);
 }
 
+// From 9.6, MySQL handles foreign keys above the storage engine and logs what they change, unless told not
+// to.
+bool logs_cascades(Connection& session) {
+  return !session
+              .query(
+                  "SHOW GLOBAL VARIABLES WHERE Variable_name = 'innodb_native_foreign_keys' AND Value = "
+                  "'OFF'")
+              .empty();
+}
+
 void cascades(Connection& session, const Filter& filter, Findings& findings) {
+  if (logs_cascades(session))
+    return findings.pass("foreign keys", "This server logs the rows that a cascade changes.");
   std::vector<std::pair<std::string, std::string>> found;
   for (const auto& row : session.query(
            "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM "
@@ -70,15 +82,39 @@ void cascades(Connection& session, const Filter& filter, Findings& findings) {
             "again without the cascade.",
             name.quoted(), key));
   }
-  if (found.empty())
-    findings.pass("foreign keys", "None that the account can see cascades into a captured table.");
+  if (found.empty()) {
+    findings.pass("foreign keys",
+                  "None that the account can see cascades into a captured table. This server would not log "
+                  "what a cascade changes.");
+  }
   warn_of_each("foreign keys", found, findings);
+}
+
+void generated_columns(Connection& session, const Filter& filter, Findings& findings) {
+  if (!may_omit_generated_columns(session.version())) return;
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const auto& row :
+       session.query("SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS "
+                     "WHERE EXTRA LIKE '%GENERATED%' ORDER BY 1, 2, ORDINAL_POSITION")) {
+    const TableName name = name_in(row);
+    const std::string column = row.at(2).value_or("");
+    if (!filter.may_copy(name)) continue;
+    found.emplace_back(
+        fmt::format(
+            "{} has the generated column {}. This release of MariaDB may leave it out of the binlog, and "
+            "the first such UPDATE stops rowcast.",
+            name.quoted(), quote_identifier(column)),
+        fmt::format("Upgrade the server (11.8.10 logs it), or add {}.{}.{} to exclude_columns.",
+                    name.database, name.table, column));
+  }
+  warn_of_each("tables", found, findings);
 }
 
 }  // namespace
 
 void tables(Connection& session, const Filter& filter, Findings& findings) {
   keys(session, filter, findings);
+  generated_columns(session, filter, findings);
   cascades(session, filter, findings);
 }
 

@@ -78,10 +78,11 @@ int check_command(const Options& options) {
   std::optional<StateConfig> state;
   check::Findings of_state;
   of_state.attempt("state", [&] { state = state_config(options, true); });
-  if (state) pipeline.filter.hide_state(state->database);
+  if (state) pipeline.filter.hide_state(state->hidden_database());
 
   std::optional<Source> source;
-  if (check::servers(endpoints, gtid_mode, pipeline.filter, findings)) source.emplace(endpoints, gtid_mode);
+  if (check::servers(endpoints, {pipeline.filter, gtid_mode, options.flag("local_writes_only")}, findings))
+    source.emplace(endpoints, gtid_mode);
   if (state) {
     of_state.attempt("state", [&] {
       check::state(*state, *open_state(*state), init_position(options), source ? &*source : nullptr,

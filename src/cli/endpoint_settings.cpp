@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "option_choice.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
@@ -20,11 +22,11 @@ bool is_unmet_protection(std::string_view key, std::string_view value, const End
          key == "socksproxyhost" || key == "socketfactory";
 }
 
-void apply_jdbc_option(std::string_view option, std::string_view name, std::string_view value,
-                       Endpoint& endpoint) {
+// Returns the TLS mode that the key asks for, if it does.
+std::optional<SslMode> apply_jdbc_option(std::string_view option, std::string_view name,
+                                         std::string_view value, Endpoint& endpoint) {
   const std::string key = to_ascii_lower(name);
   const std::string subject = fmt::format("{} in {}", name, option);
-  const auto raise_ssl = [&](SslMode mode) { endpoint.ssl = std::max(endpoint.ssl, mode); };
   const auto is_on = [&] {  // The JDBC driver also takes yes and no.
     constexpr OptionSpec kBoolean{.type = OptionType::kChoice, .values = "true|false|yes|no"};
     const std::string word = checked_value(kBoolean, value, subject);
@@ -35,13 +37,13 @@ void apply_jdbc_option(std::string_view option, std::string_view name, std::stri
     const auto milliseconds = std::stoul(checked_value(kMilliseconds, value, subject));
     endpoint.connect_timeout_seconds = static_cast<unsigned>((milliseconds + 999) / 1000);
   } else if (key == "sslmode") {
-    raise_ssl(choice_of<SslMode>("ssl", checked_value(*find_option("ssl").spec, value, subject)));
+    return choice_of<SslMode>("ssl", checked_value(*find_option("ssl").spec, value, subject));
   } else if (key == "usessl") {
-    if (is_on()) raise_ssl(SslMode::kPreferred);
+    return is_on() ? SslMode::kPreferred : SslMode::kDisabled;
   } else if (key == "requiressl") {
-    if (is_on()) raise_ssl(SslMode::kRequired);
+    if (is_on()) return SslMode::kRequired;
   } else if (key == "verifyservercertificate") {
-    if (is_on()) raise_ssl(SslMode::kVerifyCa);
+    if (is_on()) return SslMode::kVerifyCa;
   } else if (is_unmet_protection(key, value, endpoint)) {
     throw Error(
         "{} asks for a protection that rowcast cannot give in that way. Remove it, and use ssl with PEM "
@@ -50,15 +52,21 @@ void apply_jdbc_option(std::string_view option, std::string_view name, std::stri
   } else {
     log::warn_once(fmt::format("{} has no effect: rowcast does not use JDBC.", subject));
   }
+  return std::nullopt;
 }
 
-void apply_jdbc_options(const Options& options, const std::string& option, Endpoint& endpoint) {
+// Returns the strictest TLS mode that they ask for.
+std::optional<SslMode> apply_jdbc_options(const Options& options, const std::string& option,
+                                          Endpoint& endpoint) {
+  std::optional<SslMode> strictest;
   const std::string text = options.text(option);
   for (const std::string_view pair : split_list(text, '&')) {
     const std::size_t equals = pair.find('=');
     if (equals == std::string_view::npos) throw Error("{} must have the form key=value&key=value.", option);
-    apply_jdbc_option(option, trim(pair.substr(0, equals)), trim(pair.substr(equals + 1)), endpoint);
+    strictest = std::max(strictest, apply_jdbc_option(option, trim(pair.substr(0, equals)),
+                                                      trim(pair.substr(equals + 1)), endpoint));
   }
+  return strictest;
 }
 
 // `address` is NAME, NAME:PORT, an IPv6 address, or [ADDRESS]:PORT.
@@ -93,18 +101,16 @@ std::string source_prefix(const Options& options) {
   return "";
 }
 
-void check_tls_files(const Endpoint& endpoint) {
-  if (!endpoint.ssl_key.empty() && endpoint.ssl_cert.empty()) {
-    throw Error("ssl_key needs its certificate. Add --ssl_cert=FILE.");
-  }
-  if (!endpoint.ssl_ca.empty() && endpoint.ssl < SslMode::kVerifyCa) {
-    log::warn_once(
-        "ssl_ca is given, but the server's certificate is only checked with ssl=VERIFY_CA or "
-        "VERIFY_IDENTITY.");
-  }
-  if (!endpoint.ssl_cert.empty() && endpoint.ssl == SslMode::kDisabled) {
-    log::warn_once("ssl_cert has no effect with ssl=DISABLED.");
-  }
+SslMode ssl_of(const Options& options, const std::string& prefix) {
+  return chosen<SslMode>(options, options.given(prefix + "ssl") ? prefix + "ssl" : "ssl");
+}
+
+// The files of ssl_ca and ssl_cert are shared, so one server can do without them if another uses them.
+bool uses_tls_for_another_role(const Options& options, const std::string& prefix) {
+  return std::ranges::any_of(
+      std::array<std::string, 3>{"", "replication_", "schema_"}, [&](const auto& role) {
+        return role != prefix && options.given(role + "user") && ssl_of(options, role) != SslMode::kDisabled;
+      });
 }
 
 std::vector<Endpoint> endpoints_under(const std::string& prefix, const Options& options) {
@@ -112,21 +118,27 @@ std::vector<Endpoint> endpoints_under(const std::string& prefix, const Options& 
   common.port = static_cast<std::uint16_t>(options.number(prefix + "port"));
   common.user = options.text(prefix + "user");
   common.password = options.text(prefix + "password");
-  common.ssl = chosen<SslMode>(options, options.given(prefix + "ssl") ? prefix + "ssl" : "ssl");
-  common.ssl_ca = options.text("ssl_ca");
-  common.ssl_cert = options.text("ssl_cert");
-  common.ssl_key = options.text("ssl_key");
+  common.ssl = ssl_of(options, prefix);
+  if (common.ssl != SslMode::kDisabled || !uses_tls_for_another_role(options, prefix)) {
+    common.ssl_ca = options.text("ssl_ca");
+    common.ssl_cert = options.text("ssl_cert");
+    common.ssl_key = options.text("ssl_key");
+  }
+  if (!common.ssl_key.empty() && common.ssl_cert.empty())
+    throw Error("ssl_key needs its certificate. Add --ssl_cert=FILE.");
   if (common.user.empty()) {
     throw Error("No user is given. Add --host=HOST --user=NAME --password=TEXT, or see rowcast --help.");
   }
-  apply_jdbc_options(options, prefix + "jdbc_options", common);
-  check_tls_files(common);
+  const std::optional<SslMode> of_jdbc = apply_jdbc_options(options, prefix + "jdbc_options", common);
+  const bool is_ssl_given = options.given(prefix + "ssl") || options.given("ssl");
+  if (of_jdbc) common.ssl = is_ssl_given ? std::max(common.ssl, *of_jdbc) : *of_jdbc;
 
   const std::string option = prefix + "host";
   const std::string hosts = options.text(option);
   std::vector<Endpoint> endpoints;
   for (const std::string_view address : split_list(hosts, ',')) {
-    endpoints.push_back(with_address(common, address, option));
+    Endpoint& endpoint = endpoints.emplace_back(with_address(common, address, option));
+    endpoint.ssl = endpoint.tls_mode();
   }
   if (endpoints.empty()) throw Error("{} names no server. Write --{}=HOST.", option, option);
   return endpoints;

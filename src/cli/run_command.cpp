@@ -1,3 +1,5 @@
+#include <libdeflate.h>
+
 #include <random>
 #include <thread>
 
@@ -22,6 +24,12 @@ std::uint32_t replica_server_id(const Options& options) {
   return std::uniform_int_distribution<std::uint32_t>(1U << 30, (1U << 31) - 1)(random);
 }
 
+std::uint32_t scope_of(const Options& options, const PipelineConfig& pipeline) {
+  std::string text = pipeline.filter_text + '\n' + options.text("kafka_topic");
+  if (options.given("debezium.topic.prefix")) text += '\n' + options.text("debezium.topic.prefix");
+  return libdeflate_crc32(0, text.data(), text.size());
+}
+
 // All that depends on the filter, and is built anew when that changes.
 struct Stream {
   explicit Stream(Options given)
@@ -41,6 +49,7 @@ struct Stream {
                .snapshot_rows_per_second = options.number("snapshot_rows_per_second")},
         destination(options, config.pipeline) {
     config.heartbeat_interval = destination.heartbeat_interval();
+    config.scopes = {scope_of(options, config.pipeline)};
   }
 
   Options options;
@@ -85,11 +94,13 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
     reconfiguration.reload(load_again);
   });
   auto stream = std::make_unique<Stream>(options);
+  const std::uint32_t first_scope = stream->config.scopes.front();
   MonitorConfig monitoring = monitor_config(options);
   Source source = source_of(options, options.flag("gtid_mode"));
+  if (!options.flag("local_writes_only")) source.require_logged_replication();
   const StateConfig state = state_config(options, options.flag("replay"));
 
-  monitoring.state_database = state.database;
+  monitoring.state_database = state.hidden_database();
   if (options.flag("http_config")) {
     monitoring.http->filter = [&] { return reconfiguration.filter(); };
     monitoring.http->set_filter = [&](const std::string& rules) {
@@ -112,9 +123,10 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
     if (requests.restart) {
       stream = std::make_unique<Stream>(options.with("filter", reconfiguration.take_filter()));
       stream->config.recapture_schema = recaptures;
+      stream->config.scopes.push_back(first_scope);  // The next start may have either filter.
       log::info("Going on with the filter \"{}\".", stream->config.pipeline.filter_text);
     }
-    stream->config.pipeline.filter.hide_state(state.database);
+    stream->config.pipeline.filter.hide_state(state.hidden_database());
     replicate_through_target_outages(*stream, source, *store, requests, *vitals);
     if (requests.stop || !requests.restart) return;
     requests.delivering = false;

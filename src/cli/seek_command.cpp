@@ -13,7 +13,7 @@ void seek_command(const Options& options) {
   const auto store = open_existing_state(state);
   Source source = source_of(options, options.flag("gtid_mode"));
   PipelineConfig config = pipeline_config(options);
-  config.filter.hide_state(state.database);
+  config.filter.hide_state(state.hidden_database());
   File::standard_output().write(seek(*store, source, config, options.text("client_id"), target));
 }
 

@@ -9,26 +9,29 @@ StateConfig state_config(const Options& options, bool read_only) {
                      .read_only = read_only,
                      .client_id = options.text("client_id"),
                      .database = options.text("schema_database"),
-                     .stands_by = options.flag("ha")};
-  const bool is_local = has_local_state(config.directory);
-  const bool wants_mysql = options.given("schema_database") || options.flag("ha");
-  if (!wants_mysql && (is_local || !options.given("user"))) {
-    config.database.clear();
-    return config;
-  }
-  config.servers = state_endpoints(options);
-  if (!wants_mysql && !has_writable_state_database(config)) config.database.clear();
-  if (wants_mysql && is_local && !options.given("init_position")) {
-    StateConfig reading = config;
-    reading.read_only = true;
-    const auto local = open_local_state(reading)->checkpoint();
-    if (local && !open_mysql_state(reading)->checkpoint()) {
+                     .stands_by = options.flag("ha"),
+                     .awaits_writes = options.command() == Command::kRun && !options.flag("stop_at_end")};
+  const std::optional<Checkpoint> local = local_checkpoint(config);
+  if (options.given("schema_database") || options.flag("ha")) {
+    config.servers = state_endpoints(options);
+    if (local && !options.given("init_position") && !survey_state_database(config).has_own_position) {
       throw Error(
           "The position is in {}, and state never moves to MySQL by itself. Leave out schema_database and "
           "ha, or move it by adding --init_position={}.",
           config.directory, local->position.at.text());
     }
+    return config;
   }
+  if (local) {
+    config.maxwell_database = local->maxwell_database;
+  } else if (options.given("user")) {
+    config.servers = state_endpoints(options);
+    const StateDatabase found = survey_state_database(config);
+    // A saved position decides, even if it cannot be written today. Only a first start has a choice.
+    if (found.has_own_position || found.takes_writes) return config;
+    if (found.has_maxwell_position) config.maxwell_database = config.database;
+  }
+  config.database.clear();
   return config;
 }
 

@@ -104,7 +104,7 @@ void status_command(const Options& options) {
       {"position", position.at.text()},
       {"gtid_set", position.by_gtid && position.gtids ? Report(position.gtids->text()) : Report()},
       {"stuck", checkpoint.stuck},
-      {"source", source_report(options, position, config.database)},
+      {"source", source_report(options, position, config.hidden_database())},
       {"initial_snapshot", checkpoint.snapshot.initial_after.has_value()},
       {"snapshots", snapshots_report(checkpoint.snapshot, *store->open_requests())}};
   File::standard_output().write(options.flag("json") ? compact_json(report) + '\n' : readable(report));

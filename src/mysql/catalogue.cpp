@@ -5,6 +5,7 @@
 
 #include "label_recovery.h"
 #include "rowcast/base/log.h"
+#include "rowcast/row/key_literals.h"
 #include "rowcast/schema/statement.h"
 
 namespace rowcast {
@@ -31,9 +32,6 @@ Table parse_definition(const std::string& sql, const TableName& name, const Serv
 }
 
 Catalogue::Catalogue(Connection& connection) : connection_(connection) {
-  // Some modes leave charsets and options out of SHOW CREATE TABLE.
-  connection_.query(
-      "SET SESSION sql_mode = '', sql_quote_show_create = 1, sql_select_limit = 18446744073709551615");
   if (connection_.version().generates_keys()) {
     connection_.query("SET SESSION show_gipk_in_create_table_and_information_schema = ON");
   }
@@ -70,6 +68,35 @@ std::optional<std::string> Catalogue::definition_text(const TableName& name) {
     if (!means_absent(refusal)) throw;
   }
   return std::nullopt;
+}
+
+std::vector<StoredCodeChange> Catalogue::stored_code(const std::string& database) {
+  using enum StoredCodeChange::Kind;
+  constexpr std::pair<StoredCodeChange::Kind, std::string_view> kQueries[] = {
+      {kTrigger,
+       "TRIGGER_NAME, ACTION_STATEMENT, SQL_MODE, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE "
+       "EVENT_OBJECT_SCHEMA"},
+      {kView, "TABLE_NAME, VIEW_DEFINITION, '', '' FROM information_schema.VIEWS WHERE TABLE_SCHEMA"},
+      {kRoutine,
+       "ROUTINE_NAME, ROUTINE_DEFINITION, SQL_MODE, '' FROM information_schema.ROUTINES WHERE "
+       "ROUTINE_SCHEMA"}};
+  std::vector<StoredCodeChange> found;
+  for (const auto& [kind, query] : kQueries) {
+    for (const Connection::Row& row :
+         connection_.query(fmt::format("SELECT {} = _utf8mb4 {}", query, hex_literal(database)))) {
+      const StatementContext context{.server = connection_.version(),
+                                     .database = database,
+                                     .sql_mode = sql_mode_named(row.at(2).value_or(""))};
+      const std::string code = row.at(1).value_or("");
+      found.push_back({.kind = kind,
+                       .names = {{database, row.at(0).value_or("")}},
+                       .table = {database, row.at(3).value_or("")},
+                       .created = code.empty()    ? CodeReach{.is_unknown = true}
+                                  : kind == kView ? reach_of_view(code, context)
+                                                  : reach_of_program(code, context)});
+    }
+  }
+  return found;
 }
 
 std::optional<Table> Catalogue::table(const TableName& name) {

@@ -11,6 +11,7 @@
 #include <mysqld_error.h>
 
 #include "login.h"
+#include "password_guard.h"
 
 namespace rowcast {
 namespace {
@@ -31,7 +32,12 @@ sql::ConnectOptionsMap options_for(const Endpoint& endpoint) {
   options["OPT_CONNECT_TIMEOUT"] = static_cast<int>(endpoint.connect_timeout_seconds);
   options["OPT_READ_TIMEOUT"] = kReadTimeoutSeconds;
   options["OPT_LOCAL_INFILE"] = 0;
-  if (const TlsOptions tls(endpoint); tls.enabled) {
+  set_text("preInit", kSessionSettings);
+  const TlsOptions tls(endpoint);
+  const PasswordGuard& guard = password_guard(tls.mode);
+  set_text("defaultAuth", guard.first_plugin);
+  set_text("readDefaultFile", guard.option_file);
+  if (tls.enabled) {
     options["sslEnforce"] = true;
     options["sslVerify"] = tls.checks_host_name;
     set_text("sslCA", tls.ca_file);
@@ -53,6 +59,10 @@ bool QueryError::is_missing_table() const { return code_ == ER_NO_SUCH_TABLE || 
 
 bool QueryError::is_deadlock() const { return code_ == ER_LOCK_DEADLOCK; }
 
+bool QueryError::is_read_only() const {
+  return code_ == ER_OPTION_PREVENTS_STATEMENT || code_ == ER_READ_ONLY_MODE;
+}
+
 bool QueryError::may_pass() const {
   return is_deadlock() || code_ == ER_LOCK_WAIT_TIMEOUT || code_ == ER_TABLE_DEF_CHANGED;
 }
@@ -64,10 +74,7 @@ Connection::Connection(const Endpoint& endpoint) : endpoint_(endpoint) {
   } catch (const ::sql::SQLException& failure) {
     fail_login(endpoint, failure.getErrorCode(), failure.what());
   }
-  if (endpoint.ssl >= SslMode::kRequired) {
-    require_tls(endpoint, !query("SHOW SESSION STATUS LIKE 'Ssl_cipher'").at(0).at(1).value_or("").empty());
-  }
-  version_ = ServerVersion::parse(query("SELECT VERSION()").at(0).at(0).value_or(""));
+  version_ = ServerVersion::parse(query(kVersionQuery).at(0).at(0).value_or(""));
 }
 
 Connection::~Connection() = default;

@@ -40,11 +40,9 @@ DumpConnection::DumpConnection(const Endpoint& endpoint, const StreamRequest& re
       link_(endpoint, static_cast<unsigned>(kSilenceLimit.count())),
       deadline_ms_(request.heartbeats ? static_cast<int>(kSilenceLimit.count()) * 1000 : -1) {
   link_.require_server(request.from.server);
-  // The long write timeout keeps the stream open while a slow destination holds it up.
   link_.execute(fmt::format(
       "SET @master_binlog_checksum = 'CRC32', @source_binlog_checksum = 'CRC32', @mariadb_slave_capability "
-      "= 4, @master_heartbeat_period = {0}, @source_heartbeat_period = {0}, SESSION net_write_timeout = "
-      "3600",
+      "= 4, @master_heartbeat_period = {0}, @source_heartbeat_period = {0}",
       request.heartbeats ? std::chrono::nanoseconds(kHeartbeatPeriod).count() : 0));
   request_dump(request, link_.version());
 
@@ -161,7 +159,8 @@ void DumpConnection::fail(unsigned code, std::string_view message) const {
         duplicate
             ? "Give each replica its own replica_server_id."
             : "That position has been purged, is damaged or never existed. Restore the binlog files, or "
-              "accept the gap with `rowcast seek --to`.");
+              "accept the gap and choose a later one: for a daemon with `rowcast seek --to`, and for a dump "
+              "with --from.");
   }
   if (timed_out_) throw ConnectionLost("{} has been silent for {} s.", address, kSilenceLimit.count());
   throw ConnectionLost("Lost the binlog stream from {}: {}.", address, message);

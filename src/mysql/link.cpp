@@ -1,10 +1,13 @@
 #include "rowcast/mysql/link.h"
 
 #include <mysql.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "login.h"
+#include "password_guard.h"
 #include "rowcast/binlog/event.h"
 
 namespace rowcast {
@@ -29,7 +32,12 @@ Link::Link(const Endpoint& endpoint, unsigned timeout_seconds)
   mysql_options(link, MYSQL_OPT_WRITE_TIMEOUT, &timeout_seconds);
   mysql_options(link, MYSQL_OPT_MAX_ALLOWED_PACKET, &largest_packet);
   set_text(MYSQL_SET_CHARSET_NAME, "utf8mb4");
-  if (const TlsOptions tls(endpoint); tls.enabled) {
+  set_text(MYSQL_INIT_COMMAND, kSessionSettings);
+  const TlsOptions tls(endpoint);
+  const PasswordGuard& guard = password_guard(tls.mode);
+  set_text(MYSQL_DEFAULT_AUTH, guard.first_plugin);
+  set_text(MARIADB_OPT_RESTRICTED_AUTH, guard.allowed_plugins);
+  if (tls.enabled) {
     mysql_options(link, MYSQL_OPT_SSL_ENFORCE, &tls.enabled);
     mysql_options(link, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &tls.checks_host_name);
     set_text(MYSQL_OPT_SSL_CA, tls.ca_file);
@@ -41,9 +49,18 @@ Link::Link(const Endpoint& endpoint, unsigned timeout_seconds)
                          nullptr, endpoint.port, nullptr, CLIENT_FOUND_ROWS) == nullptr) {
     fail_login(endpoint, mysql_errno(link), mysql_error(link));
   }
-  require_tls(endpoint, mysql_get_ssl_cipher(link) != nullptr);
-  version_ = ServerVersion::parse(mysql_get_server_info(link));
+  version_ = ServerVersion::parse(query(kVersionQuery).at(0).at(0).value_or(""));
   socket_ = ::dup(mysql_get_socket(link));
+  probe_idle_socket();
+}
+
+// A statement may rightly take hours, so only the kernel's probes can tell that the server has vanished. By
+// default they begin after two hours.
+void Link::probe_idle_socket() const {
+  for (const auto& [option, value] :
+       {std::pair(TCP_KEEPIDLE, 15), std::pair(TCP_KEEPINTVL, 5), std::pair(TCP_KEEPCNT, 3)}) {
+    ::setsockopt(socket_, IPPROTO_TCP, option, &value, sizeof value);
+  }
 }
 
 Link::~Link() {

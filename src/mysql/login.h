@@ -7,19 +7,23 @@
 // What the SQL sessions and the binlog stream share, though they use two client libraries.
 namespace rowcast {
 
+// The first statement of every session. It undoes whatever global variables and init_connect have given it.
+extern const char* const kSessionSettings;
+
+// A proxy may greet with a version of its own, so the server is asked.
+constexpr const char* kVersionQuery = "SELECT VERSION()";
+
 // An Endpoint's TLS mode in the client library's terms.
 struct TlsOptions {
   explicit TlsOptions(const Endpoint& endpoint);
 
+  SslMode mode;
   bool enabled;
   bool checks_host_name;
   // The library checks the chain exactly when it is given one of these.
   std::string ca_file;
   std::string ca_directory;
 };
-
-// The library goes on in plain text when the server has no TLS, so every session is checked after its login.
-void require_tls(const Endpoint& endpoint, bool encrypted);
 
 // For a failure after the login.
 bool is_lost_session(unsigned code);

@@ -39,10 +39,20 @@ Variables read_variables(Connection& session) {
   for (const auto& row : session.query(
            "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', 'binlog_row_image', "
            "'server_id', 'gtid_mode', 'lower_case_table_names', 'read_only', 'version', "
-           "'log_slave_updates', 'log_replica_updates')")) {
+           "'binlog_storage_engine')")) {
     variables[field(row, 0)] = field(row, 1);
   }
   return variables;
+}
+
+std::vector<Connection::Row> ask_about_binlog(Connection& session, const std::string& statement) {
+  try {
+    return session.query(statement);
+  } catch (const QueryError& failure) {
+    if (failure.code() != ER_SPECIFIC_ACCESS_DENIED_ERROR) throw;
+    throw GrantMissing("{} refused {}: {}. GRANT REPLICATION CLIENT ON *.* to the account.",
+                       session.endpoint().address(), statement, failure.what());
+  }
 }
 
 }  // namespace
@@ -67,6 +77,7 @@ void Source::connect(const Position* position) {
     try {
       auto session = std::make_unique<Connection>(endpoint);
       Server server = examine(*session);
+      refuse_unlogged_replication(server, position);
       if (position != nullptr) require_position(*session, server, *position);
       if (best && server.read_only) continue;
       best = std::move(server);
@@ -101,12 +112,28 @@ void Source::warn_of_settings(const Server& server) {
   const std::string address = server.endpoint.address();
   if (!server.full_row_image)
     log::warn("{} does not have binlog_row_image=FULL, so messages will lack some columns.", address);
-  if (server.read_only && !server.logs_replicated) {
+  if (const auto& gap = server.unlogged_replication) log::info("{} {}", address, gap->cause);
+  if (const std::string setting = server.logged_databases.setting(); !setting.empty()) {
     log::warn(
-        "{} is read-only and has log_slave_updates off. If it is a replica, its binlog lacks its source's "
-        "changes.",
-        address);
+        "{} has {}. The databases that this leaves out are neither followed nor copied, and DDL is logged "
+        "only "
+        "if its session's default database is. Use the filter in place of that setting.",
+        address, setting);
   }
+}
+
+void Source::refuse_unlogged_replication(const Server& server, const Position* position) const {
+  const auto& gap = server.unlogged_replication;
+  if (!gap || !requires_logged_replication_) return;
+  // In a failover, it may be about to be promoted.
+  if (position != nullptr && position->server != server.identity)
+    throw SourceBehind("{} {} {}", server.endpoint.address(), gap->cause, gap->fix);
+  throw Error("{} {} {}", server.endpoint.address(), gap->cause, gap->fix);
+}
+
+std::unique_ptr<ReplicationWatch> Source::watch_replication() const {
+  if (!requires_logged_replication_ || chosen_.logs_replicated) return nullptr;
+  return std::make_unique<ReplicationWatch>(chosen_.endpoint);
 }
 
 Source::Server Source::examine(Connection& session) const {
@@ -122,6 +149,13 @@ Source::Server Source::examine(Connection& session) const {
         "there, reconnect its writers, then start rowcast again.",
         address, variables["binlog_format"]);
   }
+  if (!variables["binlog_storage_engine"].empty()) {
+    throw Error(
+        "{} has binlog_storage_engine={}, and rowcast cannot read a binlog that is kept in that engine. "
+        "Remove "
+        "that setting from my.cnf, and restart the server.",
+        address, variables["binlog_storage_engine"]);
+  }
   if (variables["server_id"] == "0") {
     throw Error("{} has server_id=0, so it serves no binlog. Give it another server_id.", address);
   }
@@ -129,14 +163,20 @@ Source::Server Source::examine(Connection& session) const {
     throw Error("{} has gtid_mode={}. Set it to ON there, or run rowcast without gtid_mode.", address,
                 variables["gtid_mode"]);
   }
-  return {
-      .endpoint = session.endpoint(),
-      .identity = identity_of(session),
-      .version = variables["version"],
-      .lower_case_table_names = parse_integer<int>(variables["lower_case_table_names"]).value_or(0),
-      .read_only = variables["read_only"] != "OFF",
-      .logs_replicated = variables["log_slave_updates"] == "ON" || variables["log_replica_updates"] == "ON",
-      .full_row_image = variables["binlog_row_image"] == "FULL"};
+  const RunQuery query = [&](const std::string& sql) { return session.query(sql); };
+  Server server{.endpoint = session.endpoint(),
+                .identity = identity_of(session),
+                .server_id = parse_integer<std::uint64_t>(variables["server_id"]).value_or(0),
+                .version = variables["version"],
+                .lower_case_table_names = parse_integer<int>(variables["lower_case_table_names"]).value_or(0),
+                .read_only = variables["read_only"] != "OFF",
+                .logs_replicated = logs_replica_updates(query),
+                .full_row_image = variables["binlog_row_image"] == "FULL"};
+  if (!server.logs_replicated)
+    server.unlogged_replication = find_unlogged_replication(query, session.version());
+  server.logged_databases = {ask_about_binlog(session, binlog_status_query(session.version())).at(0),
+                             server.lower_case_table_names};
+  return server;
 }
 
 bool Source::can_read(const Position& position, const std::string& server) const {
@@ -152,7 +192,7 @@ Position Source::adopt(Position position) const {
 
 void Source::require_position(Connection& session, const Server& server, const Position& position) const {
   if (!can_read(position, server.identity)) {
-    throw BinlogRefused(
+    throw OtherServer(
         "The position {} is an offset in the binlog of the server with {}, but {} has {}, and offsets mean "
         "nothing on another server. Point rowcast at the first one, or choose a position on this one with "
         "`rowcast seek --to`. With gtid_mode=true rowcast follows a failover by itself.",
@@ -162,12 +202,6 @@ void Source::require_position(Connection& session, const Server& server, const P
   const bool same_server = server.identity == position.server;
   // MariaDB checks its own position by itself, and may have dropped a domain since.
   if (same_server && (mariadb || !gtid_mode_ || !position.by_gtid)) return;
-  if (!same_server && server.read_only && !server.logs_replicated) {
-    throw SourceBehind(
-        "{} is read-only and has log_slave_updates off, so its binlog would lack the changes that it "
-        "replicates. Promote it, or restart it with log_slave_updates.",
-        server.endpoint.address());
-  }
   GtidSet executed = gtids_of(session);
   if (mariadb) executed.add(GtidSet::parse(value_of(session, "@@GLOBAL.gtid_slave_pos")));
   if (!executed.contains(*position.gtids)) {
@@ -199,16 +233,6 @@ Connection& Source::schema_sql() {
   return *schema_session_;
 }
 
-std::vector<Connection::Row> Source::ask_about_binlog(const std::string& statement) {
-  try {
-    return sql().query(statement);
-  } catch (const QueryError& failure) {
-    if (failure.code() != ER_SPECIFIC_ACCESS_DENIED_ERROR) throw;
-    throw GrantMissing("{} refused {}: {}. GRANT REPLICATION CLIENT ON *.* to the account.",
-                       chosen_.endpoint.address(), statement, failure.what());
-  }
-}
-
 Position Source::position_at(Coordinates at) const {
   return {.server = chosen_.identity, .at = std::move(at)};
 }
@@ -217,7 +241,8 @@ Position Source::end() {
   const ServerVersion version = sql().version();
   std::optional<GtidSet> gtids;
   if (gtid_mode_) gtids = executed_gtids();
-  Position position = position_at(coordinates_of(ask_about_binlog(binlog_status_query(version)).at(0)));
+  Position position =
+      position_at(coordinates_of(ask_about_binlog(sql(), binlog_status_query(version)).at(0)));
   position.by_gtid = gtid_mode_;
   position.gtids = std::move(gtids);
   return position;
@@ -225,7 +250,7 @@ Position Source::end() {
 
 std::vector<Coordinates> Source::files() {
   std::vector<Coordinates> ends;
-  for (const auto& row : ask_about_binlog("SHOW BINARY LOGS")) ends.push_back(coordinates_of(row));
+  for (const auto& row : ask_about_binlog(sql(), "SHOW BINARY LOGS")) ends.push_back(coordinates_of(row));
   return ends;
 }
 

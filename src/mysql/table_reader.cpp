@@ -73,11 +73,9 @@ Link& TableReader::link() {
   if (link_) return *link_;
   auto made = std::make_unique<Link>(source_->endpoint(), 0);
   made->require_server(source_->identity());
-  made->execute(fmt::format(
+  made->execute(
       "SET SESSION character_set_results = NULL, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
-      "autocommit = 1, sql_big_selects = 1, sql_select_limit = 18446744073709551615, max_sort_length = "
-      "16384, sort_buffer_size = 8388608, net_write_timeout = 86400, {} = 0",
-      made->version().mariadb ? "max_statement_time" : "max_execution_time"));
+      "max_sort_length = 16384, sort_buffer_size = 8388608");
   made->execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
   if (!made->query("SHOW GLOBAL VARIABLES WHERE Variable_name = 'binlog_order_commits' AND Value = 'OFF'")
            .empty()) {

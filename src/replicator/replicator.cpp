@@ -89,7 +89,7 @@ class Replicator final : private Watcher {
     for (bool connected = true;; connected = false) {
       try {
         if (!connected) source_.connect(&position());
-
+        source_.logged_databases().require(config_.pipeline.filter.named_databases());
         stream();
         return;
       } catch (const ConnectionLost& loss) {
@@ -159,6 +159,7 @@ class Replicator final : private Watcher {
     log::info("Reading {} from {}, to {}. The state is in {}.", source_.describe(), from.text(),
               config_.destination, store_.describe());
     const Clock::time_point opened = Clock::now();
+    const auto replication_watch = source_.watch_replication();
     for (EventBatch batch;;) {
       source_.release();
       const PopResult result = next_batch(*events, batch);
@@ -168,6 +169,7 @@ class Replicator final : private Watcher {
       if (progress_.history.capture_pending) capture_if_reached(end);
       if (result == PopResult::kClosed) break;
       attend(result == PopResult::kTimedOut);
+      if (replication_watch) replication_watch->poll();
       if (!follows) continue;
       snapshots_.advance();
       if (config_.stop_at_end && !snapshots_.has_work() && position().has_reached(end)) return;

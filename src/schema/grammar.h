@@ -42,5 +42,6 @@ void parse_ddl(Parser& parser, Verb verb, Object object, Ddl& ddl);
 
 // parse_dml.cpp: fills in what a statement that is not DDL writes.
 void parse_dml(Parser& parser, Statement& statement);
+std::vector<TableName> parse_joined_tables(Parser& parser);  // After FROM.
 
 }  // namespace rowcast

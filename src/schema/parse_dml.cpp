@@ -136,6 +136,10 @@ TableName parse_load_target(Parser& parser) {
 
 }  // namespace
 
+std::vector<TableName> parse_joined_tables(Parser& parser) {
+  return tables_named(parse_references(parser, {}), {});
+}
+
 void parse_dml(Parser& parser, Statement& statement) {
   const Names expressions = parser.accept("WITH") ? skip_with_clause(parser) : Names();
   if (parser.accept_any({"INSERT", "REPLACE"})) {

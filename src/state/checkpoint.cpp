@@ -103,6 +103,8 @@ Checkpoint checkpoint_of(const json& stored) {
                         .sequence = stored.at("sequence"),
                         .is_moved = stored.value("is_moved", false),
                         .client_id = stored.at("client_id"),
+                        .scopes = stored.value("scopes", std::vector<std::uint32_t>()),
+                        .maxwell_database = stored.value("maxwell_database", ""),
                         .init_position = stored.at("init_position"),
                         .mark = stored.at("mark")};
   if (stored.contains("partial")) checkpoint.partial = stored.at("partial").get<PartialTransaction>();
@@ -138,6 +140,8 @@ std::string serialize(const Checkpoint& checkpoint) {
                  {"lower_case_table_names", checkpoint.lower_case_table_names},
                  {"sequence", checkpoint.sequence},
                  {"client_id", checkpoint.client_id},
+                 {"scopes", checkpoint.scopes},
+                 {"maxwell_database", checkpoint.maxwell_database},
                  {"init_position", checkpoint.init_position},
                  {"mark", checkpoint.mark}};
   if (checkpoint.partial) stored["partial"] = *checkpoint.partial;

@@ -15,13 +15,14 @@ constexpr std::uint64_t kMysqlStateFormat = 1;
 
 }  // namespace
 
-Lease::Lease(const StateConfig& config, std::string checkpoints)
+Lease::Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_read_only)
     : config_(config),
       checkpoints_(std::move(checkpoints)),
       session_(config.servers),
       mine_("client_id = " + session_.literal(config.client_id)),
       safe_until_(Clock::now()) {
-  for (bool announced = false;; announced = true) {
+  bool is_standing_by = false;
+  for (bool is_waiting = false;; is_waiting = true) {
     try {
       if (try_lock()) break;
       if (!config.stands_by) {
@@ -30,12 +31,20 @@ Lease::Lease(const StateConfig& config, std::string checkpoints)
             "this one its own client_id, or make this one a standby with --ha.",
             config.client_id, quote_identifier(config.database));
       }
-      if (!announced)
+      if (!std::exchange(is_standing_by, true))
         log::info("Standing by: another instance leads for the client_id \"{}\".", config.client_id);
     } catch (const ConnectionLost& loss) {
-      if (!announced) throw;
-      log::debug("{}", loss.what());
+      if (is_waiting) {
+        log::debug("{}", loss.what());
+      } else if (if_read_only == IfReadOnly::kWait) {
+        log::trouble("{} The position is saved there, so rowcast waits.", loss.what());
+      } else {
+        throw;
+      }
       std::this_thread::sleep_for(kLeaseRenewal);
+    } catch (const QueryError& refusal) {
+      throw Error("Cannot write the state in {0}: {1}. GRANT ALL ON {0}.* to the account.",
+                  quote_identifier(config.database), refusal.what());
     }
   }
   acquire();

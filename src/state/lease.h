@@ -14,8 +14,10 @@ namespace rowcast {
 // session that falls silent, and an epoch, which tells a holder that comes back whether another has had it.
 class Lease {
  public:
+  enum class IfReadOnly { kFail, kWait };
+
   // Waits for it as a standby, or throws Error if it is taken. `checkpoints` is the table with the epoch.
-  Lease(const StateConfig& config, std::string checkpoints);
+  Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_read_only);
   ~Lease() { released_ = true; }
 
   // Runs `work` on the session that holds the lease, and again whenever that is lost on the way.

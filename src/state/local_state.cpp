@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "maxwell_takeover.h"
 #include "request_table.h"
 #include "rowcast/base/error.h"
 #include "rowcast/io/file.h"
@@ -29,6 +30,11 @@ constexpr const char* kLocalRequestTables = R"(
 )";
 
 std::string database_path(const std::string& directory) { return directory + "/state.db"; }
+
+bool has_local_state(const std::string& directory) {
+  std::error_code ignored;
+  return std::filesystem::exists(database_path(directory), ignored);
+}
 
 std::optional<File> lock_directory(const StateConfig& config) {
   if (config.read_only) return std::nullopt;
@@ -78,6 +84,18 @@ class LocalState final : public SqlState {
   bool is_in_use() override {
     return File::open(config_.directory + "/lock", O_RDONLY | O_CREAT).is_locked();
   }
+  // Maxwell's open requests come along, since they cannot be marked as done where they are.
+  std::optional<Inheritance> inheritance(const InheritanceQuery& query) override {
+    if (config_.maxwell_database.empty()) return std::nullopt;
+    auto found = take_over_from_maxwell(config_, config_.maxwell_database, query);
+    if (!found || config_.read_only) return found;
+    LocalRequests requests(config_);
+    if (requests.due().empty()) {
+      for (const SnapshotRequest& request : open_maxwell_requests(config_, config_.maxwell_database))
+        requests.add(request);
+    }
+    return found;
+  }
   std::unique_ptr<SnapshotRequests> open_requests() override {
     return std::make_unique<LocalRequests>(config_);
   }
@@ -108,9 +126,14 @@ std::unique_ptr<StateStore> open_local_state(const StateConfig& config) {
   return std::make_unique<LocalState>(config);
 }
 
-bool has_local_state(const std::string& directory) {
-  std::error_code ignored;
-  return std::filesystem::exists(database_path(directory), ignored);
+std::optional<Checkpoint> local_checkpoint(const StateConfig& config) {
+  if (!has_local_state(config.directory)) return std::nullopt;
+  // A crash can leave a file without its tables, and with a journal that only a writer can roll back.
+  if (Sqlite(database_path(config.directory), config.read_only).number("PRAGMA user_version") == 0)
+    return std::nullopt;
+  StateConfig reading = config;
+  reading.read_only = true;
+  return LocalState(reading).checkpoint();
 }
 
 }  // namespace rowcast

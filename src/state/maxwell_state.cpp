@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "mysql_session.h"
 #include "rowcast/base/error.h"
 
 namespace rowcast {
@@ -188,11 +187,10 @@ class MaxwellTables {
 
 std::optional<Inheritance> read_maxwell_state(SqlSession& sql, const std::string& database,
                                               const std::string& client_id, const InheritanceQuery& query) {
-  if (count_tables(sql, database, "'positions', 'schemas'") < 2) return std::nullopt;
   MaxwellTables tables(sql, database);
   const std::optional<MaxwellPlace> position = tables.position(client_id, query.server_id);
   if (!position) return std::nullopt;
-  Inheritance inheritance{position->at, position->server_id == 0 ? position->gtids : std::nullopt,
+  Inheritance inheritance{database, position->at, position->server_id == 0 ? position->gtids : std::nullopt,
                           Schema(query.lower_case_table_names)};
   try {
     tables.load_schema(*position, inheritance.schema);

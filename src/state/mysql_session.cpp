@@ -12,10 +12,9 @@ void MysqlSession::connect() {
   for (const Endpoint& endpoint : endpoints_) {
     try {
       auto link = std::make_unique<Link>(endpoint, kTimeoutSeconds);
-      link->execute(
-          "SET SESSION sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, sql_safe_updates = 0, sql_big_selects "
-          "= 1, sql_select_limit = 18446744073709551615");
-      const bool is_writable = link->query("SELECT @@GLOBAL.read_only = 0").at(0).at(0) == "1";
+      link->execute("SET SESSION sql_mode = 'STRICT_ALL_TABLES'");
+      link->execute("SET SESSION TRANSACTION READ WRITE");
+      const bool is_writable = link->query(kIsWritableQuery).at(0).at(0) == "1";
       if (!link_ || is_writable) link_ = std::move(link);
       if (is_writable) return;
     } catch (const ConnectionLost&) {
@@ -26,7 +25,6 @@ void MysqlSession::connect() {
 }
 
 void MysqlSession::each(const std::string& sql, const Visit& visit) {
-  constexpr int kReadOnlyOption = 1290;
   if (!link_) connect();
   try {
     link_->execute(sql);
@@ -35,9 +33,11 @@ void MysqlSession::each(const std::string& sql, const Visit& visit) {
     link_.reset();
     throw;
   } catch (const QueryError& failure) {
-    if (failure.code() != kReadOnlyOption) throw;
+    if (!failure.is_read_only()) throw;
     link_.reset();
-    throw ConnectionLost("The server for the state is read-only: {}.", failure.what());
+    throw StateReadOnly(
+        "The server for the state is read-only: {}. Make it writable, or name the primary in host.",
+        failure.what());
   }
 }
 

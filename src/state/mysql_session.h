@@ -4,12 +4,17 @@
 
 namespace rowcast {
 
+// The server has turned read-only, as a primary does when it is replaced.
+class StateReadOnly : public ConnectionLost {
+ public:
+  using ConnectionLost::ConnectionLost;
+};
+
 // A session on the server that holds the state. It connects at first use, and again after losing its link.
 class MysqlSession final : public SqlSession {
  public:
   explicit MysqlSession(std::vector<Endpoint> endpoints) : endpoints_(std::move(endpoints)) {}
 
-  // Throws ConnectionLost also if the server has turned read-only, as a primary does when it is replaced.
   void each(const std::string& sql, const Visit& visit) override;
   [[nodiscard]] std::string literal(std::string_view text) const override;
 

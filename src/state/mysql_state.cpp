@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
 #include "lease.h"
-#include "maxwell_state.h"
+#include "maxwell_takeover.h"
 #include "request_table.h"
-#include "rowcast/base/log.h"
 #include "rowcast/row/key_literals.h"
 #include "sql_state.h"
 
@@ -33,6 +32,26 @@ bool has_own_tables(SqlSession& sql, const StateConfig& config) {
   return count_tables(sql, config.database,
                       "'rowcast_checkpoints', 'rowcast_versions', 'rowcast_definitions', "
                       "'rowcast_bootstrap_failures', 'bootstrap'") == std::size(kMysqlTables);
+}
+
+bool has_saved_position(SqlSession& sql, const StateConfig& config) {
+  return count_tables(sql, config.database, "'rowcast_checkpoints'") == 1 &&
+         sql.number(fmt::format("SELECT count(checkpoint) FROM {} WHERE client_id = {}",
+                                table_in(config, "rowcast_checkpoints"), hex_literal(config.client_id))) > 0;
+}
+
+bool takes_writes(SqlSession& sql, const StateConfig& config) {
+  if (count_tables(sql, config.database,
+                   "'positions', 'schemas', 'rowcast_checkpoints', 'rowcast_versions'") < 2)
+    return false;
+  try {
+    sql.run(fmt::format("DELETE FROM {} WHERE FALSE", table_in(config, "bootstrap")));
+    return true;
+  } catch (const StateReadOnly&) {
+    return false;
+  } catch (const QueryError&) {
+    return false;
+  }
 }
 
 void make_own_tables(SqlSession& sql, const StateConfig& config) {
@@ -71,8 +90,10 @@ class MysqlState final : public SqlState {
     has_tables_ = has_own_tables(session_, config);
     if (config.read_only) return;
     if (!std::exchange(has_tables_, true)) make_own_tables(session_, config);
+    const bool awaits_writes = config.awaits_writes && has_saved_position(session_, config);
     session_.disconnect();
-    lease_.emplace(config, tables_of(config).checkpoint);
+    lease_.emplace(config, tables_of(config).checkpoint,
+                   awaits_writes ? Lease::IfReadOnly::kWait : Lease::IfReadOnly::kFail);
   }
 
   void confirm_ownership() override {
@@ -84,10 +105,7 @@ class MysqlState final : public SqlState {
   }
 
   std::optional<Inheritance> inheritance(const InheritanceQuery& query) override {
-    std::optional<Inheritance> found =
-        read_maxwell_state(session_, config_.database, config_.client_id, query);
-    session_.disconnect();
-    return found;
+    return take_over_from_maxwell(config_, config_.database, query);
   }
 
   std::unique_ptr<SnapshotRequests> open_requests() override {
@@ -141,21 +159,11 @@ std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config) {
   return std::make_unique<MysqlState>(config);
 }
 
-bool has_writable_state_database(const StateConfig& config) {
+StateDatabase survey_state_database(const StateConfig& config) {
   MysqlSession sql(config.servers);
-  if (count_tables(sql, config.database,
-                   "'positions', 'schemas', 'rowcast_checkpoints', 'rowcast_versions'") < 2)
-    return false;
-  try {
-    sql.run(fmt::format("DELETE FROM {} WHERE FALSE", table_in(config, "bootstrap")));
-    return true;
-  } catch (const Error& refusal) {
-    log::warn(
-        "The state in {} is not used, because it cannot be written: {} Positions that are saved there do not "
-        "count.",
-        quote_identifier(config.database), refusal.what());
-    return false;
-  }
+  return {.has_own_position = has_saved_position(sql, config),
+          .has_maxwell_position = has_maxwell_position(sql, config.database, config.client_id),
+          .takes_writes = takes_writes(sql, config)};
 }
 
 }  // namespace rowcast

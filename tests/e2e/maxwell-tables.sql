@@ -3,6 +3,7 @@ CREATE DATABASE maxwell;
 USE maxwell;
 CREATE TABLE positions (server_id INT UNSIGNED, binlog_file VARCHAR(255), binlog_position INT UNSIGNED,
   gtid_set VARCHAR(4096), client_id VARCHAR(255) CHARSET latin1, last_heartbeat_read BIGINT);
+CREATE TABLE heartbeats (server_id INT UNSIGNED, client_id VARCHAR(255) CHARSET latin1, heartbeat BIGINT);
 CREATE TABLE `schemas` (id BIGINT PRIMARY KEY, binlog_file VARCHAR(255), binlog_position INT UNSIGNED,
   last_heartbeat_read BIGINT, gtid_set VARCHAR(4096), base_schema_id BIGINT, deltas MEDIUMTEXT CHARSET utf8,
   server_id INT UNSIGNED, version SMALLINT, deleted TINYINT);

@@ -72,7 +72,7 @@ def rewrite_event(server, position, change, mend_checksum=True):
 
 def link_replica(replica, primary):
     """By GTIDs. Replication is not started yet."""
-    if replica.flavor == "mariadb":
+    if replica.mariadb:
         link = f"RESET MASTER; CHANGE MASTER TO master_host='127.0.0.1', master_port={primary.port},"
         link += "master_user='cdc', master_password='cdc', master_use_gtid=slave_pos"
     else:
@@ -97,3 +97,14 @@ def verify(daemon, target, *flags, status=0):
 def tool(daemon, *arguments, status=0):
     """A subcommand that has nothing to do with the source."""
     return subcommand(daemon, *arguments, status=status, login=False)
+
+
+MINIMAL_LOGIN = ["--user=reader", "--password=reader"]
+
+
+def add_minimal_account(server):
+    """The account of MINIMAL_LOGIN, with only the three documented grants."""
+    server.sql(
+        "SET sql_log_bin = 0; DROP USER IF EXISTS reader; CREATE USER reader IDENTIFIED BY 'reader';"
+        "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO reader"
+    )

@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from steps import events_since, ids, refusal, rows, run_to_end, subcommand
+from steps import MINIMAL_LOGIN, add_minimal_account, events_since, ids, refusal, rows, run_to_end, subcommand
 
 from rig import FLAVORS, GTID_FLAVORS, ROOT, Daemon, Server, wait_for
 
@@ -99,7 +99,7 @@ def test_each_role_has_a_server_of_its_own(program, servers, server, daemon):
 
 
 def executed_gtids(server):
-    return server.query(f"SELECT @@GLOBAL.{'gtid_binlog_pos' if server.flavor == 'mariadb' else 'gtid_executed'}")[0][0]
+    return server.query(f"SELECT @@GLOBAL.{'gtid_binlog_pos' if server.mariadb else 'gtid_executed'}")[0][0]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_taking_over_from_maxwell(server, daemon, by_gtid):
     before, gtids = server.position(), executed_gtids(server)
     server.query("INSERT INTO t (id) VALUES (1)")
     [offset] = [place for place, kind in events_since(server, before) if kind == "Xid"]
-    gtids = executed_gtids(server) if server.flavor == "mariadb" else gtids
+    gtids = executed_gtids(server) if server.mariadb else gtids
     position = (0 if by_gtid else server_id, *offset.split(":"), gtids)
     server.query("INSERT INTO maxwell.positions VALUES (%s, %s, %s, %s, 'maxwell', 5)", *position)
     server.sql(
@@ -151,6 +151,81 @@ def test_taking_over_from_maxwell(server, daemon, by_gtid):
     ]
     assert server.query("CHECKSUM TABLE maxwell.positions, maxwell.schemas") == checksums
     assert json.loads(subcommand(daemon, "status", "--json").stdout)["source"]["lag_seconds"] == 0
+
+
+def leave_maxwells_position(server, heartbeat):
+    server.sql((ROOT / "tests/e2e/maxwell-tables.sql").read_text())
+    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    server.query("INSERT INTO t VALUES (0)")
+    server.query("INSERT INTO maxwell.heartbeats VALUES (@@server_id, 'maxwell', %s)", heartbeat)
+    position = (*server.position().split(":"), heartbeat)
+    server.query("INSERT INTO maxwell.positions VALUES (@@server_id, %s, %s, NULL, 'maxwell', %s)", *position)
+    server.query("INSERT INTO t VALUES (1)")
+
+
+@pytest.mark.flavors("8.4", "mariadb")
+def test_an_account_that_only_reads_takes_over_into_the_directory(server, daemon):
+    add_minimal_account(server)
+    leave_maxwells_position(server, 5)
+    server.query("INSERT INTO maxwell.bootstrap (database_name, table_name, where_clause) VALUES ('test', 't', 'id=0')")
+    assert "takes over Maxwell's" in subcommand(daemon, "check").stdout
+    run_to_end(daemon, *MINIMAL_LOGIN)
+    assert (daemon.folder / "rowcast-state/state.db").exists()
+    server.sql("UPDATE maxwell.heartbeats SET heartbeat = 6; INSERT INTO test.t VALUES (2)")
+    run_to_end(daemon, *MINIMAL_LOGIN)
+    delivered = [(m["table"], m["type"], m["data"].get("id")) for m in daemon.messages() if m["data"]]
+    assert [each for each in delivered if each[0] != "bootstrap"] in (
+        [("t", "insert", 1), ("t", "bootstrap-insert", 0), ("t", "insert", 2)],
+        [("t", "bootstrap-insert", 0), ("t", "insert", 1), ("t", "insert", 2)],
+    )
+
+
+@pytest.mark.flavors("mariadb")
+def test_a_takeover_waits_until_maxwell_has_stopped(server, daemon):
+    add_minimal_account(server)
+    leave_maxwells_position(server, int(time.time() * 1000))
+    daemon.start(MINIMAL_LOGIN)
+
+    def beats_until_noticed():
+        server.query("UPDATE maxwell.heartbeats SET heartbeat = heartbeat + 1")
+        return "Maxwell is still running" in daemon.log_text()
+
+    assert wait_for(beats_until_noticed)
+    assert daemon.lines() == []
+    server.query("UPDATE maxwell.positions SET binlog_position = %s", server.position().split(":")[1])
+    server.query("INSERT INTO t VALUES (2)")
+    daemon.catch_up()
+    assert ids(daemon) == [2]
+
+
+@pytest.mark.flavors("8.4", "mariadb")
+def test_a_saved_position_counts_though_it_cannot_be_written(program, flavor, tmp_path):
+    with Server(flavor) as server, Daemon(program, server, tmp_path) as daemon:
+        add_minimal_account(server)
+        server.sql("CREATE TABLE test.t (id INT PRIMARY KEY); GRANT ALL ON maxwell.* TO reader")
+        run_to_end(daemon, *MINIMAL_LOGIN, IN_MYSQL)
+        server.sql("INSERT INTO test.t VALUES (1); REVOKE ALL ON maxwell.* FROM reader")
+        assert "GRANT ALL ON `maxwell`.*" in refusal(daemon, *MINIMAL_LOGIN)
+        server.sql("GRANT ALL ON maxwell.* TO reader")
+        server.sql("SET GLOBAL read_only = 1 /*!50708 , GLOBAL super_read_only = 1 */")
+        assert "read-only" in refusal(daemon, *MINIMAL_LOGIN, "--stop_at_end")
+        daemon.start(MINIMAL_LOGIN)
+        assert wait_for(lambda: "rowcast waits" in daemon.log_text())
+        server.query("SET GLOBAL read_only = 0")
+        daemon.catch_up()
+        assert ids(daemon) == [1]
+        assert not (daemon.folder / "rowcast-state/state.db").exists()
+
+
+@pytest.mark.flavors("mariadb")
+def test_a_directory_without_a_position_does_not_hide_the_one_in_mysql(server, daemon):
+    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    assert "purged" in refusal(daemon, "--init_position=binlog.900000:4", status=2)
+    assert (daemon.folder / "rowcast-state/state.db").exists()
+    run_to_end(daemon, IN_MYSQL)
+    server.query("INSERT INTO t VALUES (1)")
+    run_to_end(daemon)
+    assert ids(daemon) == [1]
 
 
 @pytest.mark.flavors("8.4")

@@ -54,8 +54,8 @@ def test_each_tls_mode_on_a_server_with_tls(program, flavor, certificates, tmp_p
 
 @pytest.mark.flavors("mariadb")
 def test_only_preferred_goes_on_without_tls(daemon, certificates):
-    for mode in "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY":
-        assert "TLS" in refusal(daemon, f"--ssl={mode}", f"--ssl_ca={certificates}/ca.crt")
+    for mode in "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY":
+        assert "offers no TLS" in refusal(daemon, f"--ssl={mode}", f"--ssl_ca={certificates}/ca.crt")
     run_to_end(daemon, "--ssl=PREFERRED")
 
 
@@ -65,7 +65,7 @@ def test_caching_sha2_password_works_with_a_cold_cache_and_no_tls(daemon, server
         "DROP USER IF EXISTS sha; CREATE USER sha IDENTIFIED WITH caching_sha2_password BY 'pass word';"
         "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO sha; FLUSH PRIVILEGES"
     )
-    daemon.start(["--user=sha", "--password=pass word"])
+    daemon.start(["--user=sha", "--password=pass word", "--ssl=DISABLED"])
     daemon.catch_up()
 
 

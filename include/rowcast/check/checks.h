@@ -12,8 +12,15 @@
 // The tests of `rowcast check`. None publishes a row or moves a position. Each may throw what stops it.
 namespace rowcast::check {
 
+// What the daemon's options ask of a server.
+struct SourceNeeds {
+  const Filter& filter;
+  bool gtid_mode = false;
+  bool local_writes_only = false;
+};
+
 // Returns whether any of them can stream.
-bool servers(std::span<const Endpoint> endpoints, bool gtid_mode, const Filter& filter, Findings& findings);
+bool servers(std::span<const Endpoint> endpoints, const SourceNeeds& needs, Findings& findings);
 
 // `store` is open for reading. Without a `source`, the position is not looked up.
 void state(const StateConfig& config, StateStore& store, const std::optional<Coordinates>& init_position,

@@ -4,6 +4,7 @@
 
 #include "rowcast/mysql/connection.h"
 #include "rowcast/schema/schema.h"
+#include "rowcast/schema/stored_code.h"
 
 namespace rowcast {
 
@@ -22,6 +23,10 @@ class Catalogue {
   [[nodiscard]] std::optional<Table> table(const TableName& name);
   // The same as the server writes it. Throws QueryError if it cannot be read.
   [[nodiscard]] std::optional<std::string> definition_text(const TableName& name);
+
+  // The database's triggers, views and routines, as if each had just been created. Triggers are missing
+  // unless the account has TRIGGER, and a view's reach is unknown unless it has SHOW VIEW.
+  [[nodiscard]] std::vector<StoredCodeChange> stored_code(const std::string& database);
 
  private:
   Connection& connection_;

@@ -22,13 +22,15 @@ struct Endpoint {
   std::uint16_t port = 3306;
   std::string user;
   std::string password;
-  SslMode ssl = SslMode::kDisabled;
+  SslMode ssl = SslMode::kPreferred;
   std::string ssl_ca;
   std::string ssl_cert;
   std::string ssl_key;
   unsigned connect_timeout_seconds = 5;
 
   [[nodiscard]] std::string address() const;
+  // `ssl`, raised to what the named files ask for. Throws Error if they are named beside kDisabled.
+  [[nodiscard]] SslMode tls_mode() const;
 };
 
 // The server cannot be reached or has gone away. Trying again may help.
@@ -44,6 +46,7 @@ class QueryError : public Error {
   [[nodiscard]] int code() const { return code_; }
   [[nodiscard]] bool is_missing_table() const;
   [[nodiscard]] bool is_deadlock() const;
+  [[nodiscard]] bool is_read_only() const;
   // Whether a read met a lock, or a definition newer than its view.
   [[nodiscard]] bool may_pass() const;
 
@@ -56,7 +59,10 @@ inline const char* binlog_status_query(ServerVersion version) {
   return !version.mariadb && version.number >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
 }
 
-// A SQL session in utf8mb4.
+// Gives 1 or 0. From MariaDB 12, read_only is a word, and any word would equal the number 0.
+constexpr const char* kIsWritableQuery = "SELECT CAST(@@GLOBAL.read_only AS CHAR) IN ('0', 'OFF')";
+
+// A SQL session in utf8mb4, with no SQL mode and none of the limits that a server may give its sessions.
 class Connection {
  public:
   using Row = std::vector<std::optional<std::string>>;

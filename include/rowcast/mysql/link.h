@@ -10,7 +10,7 @@ struct st_mysql_res;
 namespace rowcast {
 
 // A session of the C client, for what the connector cannot do: streaming, and being cut from another thread.
-// Failures throw ConnectionLost or QueryError.
+// It starts with the settings of a Connection. Failures throw ConnectionLost or QueryError.
 class Link {
  public:
   struct Row {
@@ -48,6 +48,7 @@ class Link {
     void operator()(st_mysql_res* result) const;
   };
 
+  void probe_idle_socket() const;
   [[noreturn]] void fail() const;
 
   std::string address_;

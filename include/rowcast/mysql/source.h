@@ -4,11 +4,18 @@
 #include <vector>
 
 #include "rowcast/mysql/binlog_client.h"
+#include "rowcast/mysql/binlog_gaps.h"
 
 namespace rowcast {
 
 // The hosts that answer have not received all the transactions that were delivered. A replica may yet do so.
 class SourceBehind : public BinlogRefused {
+ public:
+  using BinlogRefused::BinlogRefused;
+};
+
+// The position is an offset in the binlog of another server.
+class OtherServer : public BinlogRefused {
  public:
   using BinlogRefused::BinlogRefused;
 };
@@ -24,6 +31,11 @@ class Source {
   // The chosen server again, with sessions of its own, for another thread.
   [[nodiscard]] std::unique_ptr<Source> twin() const;
 
+  // From now on, a replica or a Galera node that does not log what it applies rules out streaming.
+  void require_logged_replication() { requires_logged_replication_ = true; }
+  // Null unless that is required, and the chosen server could come to break it.
+  [[nodiscard]] std::unique_ptr<ReplicationWatch> watch_replication() const;
+
   // Chooses a server that can go on from `position` (any, if null), a writable one first, and checks its
   // settings. Throws Error for a setting that rules out streaming, and BinlogRefused or SourceBehind if no
   // server that answers has that position.
@@ -34,6 +46,8 @@ class Source {
   [[nodiscard]] bool gtid_mode() const { return gtid_mode_; }
   [[nodiscard]] bool has_several_hosts() const { return endpoints_.size() > 1; }
   [[nodiscard]] const std::string& identity() const { return chosen_.identity; }
+  [[nodiscard]] std::uint64_t server_id() const { return chosen_.server_id; }
+  [[nodiscard]] const LoggedDatabases& logged_databases() const { return chosen_.logged_databases; }
   [[nodiscard]] int lower_case_table_names() const { return chosen_.lower_case_table_names; }
   [[nodiscard]] const Endpoint& endpoint() const { return chosen_.endpoint; }
   [[nodiscard]] std::string describe() const;
@@ -66,21 +80,25 @@ class Source {
   struct Server {
     Endpoint endpoint;
     std::string identity;
+    std::uint64_t server_id = 0;
     std::string version;
     int lower_case_table_names = 0;
     bool read_only = false;
     bool logs_replicated = false;
     bool full_row_image = true;
+    std::optional<UnloggedReplication> unlogged_replication;
+    LoggedDatabases logged_databases;
   };
 
   [[nodiscard]] bool can_read(const Position& position, const std::string& server) const;
   static void warn_of_settings(const Server& server);
+  void refuse_unlogged_replication(const Server& server, const Position* position) const;
   Server examine(Connection& session) const;
   void require_position(Connection& session, const Server& server, const Position& position) const;
-  std::vector<Connection::Row> ask_about_binlog(const std::string& statement);
 
   std::vector<Endpoint> endpoints_;
   bool gtid_mode_;
+  bool requires_logged_replication_ = false;
   std::optional<Endpoint> schema_server_;
   Server chosen_;
   std::unique_ptr<Connection> session_;

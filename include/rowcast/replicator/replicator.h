@@ -16,7 +16,8 @@ namespace rowcast {
 struct ReplicatorConfig {
   PipelineConfig pipeline;
   std::string client_id;
-  std::string destination;  // For the log.
+  std::string destination;            // For the log.
+  std::vector<std::uint32_t> scopes;  // As in a Checkpoint: that of the start, and that of now.
   std::uint32_t replica_server_id = 0;
   bool binlog_heartbeat = true;
   std::uint64_t reconnection_retries = 0;

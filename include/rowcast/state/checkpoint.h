@@ -83,8 +83,10 @@ struct Checkpoint {
   std::uint64_t sequence = 0;  // Rises with every save, to tell the later of two copies.
   bool is_moved = false;       // By an operator, since the destination last saved its copy.
   std::string client_id;
-  std::string init_position;  // The last one applied.
-  std::string mark;           // The producer's.
+  std::vector<std::uint32_t> scopes;  // Checksums of the options that say which changes go where.
+  std::string maxwell_database;       // Where Maxwell's position was taken over from.
+  std::string init_position;          // The last one applied.
+  std::string mark;                   // The producer's.
 
   bool operator==(const Checkpoint&) const = default;
 };

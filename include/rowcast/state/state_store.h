@@ -22,6 +22,7 @@ struct SchemaVersion {
 
 // What Maxwell has left of one client.
 struct Inheritance {
+  std::string database;          // That holds Maxwell's tables.
   Coordinates at;                // The end of the last rows event that it delivered.
   std::optional<GtidSet> gtids;  // If it ran in GTID mode.
   Schema schema;  // Without lengths, defaults or unique keys, and with edits that are still open.
@@ -55,9 +56,8 @@ class StateStore {
   virtual void confirm_ownership() {}
   // Whether a daemon has it open.
   [[nodiscard]] virtual bool is_in_use() = 0;
-  [[nodiscard]] virtual std::optional<Inheritance> inheritance(const InheritanceQuery& /*query*/) {
-    return std::nullopt;
-  }
+  // Waits while that Maxwell runs, unless the state is open only for reading.
+  [[nodiscard]] virtual std::optional<Inheritance> inheritance(const InheritanceQuery& query) = 0;
   [[nodiscard]] virtual std::unique_ptr<SnapshotRequests> open_requests() = 0;
   [[nodiscard]] virtual std::string describe() const = 0;
 };
@@ -68,19 +68,35 @@ struct StateConfig {
   bool read_only = false;         // Takes no lock and discards what it is asked to save.
   std::string client_id;
 
+  // For state in the directory: the database in which Maxwell left this client's position, if it did.
+  std::string maxwell_database;
+
   // For state in MySQL.
   std::string database;
   std::vector<Endpoint> servers;  // The first writable one is used.
   bool stands_by = false;         // Waits while another instance has the state.
+  bool awaits_writes = false;     // Waits while the server is read-only, if it has a saved position.
+
+  // The database whose rows are a state and no data, if there is one.
+  [[nodiscard]] const std::string& hidden_database() const {
+    return database.empty() ? maxwell_database : database;
+  }
 };
 
 // SQLite in a directory that one process locks.
 std::unique_ptr<StateStore> open_local_state(const StateConfig& config);
-[[nodiscard]] bool has_local_state(const std::string& directory);
+// Takes no lock and makes no directory.
+[[nodiscard]] std::optional<Checkpoint> local_checkpoint(const StateConfig& config);
 
 // Tables of its own in the database, beside any of Maxwell's, which one process leases.
 std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config);
-// Whether Maxwell or rowcast has made that database, and the account may write to it.
-[[nodiscard]] bool has_writable_state_database(const StateConfig& config);
+
+// What the config's database holds for its client.
+struct StateDatabase {
+  bool has_own_position = false;
+  bool has_maxwell_position = false;
+  bool takes_writes = false;  // Maxwell or rowcast has made it, and the account can write to it now.
+};
+[[nodiscard]] StateDatabase survey_state_database(const StateConfig& config);
 
 }  // namespace rowcast

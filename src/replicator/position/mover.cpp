@@ -90,7 +90,7 @@ void Mover::forget_undecided() {
 
 Position Mover::follow(const Scan& scan, bool one_group) {
   SchemaTracker schema(progress_.history, config_.filter, {.source = &source_});
-  StatementHandler statements(config_, schema);
+  StatementHandler statements(config_, schema, &source_);
   XaLedger xa(progress_.checkpoint, 0);
   std::vector<Notice> no_notices;
   Position reached =

@@ -12,6 +12,7 @@
 #include "rowcast/base/log.h"
 #include "rowcast/io/failpoint.h"
 #include "rowcast/mysql/catalogue.h"
+#include "scope.h"
 
 namespace rowcast {
 namespace {
@@ -51,8 +52,7 @@ Progress start_at_end(const ReplicatorConfig& config, Source& source) {
 
 std::optional<Progress> inherit_from_maxwell(const ReplicatorConfig& config, Source& source,
                                              StateStore& store) {
-  const std::string server_id = source.sql().query("SELECT @@server_id").at(0).at(0).value_or("0");
-  auto inheritance = store.inheritance({std::stoull(server_id), source.lower_case_table_names()});
+  auto inheritance = store.inheritance({source.server_id(), source.lower_case_table_names()});
   if (!inheritance) return std::nullopt;
   const Location location = locate_inherited(source, *inheritance);
   log::info("Taking over from Maxwell at {}.", location.position.text());
@@ -60,6 +60,7 @@ std::optional<Progress> inherit_from_maxwell(const ReplicatorConfig& config, Sou
   progress.checkpoint.position = location.position;
   progress.checkpoint.partial = location.inside;
   progress.checkpoint.from_maxwell = true;
+  progress.checkpoint.maxwell_database = inheritance->database;
   progress.history.schema = std::move(inheritance->schema);
   complete_inherited(source, config.pipeline.filter, location.position, progress.history.schema);
   progress.history.commit(location.position);
@@ -112,6 +113,7 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
                                       : "snapshot=initial would copy every table again.");
     if (config.initial_snapshot) progress->checkpoint.snapshot = {.initial_after = TableName()};
   }
+  if (kept) require_own_checkpoint(*kept, progress, config);
   if (kept && !overrules(*kept, progress)) kept.reset();
 
   const Checkpoint* const saved = kept ? &*kept : progress ? &progress->checkpoint : nullptr;
@@ -119,7 +121,15 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
                                               saved->init_position != config.init_position->text());
   if (config.init_position && !moves)
     log::info("init_position was applied before, so the saved position counts.");
-  source.connect(saved != nullptr && !moves ? &saved->position : nullptr);
+  try {
+    source.connect(saved != nullptr && !moves ? &saved->position : nullptr);
+  } catch (const OtherServer& refusal) {
+    if (!kept || progress) throw;
+    throw OtherServer(
+        "{} That position is from {}. If another pipeline writes there, give this one a client_id of its "
+        "own.",
+        refusal.what(), config.destination);
+  }
 
   if (kept) progress = take_over(std::move(*kept), std::move(progress), config, source, store);
   const bool has_position = progress.has_value();
@@ -138,6 +148,7 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
     position.gtids->add(source.purged_gtids());
   }
   if (config.replay) progress->checkpoint.mark.clear();
+  progress->checkpoint.scopes = config.scopes;
   progress->save(store);
   failpoint("start-saved");
   return std::move(*progress);

@@ -1,5 +1,8 @@
 #include "initial_tables.h"
 
+#include <fmt/format.h>
+
+#include "rowcast/base/log.h"
 #include "rowcast/mysql/catalogue.h"
 
 namespace rowcast {
@@ -15,9 +18,16 @@ std::vector<TableName> InitialTables::after(TableName name, std::size_t most) {
       continue;
     }
     name = std::move(*found);
-    if (is_wanted) names.push_back(name);
+    if (is_wanted && is_logged(name.database)) names.push_back(name);
   }
   return names;
+}
+
+bool InitialTables::is_logged(const std::string& database) const {
+  if (source_.logged_databases().has(database)) return true;
+  log::warn_once(fmt::format("The database {} is not copied, because {} keeps its changes out of the binlog.",
+                             quote_identifier(database), source_.logged_databases().setting()));
+  return false;
 }
 
 void InitialTables::list() {

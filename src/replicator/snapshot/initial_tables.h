@@ -22,6 +22,7 @@ class InitialTables {
   std::vector<TableName> follow_renames(const Statement& statement, const TableName& reached);
 
  private:
+  [[nodiscard]] bool is_logged(const std::string& database) const;
   void list();
   [[nodiscard]] std::optional<TableName> next(const TableName& name) const;
 

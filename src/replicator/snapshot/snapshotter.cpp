@@ -70,6 +70,13 @@ void Snapshotter::copy_again(const TableName& table) {
 }
 
 void Snapshotter::start_copy() {
+  if (const LoggedDatabases& logged = source_.logged_databases();
+      !logged.has(progress_.jobs.front().table.database)) {
+    throw SnapshotRefused(
+        "{} keeps its changes out of the binlog, so a copy would go stale; `rowcast dump --table` prints its "
+        "rows once",
+        logged.setting());
+  }
   if (!reader_) reader_.emplace(source_, host_.config.chunk_bytes());
   std::vector<TableName> later;
   if (progress_.jobs.front().request == 0 && progress_.initial_after) {
@@ -109,8 +116,11 @@ void Snapshotter::give_up(const SnapshotRefused& refusal) {
 
 void Snapshotter::attend_to_requests() {
   next_poll_ = Clock::now() + std::chrono::milliseconds(500);
-  if (!progress_.jobs.empty() && progress_.jobs.front().request == 0 &&
-      !host_.config.filter.may_copy(progress_.jobs.front().table)) {
+  const auto is_wanted = [&](const SnapshotJob& job) {
+    return job.request != 0 ||
+           (host_.config.filter.may_copy(job.table) && source_.logged_databases().has(job.table.database));
+  };
+  while (!progress_.jobs.empty() && !is_wanted(progress_.jobs.front())) {
     interrupt();
     progress_.jobs.pop_front();
   }

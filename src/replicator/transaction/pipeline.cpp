@@ -19,7 +19,7 @@ Pipeline::Pipeline(const Setup& setup)
       schema_(history_, config_.filter, {setup.source, config_.given_schema, setup.dumps.has_value()}),
       tables_(schema_, config_.filter, setup.producer),
       rows_(tables_, spool_config_, config_.output_row_query),
-      statements_(config_, schema_, setup.watcher),
+      statements_(config_, schema_, setup.source, setup.watcher),
       xa_(setup.start, config_.prepared_xa_bytes()),
       emitter_(setup.producer, setup.start.next_seqno, setup.pause, setup.watcher),
       resumed_(setup.start.partial) {
@@ -107,7 +107,7 @@ void Pipeline::commit_prepared() {
   if (prepared == nullptr || prepared->lacks_rows()) {
     throw Undeliverable(
         "XA COMMIT {} at {} commits rows that cannot be found: the binlog at hand does not have its XA "
-        "PREPARE. Restore the file that has it, or go on without those rows with `rowcast seek --skip`.",
+        "PREPARE. Restore the file that has it.",
         xid, tracker().group().start.text());
   }
   if (prepared->rows) commit(*prepared->rows, prepared->group, std::nullopt);
@@ -118,13 +118,17 @@ void Pipeline::refuse(const Step& step, const Event& event) const {
   if (step.kind == Kind::kIncident) {
     throw Undeliverable(
         "The server logged an incident at {}, so changes are missing from its binlog: \"{}\". Bring the "
-        "consumers up to date by other means, then run `rowcast seek --skip`.",
+        "consumers up to date by other means.",
         where, Charset::utf8mb4().to_utf8(read_incident_message(event.body)));
   }
-  throw Undeliverable(
-      "The event at {} has the unknown type {}, and may hold changes. Upgrade rowcast, or go on without it "
-      "with `rowcast seek --skip`.",
-      where, static_cast<int>(event.header.type));
+  if (event.header.type == EventType::kPartialRowData) {
+    throw Undeliverable(
+        "The event at {} is a PARTIAL_ROW_DATA, a piece of a row above binlog_row_event_fragment_threshold, "
+        "which rowcast cannot read. Keep that setting at its default of 1 GB, and rows below that size.",
+        where);
+  }
+  throw Undeliverable("The event at {} has the unknown type {}, and may hold changes. Upgrade rowcast.",
+                      where, static_cast<int>(event.header.type));
 }
 
 void Pipeline::describe(Checkpoint& checkpoint) const {

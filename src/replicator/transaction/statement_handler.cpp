@@ -15,7 +15,9 @@ void StatementHandler::take(const GroupTracker& tracker, const Event& event, boo
                             std::vector<Notice>& notices) {
   const LoggedStatement statement(tracker);
   const Occasion occasion{statement, event, tracker.query().thread_id, Place::of(tracker, event), notices};
+  if (wanted) statement.require_known_charset(occasion.place.coordinates());
   if (follow_temporary_tables(occasion)) return;
+  indirect_writes_.follow(statement);
   const Statement::Kind kind = statement.parsed.kind;
   if (kind == Statement::Kind::kDdl) take_ddl(occasion, wanted);
   if (kind == Statement::Kind::kDml && wanted) take_dml(occasion);
@@ -56,6 +58,7 @@ void StatementHandler::take_ddl(const Occasion& occasion, bool wanted) {
   if (wanted && !statement.written.empty()) take_dml(occasion);
   const bool announces = wanted && config_.output_ddl != DdlAudience::kNone;
   for (DdlChange& change : schema_.apply(statement, occasion.place, announces)) {
+    indirect_writes_.follow(change);
     if (!announces || !is_announced(change)) continue;
     Notice& notice = occasion.add_notice();
     notice.change = std::move(change);
@@ -100,19 +103,21 @@ bool StatementHandler::is_announced(const DdlChange& change) const {
 
 void StatementHandler::take_dml(const Occasion& occasion) {
   const Statement& statement = occasion.statement.parsed;
-  if (statement.written.empty()) refuse_or_skip(occasion, "may change any table");
+  if (statement.written.empty()) return refuse_or_skip(occasion, "may change any table");
+  std::vector<TableName> uncaptured;
   for (const TableName& name : statement.written) {
     // Amazon RDS keeps its own books in statement format.
-    if (!is_captured(occasion, name) || (name.database == "mysql" && name.table.starts_with("rds_")))
+    if (is_temporary(occasion, name) || (name.database == "mysql" && name.table.starts_with("rds_")))
       continue;
-    // This is how a restarted server logs that a MEMORY table has lost its rows.
     const auto table = schema_.schema().find(name);
-    if (statement.deletes_all_rows && table && table->engine == "memory") {
-      take_truncate(occasion);
-    } else {
-      refuse_or_skip(occasion, "changes " + name.quoted());
-    }
+    // This is how a restarted server logs that a MEMORY table has lost its rows. No trigger has run.
+    if (statement.deletes_all_rows && table && table->engine == "memory") return take_truncate(occasion);
+    if (is_captured(occasion, name)) return refuse_or_skip(occasion, "changes " + name.quoted());
+    // A table that the statement itself creates has no triggers yet.
+    if (statement.kind == Statement::Kind::kDml) uncaptured.push_back(name);
   }
+  if (const auto path = indirect_writes_.find(occasion.statement, std::move(uncaptured), occasion.place))
+    refuse_or_skip(occasion, path->what, path->way_to_tell);
 }
 
 void StatementHandler::take_truncate(const Occasion& occasion) {
@@ -134,7 +139,8 @@ Notice* StatementHandler::add_bulk_notice(const Occasion& occasion, const TableN
   return &notice;
 }
 
-void StatementHandler::refuse_or_skip(const Occasion& occasion, const std::string& what) const {
+void StatementHandler::refuse_or_skip(const Occasion& occasion, const std::string& what,
+                                      const std::string& way_to_tell) const {
   const std::string where = occasion.place.coordinates().text();
   if (config_.skips_statement_dml) {
     log::warn("Skipped a statement at {} that {}, as on_statement_dml=skip asks.", where, what);
@@ -142,8 +148,8 @@ void StatementHandler::refuse_or_skip(const Occasion& occasion, const std::strin
   }
   throw Undeliverable(
       "A statement at {} {}, and was logged in statement format, without its rows. Set binlog_format=ROW in "
-      "the session that wrote it. on_statement_dml=skip passes over all such statements.",
-      where, what);
+      "the session that wrote it. {}{}on_statement_dml=skip passes over all such statements.",
+      where, what, way_to_tell, way_to_tell.empty() ? "" : " ");
 }
 
 }  // namespace rowcast

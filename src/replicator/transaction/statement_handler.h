@@ -4,6 +4,7 @@
 
 #include "../tracking/logged_statement.h"
 #include "../tracking/schema_tracker.h"
+#include "indirect_writes.h"
 #include "rowcast/replicator/pipeline_config.h"
 #include "transaction.h"
 #include "watcher.h"
@@ -13,8 +14,13 @@ namespace rowcast {
 // Decides what each logged statement means: a schema change, a message, a reason to stop, or nothing.
 class StatementHandler {
  public:
-  StatementHandler(const PipelineConfig& config, SchemaTracker& schema, Watcher& watcher = Watcher::none())
-      : config_(config), schema_(schema), watcher_(watcher) {}
+  // `source` is null when reading files.
+  StatementHandler(const PipelineConfig& config, SchemaTracker& schema, Source* source,
+                   Watcher& watcher = Watcher::none())
+      : config_(config),
+        schema_(schema),
+        watcher_(watcher),
+        indirect_writes_(config.filter, schema.schema(), source) {}
 
   // Adds the statement's messages to `notices`. If it is not `wanted`, only its DDL counts.
   // Throws Undeliverable for changes to captured tables that the binlog does not hold.
@@ -40,11 +46,13 @@ class StatementHandler {
   void take_truncate(const Occasion& occasion);
   void take_partition_change(const Occasion& occasion, const PartitionChange& change);
   Notice* add_bulk_notice(const Occasion& occasion, const TableName& name) const;
-  void refuse_or_skip(const Occasion& occasion, const std::string& what) const;
+  void refuse_or_skip(const Occasion& occasion, const std::string& what,
+                      const std::string& way_to_tell = "") const;
 
   const PipelineConfig& config_;
   SchemaTracker& schema_;
   Watcher& watcher_;
+  IndirectWrites indirect_writes_;
   // By thread id. Only sessions that log statements log their temporary tables, which can shadow real ones.
   std::set<std::pair<std::uint32_t, TableName>> temporary_tables_;
 };

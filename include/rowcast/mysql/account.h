@@ -1,7 +1,7 @@
 #pragma once
 #include "rowcast/mysql/connection.h"
 
-namespace rowcast::check {
+namespace rowcast {
 
 // The session's account and its privileges, with those of its active roles.
 class Account {
@@ -24,6 +24,7 @@ class Account {
 
   std::string name_;
   std::vector<Grant> grants_;
+  std::vector<Grant> revoked_;  // MySQL can take a global privilege away for one database.
 };
 
-}  // namespace rowcast::check
+}  // namespace rowcast

@@ -1,11 +1,11 @@
-#include "account.h"
+#include "rowcast/mysql/account.h"
 
 #include <fnmatch.h>
 
 #include "rowcast/base/text.h"
 #include "rowcast/schema/table.h"
 
-namespace rowcast::check {
+namespace rowcast {
 namespace {
 
 // A grant names its databases by a pattern of LIKE.
@@ -29,9 +29,12 @@ Account::Account(Connection& session) {
   for (const Connection::Row& row : session.query("SHOW GRANTS")) {
     const std::string line = row.at(0).value_or("");
     const std::size_t on = line.find(" ON ");
-    const std::size_t to = line.find(" TO ", on);
-    if (line.starts_with("GRANT ") && to != std::string::npos)
-      grants_.push_back({line.substr(6, on - 6), line.substr(on + 4, to - on - 4)});
+    const bool is_grant = line.starts_with("GRANT ");
+    const std::size_t verb_end = line.find(' ') + 1;
+    const std::size_t to = line.find(is_grant ? " TO " : " FROM ", on);
+    if (to == std::string::npos) continue;
+    (is_grant ? grants_ : revoked_)
+        .push_back({line.substr(verb_end, on - verb_end), line.substr(on + 4, to - on - 4)});
   }
 }
 
@@ -49,8 +52,10 @@ bool Account::has_somewhere(std::string_view privilege) const {
 }
 
 bool Account::has_on(std::string_view privilege, const std::string& database) const {
-  return std::ranges::any_of(
-      grants_, [&](const Grant& grant) { return covers(grant.object, database) && grant.gives(privilege); });
+  const auto applies = [&](const Grant& grant) {
+    return covers(grant.object, database) && grant.gives(privilege);
+  };
+  return std::ranges::any_of(grants_, applies) && std::ranges::none_of(revoked_, applies);
 }
 
-}  // namespace rowcast::check
+}  // namespace rowcast

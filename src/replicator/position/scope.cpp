@@ -1,0 +1,30 @@
+#include "scope.h"
+
+#include <algorithm>
+
+namespace rowcast {
+
+void require_own_checkpoint(const Checkpoint& kept, const std::optional<Progress>& local,
+                            const ReplicatorConfig& config) {
+  if (local && local->checkpoint.history == kept.history) return;
+  if (std::ranges::find_first_of(kept.scopes, config.scopes) != kept.scopes.end()) return;
+  const Coordinates& own = (local ? local->checkpoint : kept).position.at;
+  // Where a checkpoint names no scope, only a state at another position shows that there are two pipelines.
+  if (kept.scopes.empty() && own == kept.position.at) return;
+  if (config.init_position && (own.file.empty() || own == *config.init_position)) return;
+  if (local) {
+    throw Error(
+        "Another pipeline has written its position to {} under this one's client_id \"{}\". Give that one a "
+        "client_id of its own, and start this one once with --init_position={}.",
+        config.destination, config.client_id, own.text());
+  }
+  throw Error(
+      "There is a position for the client_id \"{}\" in {}, from a pipeline with another filter or topic. "
+      "Give "
+      "each pipeline a client_id of its own. If this is that pipeline, and it has lost its state, start it "
+      "once "
+      "with --init_position={}.",
+      config.client_id, config.destination, own.text());
+}
+
+}  // namespace rowcast
