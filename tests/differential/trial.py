@@ -17,6 +17,7 @@ from differential.rows import Change, Message, parse_json, select_rows
 from differential.tracked import Comparison, History
 from rig import Daemon, Failure
 
+ROW_TYPES = ("insert", "update", "delete")
 FLAGS = ["--output_binlog_position=true", "--max_schemas=1000000"]
 HEALING = re.compile(r".*(relearn|forgot).*", re.IGNORECASE)
 SHOWN_STATEMENT_CHARACTERS = 1500
@@ -128,7 +129,7 @@ class Trial:
             output.seek(self._output_read)
             lines, self._output_read = output.readlines(), output.tell()
         messages = (dict(parse_json(line.decode()).pairs) for line in lines)
-        return [message for message in messages if message["database"] in DATABASES]
+        return [each for each in messages if each["database"] in DATABASES and each["type"] in ROW_TYPES]
 
     def _row_faults(self, messages: list[Message]) -> Iterator[Fault]:
         emitted = defaultdict(list)
