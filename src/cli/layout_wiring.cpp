@@ -20,10 +20,36 @@ std::unique_ptr<Format> maxwell_layout(const Options& options, OutputConfig conf
   return make_maxwell_format(config);
 }
 
-// The pipeline keeps them out of what no format can see into, such as a statement's text.
-void tell_hidden_columns(const OutputConfig& output, const std::shared_ptr<const DebeziumConfig>& debezium,
+Layout debezium_layout(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
+  const auto config =
+      std::make_shared<const DebeziumConfig>(DebeziumConfig::parse(options.under("debezium.")));
+  for (const char* name :
+       {"kafka_topic", "ddl_kafka_topic", "kafka_key_format", "producer_partition_by", "output_ddl"}) {
+    if (options.given(name))
+      log::warn("{} has no effect with output_format=debezium, which has properties of its own.", name);
+  }
+  pipeline.filter.narrow([config](const TableName& name) { return config->captures(name); });
+  if (!config->ignores_builtin.value_or(true)) pipeline.filter.admit_server_databases();
+  for (const std::string& database : config->named_databases) pipeline.filter.note_named(database);
+  tell_hidden_columns(options, config, pipeline.filter);
+  for (const auto& [name, value] : options.under("debezium.")) {
+    if (name.ends_with(".list") && !name.starts_with("column."))
+      pipeline.filter_text += fmt::format("\n{}={}", name, value);
+  }
+  pipeline.output_ddl = config->schema_changes ? DdlAudience::kDebezium : DdlAudience::kNone;
+  if (options.given("debezium.skipped.operations")) {
+    pipeline.output_truncate = !config->skips('t');
+    pipeline.no_truncate_option = "debezium.skipped.operations";
+  }
+  pipeline.output_row_query = config->include_query;
+  return {make_debezium_format(output, *config), config->heartbeat_interval};
+}
+
+}  // namespace
+
+void tell_hidden_columns(const Options& options, const std::shared_ptr<const DebeziumConfig>& debezium,
                          Filter& filter) {
-  const ExcludedColumns excluded(output.exclude_columns);
+  const ExcludedColumns excluded(options.text("exclude_columns"));
   const bool has_rules = debezium && debezium->has_column_rules();
   if (excluded.empty() && !has_rules) return;
   filter.set_hidden_columns({[=](const TableName& table, std::string_view column) {
@@ -33,38 +59,13 @@ void tell_hidden_columns(const OutputConfig& output, const std::shared_ptr<const
                              [=](const TableName& table) { return has_rules || excluded.may_cover(table); }});
 }
 
-Layout debezium_layout(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
-  const auto config =
-      std::make_shared<const DebeziumConfig>(DebeziumConfig::parse(options.under("debezium.")));
-  for (const char* name : {"kafka_topic", "ddl_kafka_topic", "kafka_key_format", "producer_partition_by",
-                           "output_ddl", "output_truncate"}) {
-    if (options.given(name))
-      log::warn("{} has no effect with output_format=debezium, which has properties of its own.", name);
-  }
-  pipeline.filter.narrow([config](const TableName& name) { return config->captures(name); });
-  if (!config->ignores_builtin.value_or(true)) pipeline.filter.admit_server_databases();
-  for (const std::string& database : config->named_databases) pipeline.filter.note_named(database);
-  tell_hidden_columns(output, config, pipeline.filter);
-  for (const auto& [name, value] : options.under("debezium.")) {
-    if (name.ends_with(".list") && !name.starts_with("column."))
-      pipeline.filter_text += fmt::format("\n{}={}", name, value);
-  }
-  pipeline.output_ddl = config->schema_changes ? DdlAudience::kDebezium : DdlAudience::kNone;
-  pipeline.output_truncate = !config->skips('t');
-  pipeline.no_truncate_option = "debezium.skipped.operations";
-  pipeline.output_row_query = config->include_query;
-  return {make_debezium_format(output, *config), config->heartbeat_interval};
-}
-
-}  // namespace
-
 Layout make_layout(const Options& options, PipelineConfig& pipeline) {
   const std::string layout = options.text("output_format");
   const OutputConfig config = output_config(options);
   if (layout == "debezium") return debezium_layout(options, config, pipeline);
   if (!options.under("debezium.").empty())
     log::warn("The debezium.* options have no effect without output_format=debezium.");
-  tell_hidden_columns(config, nullptr, pipeline.filter);
+  tell_hidden_columns(options, nullptr, pipeline.filter);
   if (layout == "maxwell") return {maxwell_layout(options, config)};
   if (layout == "canal") return {make_canal_format(config)};
   if (options.flag("output_records") && !config.routing.to_broker) {

@@ -59,6 +59,7 @@ Destination::Destination(const Options& options, PipelineConfig& pipeline)
     return;
   }
   has_located_copy_ = narrow_to_copy(options, pipeline.filter);
+  tell_hidden_columns(options, nullptr, pipeline.filter);
   pipeline.output_ddl = DdlAudience::kCopy;
   pipeline.output_truncate = true;
 }

@@ -16,6 +16,8 @@
 // The parts that more than one subcommand builds from its options.
 namespace rowcast {
 
+struct DebeziumConfig;
+
 PipelineConfig pipeline_config(const Options& options);
 Source source_of(const Options& options, bool gtid_mode);
 TableName table_option(const Options& options);
@@ -26,6 +28,10 @@ std::unique_ptr<StateStore> open_state(const StateConfig& config);
 // Throws Error if it has no checkpoint.
 std::unique_ptr<StateStore> open_existing_state(const StateConfig& config);
 
+// The pipeline keeps them out of what no format can see into, such as a statement's text. `debezium` may be
+// null.
+void tell_hidden_columns(const Options& options, const std::shared_ptr<const DebeziumConfig>& debezium,
+                         Filter& filter);
 struct Layout {
   std::unique_ptr<Format> format;
   std::chrono::milliseconds heartbeat_interval{0};

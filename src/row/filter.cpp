@@ -170,9 +170,8 @@ std::vector<std::string> Filter::named_databases() const {
 }
 
 bool Filter::hides_column_of(const Table& table) const {
-  return hidden_.contains && std::ranges::any_of(table.columns, [&](const Column& column) {
-           return hidden_.contains(table.name, column.name);
-         });
+  return std::ranges::any_of(table.columns,
+                             [&](const Column& column) { return hides_column(table.name, column.name); });
 }
 
 bool Filter::may_hide_parts() const {

@@ -100,6 +100,7 @@ def test_debezium_tells_of_partitions_in_a_schema_change_or_stops(server, daemon
     records = dump(daemon, start, "--output_format=debezium", "--debezium.schemas.enable=false")
     assert [(each["source"]["table"], each.get("op")) for each in records] == [("u", "t"), *((t, None) for t in "pppu")]
     assert all("PARTITION" in each["ddl"].upper() for each in records[1:])
+    assert dump(daemon, start, *BARE, "--output_truncate=false") == []
     assert "debezium.include.schema.changes=true" in refusal(daemon, *BARE)
     run_to_end(daemon, *BARE, "--debezium.skipped.operations=t")
     assert [each["op"] for each in daemon.messages()] == ["t"]

@@ -65,6 +65,9 @@ class Filter {
   // Those of them that an include spells out.
   [[nodiscard]] std::vector<std::string> named_databases() const;
 
+  [[nodiscard]] bool hides_column(const TableName& table, std::string_view column) const {
+    return hidden_.contains && hidden_.contains(table, column);
+  }
   // False if hides_part_of() is for every table.
   [[nodiscard]] bool may_hide_parts() const;
   // Whether some of a table's columns are hidden, or some of its rows. `table` is null if it is unknown.

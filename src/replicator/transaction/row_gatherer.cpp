@@ -16,6 +16,28 @@ bool ends_statement(const Event& rows) {
   return rows.body.size() > kFlagsAt && (rows.body[kFlagsAt] & 1) != 0;
 }
 
+// A consumer that merges updates would keep the column's old value. An image that also lacks ordinary columns
+// is partial because the user has asked for that.
+void require_generated_columns(const Target& target, const RowsEvent& rows) {
+  if (rows.kind != RowKind::kUpdate) return;
+  const auto has = [](Bytes bitmap, std::size_t column) {
+    return column / 8 < bitmap.size() && (bitmap[column / 8] >> column % 8 & 1) != 0;
+  };
+  const Table& table = *target.plan->table;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (!table.columns[i].generated && !(has(rows.before_columns, i) && has(rows.after_columns, i))) return;
+  }
+  for (const std::size_t column : target.omissible_columns) {
+    if (has(rows.after_columns, column)) continue;
+    throw Undeliverable(
+        "This release of MariaDB has left the generated column {0}.{1} out of an UPDATE, so its new value is "
+        "unknown. Add "
+        "{0}.{1} to exclude_columns, at least until the server is upgraded to a release that logs it, such "
+        "as 11.8.10.",
+        table.name.quoted(), quote_identifier(table.columns[column].name));
+  }
+}
+
 }  // namespace
 
 void RowGatherer::begin(std::uint64_t first_offset) {
@@ -69,6 +91,8 @@ void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   if (table.has_unconfirmed_labels) tables_.confirm_labels(table, event, Place::of(tracker, event));
   Target& target = *table.target;
   if (!has_rows_to_deliver(target, tracker, event)) return;
+  if (!target.omissible_columns.empty())
+    require_generated_columns(target, read_rows_event(event.header.type, event.body, inflated_));
 
   if (std::exchange(target.last_holder, serial_) != serial_) transaction_.targets.push_back(table.target);
   if (owes_query_) spool_query();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "rowcast/mysql/binlog_gaps.h"
+
 namespace rowcast {
 namespace {
 
@@ -30,6 +32,17 @@ bool any_name_in(std::string_view sql, const Test& test) {
   return false;
 }
 
+std::vector<std::size_t> published_generated_columns(const Table& table, const Filter& filter) {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const Column& column = table.columns[i];
+    if (column.generated && column.period_role == PeriodRole::kNone &&
+        !filter.hides_column(table.name, column.name))
+      found.push_back(i);
+  }
+  return found;
+}
+
 }  // namespace
 
 TableCache::Entry& TableCache::find(const TableMapHead& head, Bytes body) {
@@ -48,6 +61,8 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
     entry.target = std::make_shared<Target>(Target{plan, filter_.compile(*plan), producer_.open_table(plan)});
+    if (may_omit_generated_columns(server))
+      entry.target->omissible_columns = published_generated_columns(*plan->table, filter_);
     entry.has_unconfirmed_labels = plan->table->has_unconfirmed_labels();
   }
   entry.generation = schema_.generation();

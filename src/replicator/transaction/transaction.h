@@ -19,6 +19,9 @@ struct Target {
   std::uint64_t last_holder = 0;  // The serial of the last transaction that took a share in it.
   Counter* rows_sent = nullptr;   // The watcher's, once it has been told of a row.
 
+  // The generated columns that are published, if the server may leave them out of a full row image.
+  std::vector<std::size_t> omissible_columns;
+
   // Fills `slot` with the next row that passes.
   bool next_row(RowCursor& cursor, RowSlot& slot) const {
     while (cursor.next(slot)) {
