@@ -98,7 +98,7 @@ void generated_columns(Connection& session, const Filter& filter, Findings& find
                      "WHERE EXTRA LIKE '%GENERATED%' ORDER BY 1, 2, ORDINAL_POSITION")) {
     const TableName name = name_in(row);
     const std::string column = row.at(2).value_or("");
-    if (!filter.may_copy(name)) continue;
+    if (!filter.may_copy(name) || filter.hides_column(name, column)) continue;
     found.emplace_back(
         fmt::format(
             "{} has the generated column {}. This release of MariaDB may leave it out of the binlog, and "

@@ -132,7 +132,7 @@ bool Filter::may_include_rows(const TableName& name) const {
 }
 
 bool Filter::may_copy(const TableName& name) const {
-  return !is_server_database(name.database) && !is_state_database(name.database) && may_include_rows(name);
+  return !is_state_database(name.database) && may_include_rows(name);
 }
 
 bool Filter::blacklists(const TableName& name) const {

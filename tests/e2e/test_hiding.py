@@ -162,6 +162,11 @@ def test_the_servers_own_databases_are_published_only_by_name(server, daemon):
         assert "MARKER" not in text and "IDENTIFIED" not in text
 
 
+def test_a_snapshot_has_a_table_of_the_servers_only_by_name(server, daemon):
+    run_to_end(daemon, "--snapshot=initial", "--filter=include: *.*, include: mysql.time_zone")
+    assert {m["table"] for m in daemon.messages() if m["database"] == "mysql"} == {"time_zone"}
+
+
 def test_a_column_rule_that_cannot_be_tested_stops(server, daemon):
     rules = "--filter=exclude: test.t.TENANT = '1.5'"
     server.query("CREATE TABLE t (id INT PRIMARY KEY, tenant VARCHAR(9), note VARCHAR(9))")

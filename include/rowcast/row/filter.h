@@ -54,7 +54,7 @@ class Filter {
   [[nodiscard]] bool includes(const TableName& name) const;
   // Whether any row can pass: a column rule can readmit rows of an excluded table.
   [[nodiscard]] bool may_include_rows(const TableName& name) const;
-  // The same, without the server's own databases and the state: what belongs in a copy.
+  // The same, without the state: what belongs in a snapshot or a copy.
   [[nodiscard]] bool may_copy(const TableName& name) const;
   [[nodiscard]] bool blacklists(const TableName& name) const;
 
