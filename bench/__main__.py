@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of {', '.join(BENCHMARKS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="the share of the full size, such as 0.01")
     parser.add_argument("--runs", type=int, default=3, help="the best of this many counts (default: 3)")
+    parser.add_argument("--tls", action="store_true", help="read the source over TLS, as rowcast does by default")
     parser.add_argument("--program", type=Path, default=ROOT / "build/rowcast", help="measure this, and do not build")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
@@ -51,7 +52,8 @@ def main() -> None:
     try:
         for name in options.names or BENCHMARKS:
             with tempfile.TemporaryDirectory(prefix="rowcast-bench-") as folder:
-                rows += BENCHMARKS[name](Bench(options.program.resolve(), Path(folder), options.scale, options.runs))
+                bench = Bench(options.program.resolve(), Path(folder), options.scale, options.runs, options.tls)
+                rows += BENCHMARKS[name](bench)
     finally:
         print_tables(rows)
 

@@ -43,7 +43,7 @@ class Workload:
             starts: dict[str, list[Delivery]] = {"saved state": [], "init_position": []}
             for run in range(bench.runs):
                 progress(f"{self.name}: run {run + 1}")
-                raw.append(bench.timed([bench.raw_dump, str(server.port), file]).seconds)
+                raw.append(bench.timed(bench.raw_dump(server, file)).seconds)
                 starts["saved state"].append(bench.deliver(server, primed, rows, self.flags))
                 first_start = [*self.flags, f"--init_position={file}:4"]
                 starts["init_position"].append(bench.deliver(server, None, rows, first_start))

@@ -43,10 +43,10 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     with Server("8.4", SERVER_ARGUMENTS) as server:
         load_schema(server)
-        rowcast = [str(bench.program), *server.login_flags(), f"--state_dir={state}", "--log_level=warn"]
+        rowcast = [str(bench.program), *bench.login(server), f"--state_dir={state}", "--log_level=warn"]
         rowcast += ["--producer=file", f"--output_file={output}"]
         for _ in range(bench.runs):
-            raw_dump = [str(bench.raw_dump), str(server.port), start_new_binlog(server), "follow"]
+            raw_dump = [*bench.raw_dump(server, start_new_binlog(server)), "follow"]
             delays["raw dump"] += time_inserts(server, raw_dump, output, next_ids())
             bench.catch_up(server, state)
             delays["rowcast"] += time_inserts(server, rowcast, output, next_ids())

@@ -47,12 +47,20 @@ class Bench:
     folder: Path
     scale: float
     runs: int
+    uses_tls: bool  # Between the source and whatever reads it.
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
+    def login(self, server: Server) -> list[str]:
+        return [*server.login_flags(), *([] if self.uses_tls else ["--ssl=DISABLED"])]
+
+    def raw_dump(self, server: Server, file: str) -> list[str]:
+        """The command that reads the binlog from the start of that file."""
+        return [str(self._raw_dump_program), str(server.port), file, "tls" if self.uses_tls else "plain"]
+
     @cached_property
-    def raw_dump(self) -> Path:
+    def _raw_dump_program(self) -> Path:
         flags = subprocess.check_output(["mariadb_config", "--cflags", "--libs"], text=True).split()
         subprocess.run(
             ["cc", "-O2", str(ROOT / "bench/raw-dump.c"), "-o", "raw-dump", *flags], cwd=self.folder, check=True
@@ -73,7 +81,7 @@ class Bench:
 
     def catch_up(self, server: Server, state: Path, flags: Sequence[str] = ("--producer=none",)) -> Usage:
         """Runs rowcast to the end of the binlog, and leaves `state` there."""
-        return self.timed([self.program, *server.login_flags(), f"--state_dir={state}", "--stop_at_end", *flags])
+        return self.timed([self.program, *self.login(server), f"--state_dir={state}", "--stop_at_end", *flags])
 
     def copy_of(self, state: Path | None) -> Path:
         """A state directory to use up: equal to `state`, or empty."""

@@ -1,6 +1,6 @@
 // The speed limit: reads a server's binlog from FILE:4 to its end and throws every event away.
-//   cc -O2 raw-dump.c -o raw-dump $(mariadb_config --cflags --libs) && ./raw-dump PORT FILE
-// With a third argument, `follow`, it is the limit on delay: it keeps listening and writes one byte at each
+//   cc -O2 raw-dump.c -o raw-dump $(mariadb_config --cflags --libs) && ./raw-dump PORT FILE tls|plain
+// With a fourth argument, `follow`, it is the limit on delay: it keeps listening and writes one byte at each
 // commit.
 #include <mysql.h>
 #include <stdio.h>
@@ -16,9 +16,11 @@ static int fail(MYSQL* link) {
 }
 
 int main(int argc, char** argv) {
-  const int follow = argc == 4;
-  if (argc != 3 + follow || strlen(argv[2]) > 200) return 2;
+  const int follow = argc == 5;
+  if (argc != 4 + follow || strlen(argv[2]) > 200) return 2;
   MYSQL* link = mysql_init(NULL);
+  const my_bool uses_tls = strcmp(argv[3], "tls") == 0;
+  mysql_options(link, MYSQL_OPT_SSL_ENFORCE, &uses_tls);
   if (!mysql_real_connect(link, "127.0.0.1", "cdc", "cdc", NULL, atoi(argv[1]), NULL, 0) ||
       mysql_query(link,
                   "SET @master_binlog_checksum = @@global.binlog_checksum, @mariadb_slave_capability = 4")) {

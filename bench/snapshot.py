@@ -18,7 +18,7 @@ def delays_during_snapshot(bench: Bench, server: Server) -> list[float]:
     """Milliseconds from sending an INSERT into another table until its line is in the file."""
     output, delays = bench.folder / "out.jsonl", []
     output.touch()
-    command: list[str | Path] = [bench.program, *server.login_flags(), *FLAGS, f"--state_dir={bench.copy_of(None)}"]
+    command: list[str | Path] = [bench.program, *bench.login(server), *FLAGS, f"--state_dir={bench.copy_of(None)}"]
     command += ["--producer=file", f"--output_file={output}", "--log_level=warn"]
     with subprocess.Popen(command) as daemon, output.open("rb") as file:
         while b"bootstrap-insert" not in file.read():
@@ -48,7 +48,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             for batch in range(filled, thousands):
                 server.query("CALL shop.add_orders(%s, 1000)", 1000 * batch)
             filled = thousands
-            login = " ".join(server.login_flags())
+            login = " ".join([*server.login_flags(), "--ssl" if bench.uses_tls else "--skip-ssl"])
             client = ["sh", "-c", f"mariadb {login} --quick --batch -e 'SELECT * FROM shop.orders' > table.tsv"]
             limits, runs = [], []
             for _ in range(bench.runs):
