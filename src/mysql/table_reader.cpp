@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/uuid.h"
 #include "rowcast/mysql/catalogue.h"
+#include "rowcast/mysql/labels.h"
 #include "rowcast/row/row_cursor.h"
 
 namespace rowcast {
@@ -77,12 +77,6 @@ Link& TableReader::link() {
       "SET SESSION character_set_results = NULL, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
       "max_sort_length = 16384, sort_buffer_size = 8388608");
   made->execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
-  if (!made->query("SHOW GLOBAL VARIABLES WHERE Variable_name = 'binlog_order_commits' AND Value = 'OFF'")
-           .empty()) {
-    log::warn_once(
-        "With binlog_order_commits=OFF, a snapshot's row can follow a newer change to it. Turn that ON while "
-        "snapshots run.");
-  }
   const std::lock_guard lock(mutex_);
   if (interrupted_) made->interrupt();
   link_ = std::move(made);
@@ -102,6 +96,7 @@ ReadableTable TableReader::open(const TableName& name, const std::string& where,
   link().query(fmt::format("SELECT 1 {} LIMIT 0", from));
   std::optional<Table> live = Catalogue(source_->sql()).table(name);
   if (!live) throw Error("{} is a view, or its definition cannot be read", name.quoted());
+  find_held_labels(link(), *live);
   const bool fits = tracked && std::ranges::equal(tracked->columns, live->columns, reads_alike);
 
   ReadableTable table{.key = live->row_key()};
@@ -204,7 +199,10 @@ Visibility TableReader::visibility() {
   }
   Visibility visibility{source_->end().at};
   visibility.anonymous = number(status("Ongoing_anonymous_transaction_count").at(0));
-  visibility.owned = parse_owned(session.query("SELECT @@GLOBAL.gtid_owned").at(0).at(0).value_or(""));
+  const Connection::Row row =
+      session.query("SELECT @@GLOBAL.gtid_owned, @@GLOBAL.binlog_order_commits").at(0);
+  visibility.owned = parse_owned(row.at(0).value_or(""));
+  visibility.commits_in_order = row.at(1) == "1";
   return visibility;
 }
 

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -242,15 +243,32 @@ def test_a_key_of_several_prefixes_fits_the_servers_sort_buffer(server, daemon):
     assert [row["n"] for row in copied(daemon)] == [1, 2]
 
 
+@pytest.mark.flavors("mariadb")
+def test_a_request_does_not_publish_the_servers_own_tables(daemon):
+    daemon.start()
+    daemon.catch_up()
+    assert "server's own tables" in subcommand(daemon, "bootstrap", "--table=mysql.global_priv", status=1).stderr
+    daemon.catch_up()
+    assert daemon.lines() == []
+
+
 @pytest.mark.flavors("8.4")
-def test_commits_out_of_order_are_warned_of(server, daemon):
+def test_with_commits_out_of_order_a_chunk_waits_until_none_is_under_way(server, daemon):
     fill(server, 2)
     server.query("SET GLOBAL binlog_order_commits = OFF")
     try:
-        run_to_end(daemon, *INITIAL)
+        with server.connect() as committing:
+            committing.query("SET gtid_next = 'ANONYMOUS'")  # The server counts it as under way from now on.
+            daemon.start(["--snapshot=initial", "--filter=exclude: sync.*"])
+            assert wait_for(lambda: "Starting the snapshot" in daemon.log_text())
+            for _ in range(20):
+                server.query("INSERT INTO sync.marks VALUES (UUID())")
+                time.sleep(0.05)
+            assert copied(daemon) == []
+        assert wait_for(lambda: "initial snapshot is complete" in daemon.log_text())
+        assert daemon.stop() == 0
     finally:
         server.query("SET GLOBAL binlog_order_commits = ON")
-    assert daemon.log_text().count("With binlog_order_commits=OFF") == 1
     assert len(copied(daemon)) == 2
 
 

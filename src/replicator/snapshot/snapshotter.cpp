@@ -70,6 +70,10 @@ void Snapshotter::copy_again(const TableName& table) {
 }
 
 void Snapshotter::start_copy() {
+  if (host_.config.filter.withholds(progress_.jobs.front().table)) {
+    throw SnapshotRefused(
+        "it is one of the server's own tables, which are published only if the filter names their database");
+  }
   if (const LoggedDatabases& logged = source_.logged_databases();
       !logged.has(progress_.jobs.front().table.database)) {
     throw SnapshotRefused(

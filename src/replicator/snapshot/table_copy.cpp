@@ -180,7 +180,7 @@ void TableCopy::await_settled_server() {
   if (uncovered_in_a_row_ == kTriesUntilWarning) {
     log::warn(
         "The snapshot of {} waits for a transaction that is under way on the server. SHOW PROCESSLIST "
-        "there shows it.",
+        "there shows it. With binlog_order_commits=OFF, each chunk needs a moment without any: turn that ON.",
         job_.table.quoted());
   }
 }
@@ -190,8 +190,9 @@ bool TableCopy::take_rows(const Reading& reading) {
   const std::uint64_t unsure = visibility.unsure(host_.pipeline.tracker().position());
   const TouchLog::Touches touches = touches_.missed_by(visibility.end, unsure);
   // Every change that the SELECT may have missed must have come after the watch began.
-  const bool is_covered =
-      visibility.end >= watched_from_ && unsure <= reading.groups_before - groups_unwatched_;
+  const bool is_covered = visibility.end >= watched_from_ &&
+                          unsure <= reading.groups_before - groups_unwatched_ &&
+                          (visibility.commits_in_order || unsure == 0);
   if (!table_.key.empty() && !is_covered) {
     await_settled_server();
     return false;
