@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 
 namespace rowcast {
@@ -9,12 +10,20 @@ namespace rowcast {
 Applier::Applier(const ApplyConfig& config)
     : config_(config),
       copy_(config.copy),
-      parser_([this](const TableName& name) -> std::shared_ptr<const Table> {
-        if (auto declared = schema_.find(name)) return declared;
-        const auto target = copy_.find(name);
-        return target ? std::shared_ptr<const Table>(target, &target->shape) : nullptr;
-      }) {
+      keyless_(copy_, config.copy),
+      stale_(copy_.book(), config.copy.client_id),
+      topics_(copy_.book(), config.copy.client_id),
+      filter_(config.filter),
+      parser_({.hints = [this](const TableName& name) -> std::shared_ptr<const Table> {
+                 if (auto declared = schema_.find(name)) return declared;
+                 const auto target = copy_.find(name);
+                 return target ? std::shared_ptr<const Table>(target, &target->shape) : nullptr;
+               },
+               .hides_column = config.copy.excludes_column,
+               .place_in_topic = [this](std::string_view topic,
+                                        ParsedChange& change) { topics_.place(topic, change); }}) {
   if (config.flat) prepare_flat(*config.flat);
+  if (config.input.skips_gaps) stale_.remove_if([](const TableName&) { return true; });
 }
 
 void Applier::prepare_flat(const FlatConfig& flat) {
@@ -59,6 +68,7 @@ std::optional<InputPosition> Applier::last_done(const std::string& name) {
   InputPosition position;
   std::ranges::transform(parts, position.begin(),
                          [](std::string_view part) { return parse_integer<std::int64_t>(part).value_or(0); });
+  if (stream.done != position) keyless_.forget_stream(name);
   return stream.done = position;
 }
 
@@ -77,11 +87,15 @@ void Applier::apply(const InputMessage& message) {
     take_flat(message);
   } else {
     parser_.parse(message, [&](const ParsedChange& change) {
+      // One statement can come as several messages, and one repair is to serve for them all.
+      has_halted_ |= !stale_.empty() && change.kind != ParsedChange::Kind::kPartitions &&
+                     change.kind != ParsedChange::Kind::kStatement;
+      if (has_halted_) return;
       take(change, message);
       stream.transactions.note(change);
     });
   }
-  stream.move_to(message.position);
+  if (!has_halted_) stream.move_to(message.position);
 }
 
 void Applier::pass_over(const InputMessage& message) {
@@ -102,6 +116,7 @@ void Applier::apply_alone(const InputMessage& message) {
     throw;
   } catch (const Error&) {
     copy_.discard();
+    sinks_.clear();
     if (has_savepoint_) session.run({"ROLLBACK TO SAVEPOINT message"});
     pass_over(message);
     throw;
@@ -113,13 +128,34 @@ void Applier::take(const ParsedChange& change, const InputMessage& message) {
   using enum ParsedChange::Kind;
   if (change.kind == kStatement) return take_statement(change, message);
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
-  if (change.kind == kRow) write(change, change.row, sql::TableWriter::Mode::kMirror);
-  if (change.kind == kTruncate) copy_.truncate(change.table);
-  if (change.kind == kSnapshotStart) copy_.start_snapshot({.name = change.table}, true);
+  if (change.kind == kRow) {
+    if (!filter_.includes(change)) return;
+    Sink& sink = sink_of(change);
+    if (!sink.is_keyless || keyless_.admits(change, message.stream))
+      write(sink, change.row, sql::TableWriter::Mode::kMirror);
+  }
+  if (change.kind == kTruncate) truncate(change.table);
+  if (change.kind == kPartitions)
+    note_stale(change.table, fmt::format("a {} ({})", change.partition_change, change.text), message);
+  if (change.kind == kSnapshotStart) keyless_.start_snapshot(change.table);
+  if (change.kind == kSnapshotEnd) keyless_.end_snapshot(change.table);
   if (change.kind != kTombstone) return;
   const auto target = copy_.find(change.table);
   if (target && target->shape.row_key().size() == change.plan->columns.size())
-    write(change, change.row, sql::TableWriter::Mode::kMirror);
+    write(sink_of(change), change.row, sql::TableWriter::Mode::kMirror);
+}
+
+void Applier::truncate(const TableName& name) {
+  copy_.truncate(name);
+  keyless_.note_emptied(name);
+}
+
+void Applier::note_stale(const TableName& name, std::string_view cause, const InputMessage& message) {
+  const std::string placed = fmt::format("{}, at {} of {}", cause, message.place, message.stream);
+  if (!config_.input.skips_gaps) return stale_.add(name, placed);
+  log::warn(
+      "Rows of {} have changed by {}. Going on, as --skip says; rowcast verify --repair mends the copy.",
+      name.quoted(), placed);
 }
 
 void Applier::take_flat(const InputMessage& message) {
@@ -138,27 +174,39 @@ void Applier::take_flat(const InputMessage& message) {
       row.kind = RowKind::kDelete;
       std::swap(row.before, row.after);
     }
-    write(change, row,
+    if (!filter_.includes(change)) return;
+    write(sink_of(change), row,
           action == "INSERT"   ? Mode::kPlainInsert
           : action == "UPDATE" ? Mode::kPlainUpdate
                                : Mode::kMirror);
   });
 }
 
-void Applier::write(const ParsedChange& change, const RowMap& row, sql::TableWriter::Mode mode) {
-  constexpr std::size_t kMostWriters = 4096;
-  if (writers_.size() == kMostWriters) writers_.clear();
-  std::unique_ptr<sql::TableWriter>& writer = writers_[change.plan];
-  if (!writer) {
-    // The table's own DDL says more than its rows do.
-    if (const auto declared = schema_.find(change.table); declared && !copy_.find(change.table))
-      copy_.start_snapshot(*declared, false);
-    writer = copy_.open(change.plan, rules_, change.has_guessed_types);
-  }
+Applier::Sink& Applier::sink_of(const ParsedChange& change) {
+  constexpr std::size_t kMostSinks = 4096;
+  if (const auto known = sinks_.find(change.plan); known != sinks_.end()) return known->second;
+  if (sinks_.size() == kMostSinks) sinks_.clear();
+  const bool is_missing = !copy_.find(change.table);
+  // The table's own DDL says more than its rows do.
+  if (const auto declared = schema_.find(change.table); declared && is_missing) copy_.prepare(*declared);
+  const Table& sent = *change.plan->table;
+  const auto target = copy_.prepare(sent, change.has_guessed_types);
+  const std::vector<std::size_t> key = target->shape.row_key();
+  const bool is_keyless =
+      key.empty() || std::ranges::any_of(key, [&](std::size_t index) {
+        const Column& column = target->shape.columns[index];
+        return (column.auto_increment || column.default_kind == DefaultKind::kExpression) &&
+               !sent.find_column_in_any_case(column.name);
+      });
+  if (is_missing && is_keyless) keyless_.note_emptied(change.table);
+  return sinks_[change.plan] = {copy_.open(change.plan, rules_, change.has_guessed_types), is_keyless};
+}
+
+void Applier::write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode) {
   // Other instances and earlier runs have no counter in common but the clock.
   version_ = std::max<std::uint64_t>(
       version_ + 1, std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
-  writer->write(row, version_, mode);
+  sink.writer->write(row, version_, mode);
 }
 
 // Without the statements before it, one is read against the target's table.
@@ -167,7 +215,7 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
       .server = {false, 90000}, .database = change.table.database, .server_charset = &Charset::utf8mb4()};
   const Statement statement = parse_statement(change.text, context);
   if (statement.kind == Statement::Kind::kTruncate && config_.copy.captures(statement.written.at(0)))
-    copy_.truncate(statement.written.at(0));
+    truncate(statement.written.at(0));
   // A statement on several tables comes once for each.
   const bool is_repeat = change.text == last_statement_ && statement.effects.size() > 1 &&
                          std::ranges::count(repeats_due_, change.table) > 0;
@@ -177,6 +225,7 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
     save();
     has_savepoint_ = false;
   }
+  sinks_.clear();
   for (const TableName& name : statement.reads) {
     const auto target = name.table.empty() || schema_.find(name) ? nullptr : copy_.find(name);
     if (name.table.empty() && !schema_.find_database(name.database))
@@ -200,6 +249,14 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
     copy_.follow(each, change.text,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()));
+    if (each.kind == DdlChange::Kind::kTableDrop) keyless_.note_emptied(each.name);
+    for (const auto& table : each.dropped) keyless_.note_emptied(table->name);
+  }
+  for (const TableName& name : copy_.take_wishes()) note_stale(name, "a schema change", message);
+  const bool empties = statement.partition_change && statement.partition_change->empties_table();
+  for (const TableName& name : statement.repartitioned) {
+    if (!config_.copy.captures(name)) continue;
+    empties ? truncate(name) : note_stale(name, "a change of its partitions or its tablespace", message);
   }
 }
 
@@ -223,7 +280,11 @@ void Applier::limit_waits(Input& input) {
 }
 
 void Applier::save() {
+  // Without transactions, a crash between two of these must not have moved a position past the others.
   std::vector<sql::Statement> claims;
+  stale_.save(claims);
+  topics_.save(claims);
+  keyless_.save(claims);
   for (auto& [name, stream] : streams_) {
     if (!std::exchange(stream.has_moved, false) || !stream.done) continue;
     claims.push_back(copy_.book().claim(entry_of(name), fmt::format("{}", fmt::join(*stream.done, " "))));

@@ -1,6 +1,9 @@
 #pragma once
+#include "keyless_tables.h"
 #include "rowcast/apply/apply.h"
-#include "rowcast/input/parser.h"
+#include "rowcast/input/change_filter.h"
+#include "stale_tables.h"
+#include "topic_tables.h"
 #include "transaction_watch.h"
 
 namespace rowcast {
@@ -18,10 +21,14 @@ class Applier {
   // The same, but any refusal is this message's, and then it has had no effect but to move the position.
   void apply_alone(const InputMessage& message);
   void pass_over(const InputMessage& message);
+  void note_end_of_input() { keyless_.end_unmarked_snapshots(); }
   // Returns the positions that it has saved.
   std::map<std::string, InputPosition> commit();
 
   [[nodiscard]] std::uint64_t uncommitted_rows() const { return copy_.uncommitted_rows(); }
+  // While there are any, it takes only the messages that may name more of them.
+  [[nodiscard]] const StaleTables& stale_tables() const { return stale_; }
+  [[nodiscard]] bool has_halted() const { return has_halted_; }
   // Whether a commit now would split a source transaction.
   [[nodiscard]] bool is_inside_transaction() const;
   // Gives up on the ends of transactions that may have gone to another partition.
@@ -39,6 +46,11 @@ class Applier {
     }
   };
 
+  struct Sink {
+    std::unique_ptr<sql::TableWriter> writer;
+    bool is_keyless = false;
+  };
+
   Stream& stream_of(std::string_view name);
   [[nodiscard]] std::string entry_of(std::string_view stream) const;
   void take(const ParsedChange& change, const InputMessage& message);
@@ -46,14 +58,21 @@ class Applier {
   void take_statement(const ParsedChange& change, const InputMessage& message);
   void save();
   void prepare_flat(const FlatConfig& flat);
-  void write(const ParsedChange& change, const RowMap& row, sql::TableWriter::Mode mode);
+  void truncate(const TableName& name);
+  void note_stale(const TableName& name, std::string_view cause, const InputMessage& message);
+  Sink& sink_of(const ParsedChange& change);
+  void write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode);
 
   const ApplyConfig& config_;
   sql::Copy copy_;
+  KeylessTables keyless_;
+  StaleTables stale_;
+  TopicTables topics_;
+  ChangeFilter filter_;
   MessageParser parser_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, InputPosition> saved_;
-  std::map<std::shared_ptr<const Plan>, std::unique_ptr<sql::TableWriter>> writers_;
+  std::map<std::shared_ptr<const Plan>, Sink> sinks_;
   Table flat_table_;
   sql::WriteRules rules_;
   Schema schema_;  // As far as the messages' own DDL tells.
@@ -61,6 +80,7 @@ class Applier {
   std::vector<TableName> repeats_due_;
   std::uint64_t version_ = 0;
   bool has_savepoint_ = false;
+  bool has_halted_ = false;
 };
 
 }  // namespace rowcast

@@ -24,7 +24,7 @@ using namespace std::chrono_literals;
 class Run {
  public:
   Run(const ApplyConfig& config, const std::atomic<bool>& stop) : config_(config), stop_(stop) {
-    applier_.emplace(config);
+    connect();
     InputConfig input = config.input;
     input.last_done = [this](const std::string& stream) {
       std::optional<InputPosition> position;
@@ -37,6 +37,7 @@ class Run {
 
   void run() {
     InputMessage message;
+    stop_if_stale();
     for (PopResult result{}; !stop_ && (result = input_->next(message, log_.count() == 0 ? 200ms : 10ms)) !=
                                            PopResult::kClosed;) {
       if (result == PopResult::kItem) {
@@ -45,12 +46,15 @@ class Run {
         ++messages_;
         persist([&] { applier_->apply(message); });
       }
+      if (result != PopResult::kItem || applier_->has_halted()) stop_if_stale();
       const bool is_due = log_.count() >= config_.cadence.batch_rows ||
                           Clock::now() - batch_began_ >= config_.cadence.timeout;
       if (log_.count() == 0 || !is_due) continue;
       applier_->limit_waits(*input_);
       if (!applier_->is_inside_transaction()) commit();
     }
+    stop_if_stale();
+    if (!stop_) persist([&] { applier_->note_end_of_input(); });
     if (applier_->is_inside_transaction() && stop_)
       return log::info("Stopped inside a transaction, which is left for the next run.");
     if (applier_->is_inside_transaction())
@@ -62,6 +66,22 @@ class Run {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  // A target that cannot be reached at the start is more likely a mistake than an outage.
+  void connect() {
+    try {
+      applier_.emplace(config_);
+    } catch (const sql::TargetBusy&) {
+      persist([] {});
+    }
+  }
+
+  // It acknowledges nothing, since the input has given a message that was not applied.
+  void stop_if_stale() {
+    if (applier_->stale_tables().empty()) return;
+    persist([&] { applier_->commit(); });
+    throw Error("{}", applier_->stale_tables().explain());
+  }
 
   void commit() {
     std::map<std::string, InputPosition> positions;
@@ -131,9 +151,13 @@ class Run {
              " Mend the cause and start again, or name a dead_letter_file or dead_letter_topic to go on "
              "without it.";
     }
+    // A message that cannot be read cannot be cleared of the excluded columns either.
+    const InputMessage letter =
+        config_.hides_values ? InputMessage{.stream = message.stream, .place = message.place, .value = ""}
+                             : message;
     if (!config_.dead_letter_topic.empty())
-      input_->send_dead_letter(config_.dead_letter_topic, message, reason);
-    if (!config_.dead_letter_file.empty()) write_dead_letter(message, reason);
+      input_->send_dead_letter(config_.dead_letter_topic, letter, reason);
+    if (!config_.dead_letter_file.empty()) write_dead_letter(letter, reason);
     log::warn("{} It is a dead letter now.", what);
     given_up_.insert(index);
     ++dead_letters_;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "canonical.h"
+#include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/row_cursor.h"
 #include "rowcast/row/value_text.h"
@@ -15,8 +16,7 @@ namespace {
 
 std::uint64_t hash_of(const TableCheck::Texts& texts) {
   std::uint64_t hash = 1;
-  for (const auto& text : texts)
-    hash = (hash ^ (text ? std::hash<std::string>()(*text) : 0)) * 0x9E37'79B9'7F4A'7C15 + 1;
+  for (const auto& text : texts) hash = text ? mixed(hash, *text) : mixed(hash + 1, "");
   return hash;
 }
 
@@ -43,16 +43,17 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
       pace_(config.rows_per_second) {
   const std::vector<Column>& columns = table_.plan->table->columns;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (config.copy.excludes_column(columns[i].name)) continue;
-    if (const auto place = target_->shape.find_column_in_any_case(dialect_.column_name(columns[i].name))) {
+    const auto [form, target] = sql::copied_column(config.copy, dialect_, name(), columns[i], target_->shape);
+    const bool is_hashed = form == sql::CopiedColumn::Form::kHashed;
+    if (form == sql::CopiedColumn::Form::kMissing) missing_columns_.push_back(columns[i].name);
+    if (target != nullptr)
       fields_.push_back(
-          {i, &target_->shape.columns[*place], stored_kind(columns[i], target_->shape.columns[*place])});
-    } else {
-      missing_columns_.push_back(columns[i].name);
-    }
+          {i, target, is_hashed ? sql::Value::Kind::kText : stored_kind(columns[i], *target), is_hashed});
   }
+  // A hash does not lead back to the source's row, so such a table is compared as one without a key.
   for (const std::size_t column : table_.key) {
-    if (const auto field = std::ranges::find(fields_, column, &Field::column); field != fields_.end())
+    if (const auto field = std::ranges::find(fields_, column, &Field::column);
+        field != fields_.end() && !field->is_hashed)
       key_.push_back(&*field);
   }
   if (key_.size() != table_.key.size() || target_->shape.row_key().empty()) key_.clear();
@@ -77,7 +78,10 @@ Chunk TableCheck::next_chunk(const KeyLiterals& after) {
 
 TableCheck::Row TableCheck::source_row(const RowMap& row) {
   const auto value_of = [&](const Field& field) {
-    return dialect_.stored(row.plan->columns[field.column], row.after[field.column], *field.target, scratch_);
+    const ColumnPlan& column = row.plan->columns[field.column];
+    const Cell& cell = row.after[field.column];
+    return field.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
+                           : dialect_.stored(column, cell, *field.target, scratch_);
   };
   Row made;
   for (const Field& field : fields_) {
@@ -261,8 +265,9 @@ std::uint64_t TableCheck::compare_as_bags() {
   if (missing + extra == 0) suspects_.clear();
   if (missing + extra > 0)
     suspect({}, {{},
-                 fmt::format("has no key; {} rows are missing from the copy, and {} are only there", missing,
-                             extra),
+                 fmt::format("has {}; {} rows are missing from the copy, and {} are only there",
+                             std::ranges::any_of(fields_, &Field::is_hashed) ? "a hashed key" : "no key",
+                             missing, extra),
                  version});
   return rows;
 }
@@ -313,17 +318,16 @@ bool TableCheck::mark_steady(const std::map<Texts, Suspect>& earlier) {
 
 // Above those of the copy's rows, and below that of the stream's next change.
 std::uint64_t TableCheck::next_version() {
-  if (!is_versioned_) return 0;
-  const sql::Rows rows = copy_.session().idle().query(
-      fmt::format("SELECT max(_version) FROM {}", dialect_.qualified(target_->shape.name)));
-  return rows.empty() ? 1 : std::stoull(rows[0][0].value_or("0")) / 2 + 1;
+  return is_versioned_ ? sql::highest_version(copy_.session().idle(), target_->shape.name) + 1 : 0;
 }
 
 void TableCheck::repair() {
   const auto writer = copy_.open(table_.plan);
   std::uint64_t version = next_version();
   const auto write = [&](const RowMap& row) {
-    writer->write(row, key_.empty() ? version++ : version, sql::TableWriter::Mode::kMirror);
+    // Without a key, a later change of the same version would replace the row.
+    if (target_->shape.row_key().empty() && ++version % sql::kVersionStep == 0) ++version;
+    writer->write(row, version, sql::TableWriter::Mode::kMirror);
   };
   if (key_.empty() && !suspects_.empty()) {
     copy_.truncate(name());

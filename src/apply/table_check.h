@@ -22,6 +22,10 @@ class TableCheck {
     std::string finding;
     std::uint64_t source_version = 0;  // A hash of the source's row; 0 if it has none.
     bool is_steady = false;
+
+    [[nodiscard]] std::string about(const std::string& words) const {
+      return key.shown.empty() ? words : key.shown + ' ' + words;
+    }
   };
   static constexpr std::size_t kMostSuspects = 20000;
 
@@ -45,6 +49,7 @@ class TableCheck {
     std::size_t column;
     const Column* target;
     sql::Value::Kind kind;
+    bool is_hashed;
   };
   struct Row {
     Texts texts;

@@ -5,12 +5,12 @@
 #include <list>
 #include <thread>
 
-#include "rowcast/base/log.h"
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/base/text.h"
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/sql/sql_producer.h"
 #include "rowcast/state/checkpoint.h"
+#include "stale_tables.h"
 #include "table_check.h"
 
 namespace rowcast {
@@ -25,7 +25,7 @@ class Verification {
         reader_(source, std::size_t{2} << 20),
         copy_(config.copy) {}
 
-  bool run() {
+  VerifyOutcome run() {
     std::vector<ReadableTable> tables = open_tables();
     std::uint64_t expected = 0;
     for (const ReadableTable& table : tables) expected += table.expected_rows;
@@ -39,16 +39,30 @@ class Verification {
       if (check->suspects().empty()) checks_.pop_back();
     }
     conclude();
-    print_(fmt::format(
-        "Compared {} rows in {} tables: {}.\n", rows_, tables.size(),
-        found_ == 0 ? "the copy is equal"
-                    : fmt::format("{} differences{}", found_,
-                                  config_.repairs ? fmt::format(", of which {} are left", left_) : "")));
-    return (config_.repairs ? left_ : found_) == 0;
+    print_(fmt::format("Compared {} rows in {} tables: {}.\n", rows_, tables.size(), summary()));
+    if ((config_.repairs ? left_ : found_) > 0) return VerifyOutcome::kDifferent;
+    if (busy_ > 0) return VerifyOutcome::kUnsure;
+    if (config_.repairs) let_apply_go_on();
+    return VerifyOutcome::kEqual;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  void let_apply_go_on() {
+    StaleTables stale(copy_.book(), config_.copy.client_id);
+    stale.remove_if(config_.copy.captures);
+    std::vector<sql::Statement> statements;
+    stale.save(statements);
+    if (!statements.empty()) copy_.commit(std::move(statements)).get();
+  }
+
+  [[nodiscard]] std::string summary() const {
+    if (found_ + left_ + busy_ == 0) return "the copy is equal";
+    return fmt::format(
+        "{} differences{}{}", found_, config_.repairs ? fmt::format(", of which {} are left", left_) : "",
+        busy_ > 0 ? fmt::format(", and {} that kept changing and could not be compared", busy_) : "");
+  }
 
   std::vector<ReadableTable> open_tables() {
     std::vector<TableName> names = Catalogue(source_.sql()).table_names();
@@ -69,14 +83,18 @@ class Verification {
       report(name, "is missing from the copy", config_.repairs);
     }
     if (config_.repairs) {
-      copy_.start_snapshot(*table.plan->table, false);
+      copy_.prepare(*table.plan->table);
       copy_.commit({}).get();
     }
     return copy_.find(name) != nullptr;
   }
 
-  void report(const TableName& name, std::string_view finding, bool is_mended) {
+  void print_finding(const TableName& name, std::string_view finding) {
     print_(printable(fmt::format("{}.{} {}", name.database, name.table, finding)) + '\n');
+  }
+
+  void report(const TableName& name, std::string_view finding, bool is_mended) {
+    print_finding(name, finding);
     ++found_;
     left_ += is_mended ? 0 : 1;
   }
@@ -109,7 +127,7 @@ class Verification {
     }
   }
 
-  // A row that keeps changing at the source keeps being written to the copy, and is no finding.
+  // A row that keeps changing at the source keeps being written to the copy, so a difference proves nothing.
   void settle() {
     constexpr int kMostRounds = 3;
     for (int round = 0; round < kMostRounds; ++round) {
@@ -128,20 +146,19 @@ class Verification {
     for (TableCheck& check : checks_) {
       for (const auto& entry : check.suspects()) {
         const TableCheck::Suspect& suspect = entry.second;
-        if (suspect.is_steady)
-          report(check.name(), suspect.key.shown + (suspect.key.shown.empty() ? "" : " ") + suspect.finding,
-                 config_.repairs);
-        if (!suspect.is_steady)
-          log::debug("{} {} kept changing, and could not be compared.", check.name().quoted(),
-                     suspect.key.shown);
+        if (suspect.is_steady) report(check.name(), suspect.about(suspect.finding), config_.repairs);
       }
       if (config_.repairs) check.repair();
     }
     if (config_.repairs) settle();
     for (TableCheck& check : checks_) {
-      if (config_.repairs)
-        left_ +=
-            std::ranges::count_if(check.suspects(), [](const auto& entry) { return entry.second.is_steady; });
+      for (const auto& entry : check.suspects()) {
+        const TableCheck::Suspect& suspect = entry.second;
+        left_ += config_.repairs && suspect.is_steady ? 1 : 0;
+        if (suspect.is_steady) continue;
+        print_finding(check.name(), suspect.about("kept changing, and could not be compared"));
+        ++busy_;
+      }
       check.forget();
     }
   }
@@ -155,11 +172,13 @@ class Verification {
   std::uint64_t rows_ = 0;
   std::uint64_t found_ = 0;
   std::uint64_t left_ = 0;
+  std::uint64_t busy_ = 0;
 };
 
 }  // namespace
 
-bool verify(Source& source, const VerifyConfig& config, const std::function<void(std::string_view)>& print) {
+VerifyOutcome verify(Source& source, const VerifyConfig& config,
+                     const std::function<void(std::string_view)>& print) {
   source.connect(nullptr);
   return Verification(source, config, print).run();
 }

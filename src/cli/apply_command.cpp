@@ -31,9 +31,14 @@ void apply_command(const Options& options) {
   if (!options.given("sql_url") && !options.given("jdbcUrl"))
     throw Error("rowcast apply needs a database. Add --sql_url=URL.");
   const Filter filter(options.text("filter"));
-  ApplyConfig config{
-      input_config(options, true), copy_config(options, filter),     copy_cadence(options),
-      flat_config(options),        options.text("dead_letter_file"), options.text("dead_letter_topic")};
+  ApplyConfig config{input_config(options, true),
+                     copy_config(options, filter),
+                     copy_cadence(options),
+                     flat_config(options),
+                     options.text("dead_letter_file"),
+                     options.text("dead_letter_topic"),
+                     filter,
+                     options.given("exclude_columns")};
   config.copy.has_source = false;
   config.input.group = "rowcast-" + config.copy.client_id;
   apply_input(config, requests.stop);

@@ -2,6 +2,8 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/cli/commands.h"
+#include "rowcast/format/naming.h"
+#include "rowcast/input/change_filter.h"
 #include "rowcast/input/printer.h"
 #include "rowcast/io/file.h"
 #include "wiring.h"
@@ -14,9 +16,16 @@ void read_command(const Options& options) {
   const PrintStyle style = options.flag("json") ? PrintStyle::kJson
                            : has_colour         ? PrintStyle::kColour
                                                 : PrintStyle::kPlain;
+  const Filter rules(options.text("filter"));
+  ChangeFilter filter(rules);
+  const ExcludedColumns excluded(options.text("exclude_columns"));
+  const HidesColumn hides = [&](const TableName& table, std::string_view column) {
+    return excluded.contains(table, column);
+  };
+  const bool has_filter = options.given("filter");
   const auto input = open_input(input_config(options, false));
   File output = File::standard_output();
-  MessageParser parser;
+  MessageParser parser({.hides_column = hides});
   Buffer text;
   std::uint64_t undecoded = 0;
   const auto print = [&] {
@@ -30,8 +39,9 @@ void read_command(const Options& options) {
          PopResult::kClosed;) {
       try {
         if (result == PopResult::kItem)
-          parser.parse(message,
-                       [&](const ParsedChange& change) { print_change(message, change, style, text); });
+          parser.parse(message, [&](const ParsedChange& change) {
+            if (!has_filter || filter.includes(change)) print_change(message, change, style, hides, text);
+          });
       } catch (const DecodeError& failure) {
         print();
         log::error("Cannot decode the message at {} of {}: {}.", message.place, message.stream,

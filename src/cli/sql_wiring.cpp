@@ -5,6 +5,7 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/cli/settings.h"
+#include "rowcast/format/keyed_hash.h"
 #include "rowcast/format/naming.h"
 #include "wiring.h"
 
@@ -34,6 +35,11 @@ std::optional<bool> is_same_server(const Endpoint& source, const sql::Url& url) 
   }
 }
 
+std::function<std::string(std::string_view)> key_hash(const Options& options) {
+  if (!options.given("mask_key")) return {};
+  return [secret = options.text("mask_key")](std::string_view text) { return keyed_hash(secret, text); };
+}
+
 }  // namespace
 
 sql::CopyConfig copy_config(const Options& options, const Filter& filter) {
@@ -42,9 +48,15 @@ sql::CopyConfig copy_config(const Options& options, const Filter& filter) {
           .follows_ddl = options.flag("sql_ddl"),
           .drops_tables = options.flag("sql_drop_tables"),
           .batch_bytes = options.number("memory_limit") / 16,
-          .captures = [&filter](const TableName& name) { return filter.may_copy(name); },
+          .captures =
+              [&filter](const TableName& name) {
+                return filter.may_copy(name) && !is_server_database(name.database);
+              },
           .excludes_column = [excluded = ExcludedColumns(options.text("exclude_columns"))](
-                                 std::string_view name) { return excluded.contains(name); }};
+                                 const TableName& table,
+                                 std::string_view column) { return excluded.contains(table, column); },
+          .hash_key = key_hash(options),
+          .has_clear_keys = options.flag("clear_keys")};
 }
 
 sql::Cadence copy_cadence(const Options& options) {
@@ -83,11 +95,15 @@ InputConfig input_config(const Options& options, bool follows_brokers) {
   const bool follows =
       options.flag("follow") ||
       (options.given("stop_at_end") ? !options.flag("stop_at_end") : follows_brokers && is_broker_url(url));
-  return {
-      .url = url, .follows = follows, .kafka = options.under("kafka."), .pulsar = pulsar_settings(options)};
+  return {.url = url,
+          .follows = follows,
+          .skips_gaps = options.flag("skip"),
+          .kafka = options.under("kafka."),
+          .pulsar = pulsar_settings(options)};
 }
 
 PulsarSettings pulsar_settings(const Options& options) {
+  refuse_login_in_url("pulsar_url", options.text("pulsar_url"));
   return {.url = options.text("pulsar_url"),
           .token = options.text("pulsar_token"),
           .tls_ca = options.text("pulsar_tls_ca"),

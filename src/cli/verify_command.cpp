@@ -7,18 +7,22 @@ namespace rowcast {
 
 int verify_command(const Options& options) {
   constexpr int kDifferentStatus = 3;
+  constexpr int kUnsureStatus = 4;
   if (!options.given("sql_url")) throw Error("rowcast verify needs the copy. Add --sql_url=URL.");
   VerifyConfig config{.filter = Filter(options.text("filter")),
                       .repairs = options.flag("repair"),
                       .patience = std::chrono::seconds(options.number("patience")),
                       .rows_per_second = options.number("snapshot_rows_per_second")};
   narrow_to_copy(options, config.filter);
-  config.filter.hide_state(state_config(options, true).database);
+  config.filter.hide_state(state_config(options, true).hidden_database());
   config.copy = copy_config(options, config.filter);
   config.copy.is_bystander = true;
   Source source = source_of(options, options.flag("gtid_mode"));
   File output = File::standard_output();
-  return verify(source, config, [&](std::string_view line) { output.write(line); }) ? 0 : kDifferentStatus;
+  const VerifyOutcome outcome = verify(source, config, [&](std::string_view line) { output.write(line); });
+  return outcome == VerifyOutcome::kEqual       ? 0
+         : outcome == VerifyOutcome::kDifferent ? kDifferentStatus
+                                                : kUnsureStatus;
 }
 
 }  // namespace rowcast

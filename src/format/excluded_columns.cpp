@@ -81,11 +81,6 @@ bool ExcludedColumns::contains(const TableName& table, std::string_view column) 
   });
 }
 
-bool ExcludedColumns::contains(std::string_view column) const {
-  return std::ranges::any_of(rules_,
-                             [&](const Rule& rule) { return matches_in_any_case(rule.column, column); });
-}
-
 bool ExcludedColumns::may_cover(const TableName& table) const {
   return std::ranges::any_of(rules_,
                              [&](const Rule& rule) { return !rule.is_second_reading && rule.covers(table); });

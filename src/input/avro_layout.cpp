@@ -78,7 +78,7 @@ void read_avro(std::string_view datum, const TakeDraft& take) {
   Draft draft{.print = [](const DraftColumn&, const Datum& value, const Column&) { return value.text; }};
   ParsedChange& head = draft.head;
   reader.number();
-  reader.number();
+  const std::string seqno = std::to_string(reader.number());
   const std::string_view name = reader.counted();
   const std::int64_t operation = reader.number();
   if (operation < 0 || operation > kDdl) throw DecodeError("it is in none of the four layouts");
@@ -97,8 +97,9 @@ void read_avro(std::string_view datum, const TakeDraft& take) {
   reader.items([&] { draft.key.emplace_back(reader.counted()); });
   head.table.database = reader.counted();
   head.table.table = name.substr(std::min(name.size(), head.table.database.size() + 1));
-  reader.number();
-  reader.counted();
+  head.time = reader.number() / 1000;
+  const std::string_view position = reader.counted();
+  if (head.row.snapshot == SnapshotMark::kNone) draft.origin.parts = {seqno, position};
   if (reader.number() != 0) reader.counted();
   if (reader.number() != 0) reader.number();
   if (reader.number() != 0) head.text = reader.counted();

@@ -89,6 +89,21 @@ void read_envelope(const JsonObject& payload, std::string_view schema, Draft& dr
   draft.take_image(payload.raw("after"), &DraftColumn::after);
 }
 
+void read_origin(const JsonObject& payload, const JsonObject& source, Draft& draft) {
+  ParsedChange& head = draft.head;
+  head.time = parse_integer<std::int64_t>(source.raw("ts_ms")).value_or(0) / 1000;
+  if (head.row.snapshot == SnapshotMark::kNone) {
+    const auto row = parse_integer<std::uint64_t>(source.raw("row"));
+    if (row)
+      draft.origin = {
+          {source.raw("pos"), source.raw("file"), source.raw("server_id")}, row, payload.raw("ts_ns")};
+  } else if (source.raw("snapshot").starts_with("\"first")) {
+    head.row.snapshot = SnapshotMark::kFirstOfTable;
+  } else if (source.raw("snapshot").starts_with("\"last")) {
+    head.row.snapshot = SnapshotMark::kLastOfTable;
+  }
+}
+
 }  // namespace
 
 void read_debezium(const JsonObject& value, std::string_view key, const TakeDraft& take) {
@@ -104,6 +119,7 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeDraf
     if (payload.has("ddl") && (!is_made_up || head.text.starts_with("CREATE TABLE")))
       head.kind = ParsedChange::Kind::kStatement;
     if (!payload.has("ddl")) read_envelope(payload, has_schema(value) ? value.raw("schema") : "", draft);
+    if (head.kind == ParsedChange::Kind::kRow) read_origin(payload, source, draft);
   } else if (payload.has("status")) {
     head.text = payload.text("status") + ' ' + payload.text("id");
     head.place =
@@ -121,7 +137,7 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeDraf
   take(draft);
 }
 
-// Only the topic's name says which table it is of.
+// Only the topic's name hints at its table, and several names can give one topic.
 void read_tombstone(std::string_view topic, std::string_view key, const TakeDraft& take) {
   Draft draft;
   draft.print = print_debezium;

@@ -23,11 +23,20 @@ struct DraftColumn {
   Datum after;
 };
 
+// Where a row stood in the source's stream.
+struct Origin {
+  std::array<std::string_view, 3> parts;  // None if the first is empty.
+  // Where the parts name only its event, which those of a compressed transaction have in common.
+  std::optional<std::uint64_t> row_in_event;
+  std::string_view sent_at;
+};
+
 // A change whose values have yet to get types.
 struct Draft {
   ParsedChange head;
   std::vector<DraftColumn> columns;
   std::vector<std::string> key;
+  Origin origin;
   // Gives a value as the server would print it in such a column. Throws DecodeError.
   std::string (*print)(const DraftColumn& from, const Datum& datum, const Column& column) = nullptr;
 

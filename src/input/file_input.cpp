@@ -6,9 +6,11 @@
 #include <thread>
 
 #include "avro_reader.h"
+#include "rotation.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/read_ahead.h"
 #include "rowcast/base/text.h"
+#include "rowcast/format/json_syntax.h"
 #include "rowcast/io/file.h"
 #include "sources.h"
 
@@ -16,6 +18,7 @@ namespace rowcast {
 namespace {
 
 constexpr std::size_t kReadBytes = std::size_t{256} << 10;
+constexpr std::size_t kHeadBytes = std::size_t{16} << 10;
 constexpr std::size_t kLargestMessage = std::size_t{2} << 30;
 
 // Lines, or the records of an Avro container. A position is the count of earlier contents under this name,
@@ -23,12 +26,23 @@ constexpr std::size_t kLargestMessage = std::size_t{2} << 30;
 class FileInput final : public Input {
  public:
   explicit FileInput(const InputConfig& config)
-      : file_(config.url == "-" ? File::standard_input() : File::open(config.url, O_RDONLY)),
-        stream_(config.url == "-" ? "stdin"
+      : stream_(config.url == "-" ? "stdin"
                                   : std::filesystem::absolute(config.url).lexically_normal().string()),
-        follows_(config.follows && file_.size()),
+        follows_(config.follows),
+        skips_gaps_(config.skips_gaps),
         done_(config.last_done(stream_)),
-        position_{done_ ? (*done_)[kGeneration] : 0} {}
+        position_{done_ ? (*done_)[kGeneration] : 0} {
+    const bool is_stdin = config.url == "-";
+    const bool has_moved = !is_stdin && done_ && !std::filesystem::exists(stream_);
+    if (is_stdin) {
+      file_ = File::standard_input();
+    } else if (!has_moved) {
+      open(stream_);
+    }
+    follows_ &= has_moved || file_->size();
+    if (done_ && (has_moved || (listed_ && !prefix_at(*done_).begins(*file_))))
+      find_old_file(follows_ ? Lack::kStops : Lack::kStopsIfRotated);
+  }
 
   PopResult next(InputMessage& message, std::chrono::milliseconds wait) override {
     for (;;) {
@@ -37,7 +51,13 @@ class FileInput final : public Input {
         message = {.stream = stream_, .position = position_, .place = place_, .value = value};
         return PopResult::kItem;
       }
+      if (done_ == position_) done_.reset();
       if (ended_ && done_ && position_[kOffset] > 0) {
+        start_over();
+      } else if (ended_ && successor_) {
+        log::info("Going on in {}, after a rotation.", successor_->path.string());
+        file_ = std::exchange(successor_file_, std::nullopt);
+        listed_ = std::exchange(successor_, std::nullopt);
         start_over();
       } else if (ended_) {
         return PopResult::kClosed;
@@ -50,37 +70,135 @@ class FileInput final : public Input {
  private:
   enum { kGeneration, kOffset, kFirstSum, kSum };
 
+  // What it means if the file that was being read is nowhere to be found.
+  enum class Lack { kStops, kStopsIfRotated, kWarns };
+
+  static input::ReadPrefix prefix_at(const InputPosition& position) {
+    return {static_cast<std::uint64_t>(position[kOffset]), static_cast<std::uint32_t>(position[kSum])};
+  }
+
+  void open(const std::filesystem::path& path) {
+    do {
+      listed_ = input::ListedFile::at(path);
+      file_ = File::open(path, O_RDONLY);
+    } while (listed_ && input::ListedFile::at(path).value_or(input::ListedFile{}).id != listed_->id);
+  }
+
+  // The name no longer leads to the bytes up to `done_`, and more may have followed them.
+  void find_old_file(Lack lack) {
+    const auto moved = input::find_moved(stream_, prefix_at(done_.value_or(position_)));
+    if (moved && !moved->is_packed()) {
+      log::info("{} has been rotated, so the rest of {} comes first.", stream_, moved->path.string());
+      open(moved->path);
+      rewind(position_[kGeneration]);
+      return;
+    }
+    if (!moved) {
+      const std::string cause = fmt::format(
+          "{} no longer holds what was read up to byte {}, and no file beside it does, so whatever followed "
+          "that is missing.",
+          stream_, done_.value_or(position_)[kOffset]);
+      if (!skips_gaps_ &&
+          (lack == Lack::kStops || (lack == Lack::kStopsIfRotated && !input::rotated_files(stream_).empty())))
+        throw Error(
+            "{} Put the rotated file back into that folder, unpacked, or start with --skip to go on without "
+            "it.",
+            cause);
+      log::warn("{} Going on from the start of what it holds now.", cause);
+      open(stream_);
+    } else {
+      file_.reset();
+      listed_ = moved;
+    }
+    start_over();
+  }
+
+  // The writer has left a file once a later one has content. Returns whether there is one.
+  bool find_successor() {
+    if (successor_ || !listed_) return successor_.has_value();
+    const auto current = input::ListedFile::at(stream_);
+    if (current && current->id == listed_->id) {
+      listed_ = current;
+      return false;
+    }
+    const std::vector<input::ListedFile> rotated = input::rotated_files(stream_);
+    auto later = std::ranges::find(rotated, listed_->id, &input::ListedFile::id);
+    if (later != rotated.end()) {
+      listed_ = *later++;
+    } else {
+      later = std::ranges::upper_bound(rotated, listed_->modified, {}, &input::ListedFile::modified);
+    }
+    later = std::find_if(later, rotated.end(), [&](const input::ListedFile& file) {
+      if (!file.is_packed()) return file.size > 0;
+      if (skips_gaps_ || prefix_at(position_).is_all_of(file) || input::ReadPrefix{}.is_all_of(file))
+        return false;
+      throw Error(
+          "{} may hold messages that come before those of {}. Unpack it, or start with --skip to go on "
+          "without it.",
+          file.path.string(), stream_);
+    });
+    const auto next = later != rotated.end() ? *later : current;
+    if (!next || next->size == 0) return false;
+    File file = File::open(next->path, O_RDONLY);
+    // A rotation in the meantime may have put another file in between.
+    const auto is_still_there = [](const input::ListedFile& each) {
+      return input::ListedFile::at(each.path).value_or(input::ListedFile{}).id == each.id;
+    };
+    if (!is_still_there(*next) || (current && !is_still_there(*current))) return find_successor();
+    successor_file_ = std::move(file);
+    successor_ = next;
+    return true;
+  }
+
+  // Whether the file has been emptied in place, as copytruncate does, even if it has grown again since.
+  [[nodiscard]] bool was_emptied() const {
+    if (!file_ || !listed_) return false;
+    std::string now(std::min<std::size_t>(head_.size(), position_[kOffset]), '\0');
+    return file_->size() < static_cast<std::uint64_t>(position_[kOffset]) ||
+           file_->read_at(0, now.data(), now.size()) < now.size() || !head_.starts_with(now);
+  }
+
   bool fill(std::chrono::milliseconds wait) {
     if (unread().size() > kLargestMessage)
       throw Error("{} has a message of more than 2 GiB, which is the limit. Check that it is the right file.",
                   stream_);
     if (follows_ && std::exchange(unread_is_stale_, false)) fetch_again();
     const auto fetch_some = [&](char* into, std::size_t most) { return fetch(into, most, wait); };
-    return input_.fill(unread().size() + 1, kReadBytes, fetch_some) || ended_;
+    const bool was_at_end = std::exchange(is_at_end_, false);
+    const bool has_more = input_.fill(unread().size() + 1, kReadBytes, fetch_some);
+    if (!was_emptied()) return has_more || ended_;
+    if (!done_) done_ = position_;
+    find_old_file(was_at_end ? Lack::kWarns : Lack::kStops);
+    return true;
   }
 
   // A producer that restarts cuts off an unfinished message, and may write another in its place.
   void fetch_again() {
     input_.reset(2 * kReadBytes);
     fetched_ = static_cast<std::uint64_t>(position_[kOffset]);
+    head_.resize(std::min<std::size_t>(head_.size(), fetched_));
     searched_ = 0;
   }
 
   // Returns 0 if nothing came in time, or with `ended_` set.
   std::size_t fetch(char* into, std::size_t most, std::chrono::milliseconds wait) {
     std::size_t count = copy_ && fetched_ < copied_ ? copy_->read_at(fetched_, into, most) : 0;
-    if (count == 0 && file_.size()) {
-      if (*file_.size() < fetched_)
-        throw Error("{} has shrunk. Start again to read what it holds now.", stream_);
-      count = file_.read_at(fetched_, into, most);
-    } else if (count == 0) {
-      if (!file_.awaits_reading(wait)) return 0;
-      count = file_.read(into, most);
+    // Only an end that is met after the successor was found is the last.
+    const bool is_last_read = successor_.has_value();
+    if (count == 0 && file_ && file_->size()) {
+      count = file_->read_at(fetched_, into, most);
+    } else if (count == 0 && file_) {
+      if (!file_->awaits_reading(wait)) return 0;
+      count = file_->read(into, most);
       if (done_) keep_copy({into, count});
     }
+    if (fetched_ == head_.size()) head_.append(into, std::min(count, kHeadBytes - head_.size()));
     fetched_ += count;
-    ended_ = count == 0 && !follows_;
-    if (count == 0 && follows_) {
+    if (count > 0) return count;
+    if (!is_last_read && find_successor()) return fetch(into, most, wait);
+    is_at_end_ = true;
+    ended_ = is_last_read || !follows_;
+    if (!ended_) {
       std::this_thread::sleep_for(wait);
       unread_is_stale_ = true;
     }
@@ -106,8 +224,12 @@ class FileInput final : public Input {
   }
 
   void start_over() {
-    position_ = {position_[kGeneration] + 1};
     done_.reset();
+    rewind(position_[kGeneration] + 1);
+  }
+
+  void rewind(std::int64_t generation) {
+    position_ = {generation};
     fetch_again();
     sync_marker_.clear();
     ended_ = false;
@@ -153,7 +275,13 @@ class FileInput final : public Input {
       place_ = fmt::format("byte {}", position_[kOffset]);
       consume(std::min(line.size() + 1, unread().size()));
       line = without_byte_order_mark(line);
-      if (!trim(line).empty()) return trim(line);
+      if (std::string_view rest = line;
+          end == std::string_view::npos && successor_ && !done_ && take_json_value(rest).empty()) {
+        log::warn("A rotated file ends in a torn line at {}, which its producer writes again after a crash.",
+                  place_);
+      } else if (!trim(line).empty()) {
+        return trim(line);
+      }
     }
     searched_ = unread().size();
     return std::nullopt;
@@ -195,9 +323,15 @@ class FileInput final : public Input {
                 position_[kOffset]);
   }
 
-  File file_;
   std::string stream_;
   bool follows_;
+  bool skips_gaps_;
+  std::optional<File> file_;                 // Empty if all of it has been read, and it is packed now.
+  std::optional<input::ListedFile> listed_;  // Empty for a pipe.
+  std::optional<File> successor_file_;
+  std::optional<input::ListedFile> successor_;
+  std::string head_;                   // The first bytes that were fetched.
+  bool is_at_end_ = false;             // At the last fetch.
   std::optional<InputPosition> done_;  // Until it is found, or known not to be there.
   InputPosition position_;
   std::string place_;

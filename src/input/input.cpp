@@ -1,6 +1,9 @@
 #include "rowcast/input/input.h"
 
+#include <filesystem>
+
 #include "rowcast/base/error.h"
+#include "rowcast/base/text.h"
 #include "sources.h"
 
 namespace rowcast {
@@ -12,8 +15,18 @@ void Input::send_dead_letter(const std::string& /*topic*/, const InputMessage& /
 
 bool is_broker_url(std::string_view url) { return url.find("://") != std::string_view::npos; }
 
+void refuse_login_in_url(std::string_view option, std::string_view url) {
+  const std::string words = to_ascii_lower(url);
+  const auto has = [&](std::string_view part) { return words.find(part) != std::string::npos; };
+  if ((has(":") && has("@")) || has("password=") || has("token=")) {
+    throw Error("{} takes no login. Use kafka.sasl.username and kafka.sasl.password, or pulsar_token.",
+                option);
+  }
+}
+
 std::unique_ptr<Input> open_input(const InputConfig& config) {
   const std::string& url = config.url;
+  if (std::error_code ignored; !std::filesystem::exists(url, ignored)) refuse_login_in_url("input", url);
   if (!is_broker_url(url)) return open_file_input(config);
   const std::size_t host = url.find("://") + 3;
   const std::size_t slash = url.find('/', host);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <libdeflate.h>
 
 #include <set>
 #include <span>
@@ -18,6 +19,18 @@ constexpr int kBrokerPatienceMs = 15'000;
 
 std::string stream_of(std::string_view topic, std::int32_t partition) {
   return fmt::format("{}/{}", topic, partition);
+}
+
+// Beside the offset, a position has what tells the message from that of a topic which was made anew.
+// A checksum of 0 is none.
+enum KafkaPositionPart { kMessageOffset, kMessageTime, kMessageSum };
+
+[[noreturn]] void refuse_gap(std::string_view stream, std::string_view cause) {
+  throw Error(
+      "The next message of {} is gone: {}. To go on from the earliest one that is there, use another "
+      "client_id, and mend "
+      "the copy with rowcast verify --repair.",
+      stream, cause);
 }
 
 class KafkaInput final : public Input {
@@ -74,8 +87,8 @@ class KafkaInput final : public Input {
       if (!event_) return PopResult::kTimedOut;
       switch (rd_kafka_event_type(event_.get())) {
         case RD_KAFKA_EVENT_FETCH:
-          describe(*rd_kafka_event_message_next(event_.get()), message);
-          return PopResult::kItem;
+          if (take(*rd_kafka_event_message_next(event_.get()), message)) return PopResult::kItem;
+          break;
         case RD_KAFKA_EVENT_REBALANCE:
           assign(rd_kafka_event_error(event_.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS
                      ? rd_kafka_event_topic_partition_list(event_.get())
@@ -133,6 +146,11 @@ class KafkaInput final : public Input {
   }
 
  private:
+  struct Resumed {
+    InputPosition done;
+    std::int64_t earliest;
+  };
+
   PartitionList find_partitions() const {
     const rd_kafka_metadata_t* found = nullptr;
     if (const auto code = rd_kafka_metadata(consumer_.get(), 1, nullptr, &found, kBrokerPatienceMs);
@@ -154,14 +172,58 @@ class KafkaInput final : public Input {
 
   void assign(rd_kafka_topic_partition_list_t* partitions) {
     unfinished_.clear();
+    unconfirmed_.clear();
     is_assigned_ = partitions != nullptr;
     for (int i = 0; is_assigned_ && i < partitions->cnt; ++i) {
       rd_kafka_topic_partition_t& partition = partitions->elems[i];
-      const auto done =
-          config_.last_done(*unfinished_.insert(stream_of(partition.topic, partition.partition)).first);
-      partition.offset = done ? (*done)[0] + 1 : RD_KAFKA_OFFSET_BEGINNING;
+      const std::string& stream = *unfinished_.insert(stream_of(partition.topic, partition.partition)).first;
+      const auto done = config_.last_done(stream);
+      partition.offset = done ? resume_offset(partition, stream, *done) : RD_KAFKA_OFFSET_BEGINNING;
     }
     rd_kafka_assign(consumer_.get(), partitions);
+  }
+
+  // Where it is still there, the last message that was applied is read again, to see that it is the same.
+  std::int64_t resume_offset(const rd_kafka_topic_partition_t& partition, const std::string& stream,
+                             const InputPosition& done) {
+    const std::int64_t last = done[kMessageOffset];
+    std::int64_t earliest = 0;
+    std::int64_t end = 0;
+    if (rd_kafka_query_watermark_offsets(consumer_.get(), partition.topic, partition.partition, &earliest,
+                                         &end, kBrokerPatienceMs) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      if (end <= last) refuse_gap(stream, "the topic was made anew, or has lost its end");
+      if (earliest > last + 1) refuse_gap(stream, "the topic's retention has dropped it");
+      if (earliest > last) return earliest;
+    }
+    if (done[kMessageSum] != 0) unconfirmed_[stream] = {done, earliest};
+    return done[kMessageSum] != 0 ? last : last + 1;
+  }
+
+  // False for the message that was read again.
+  bool take(const rd_kafka_message_t& fetched, InputMessage& message) {
+    describe(fetched, message);
+    if (unconfirmed_.empty()) return true;
+    const auto resumed = unconfirmed_.extract(stream_);
+    if (!resumed) return true;
+    const InputPosition& done = resumed.mapped().done;
+    const bool is_that_offset = fetched.offset == done[kMessageOffset];
+    if (is_that_offset ? message.position != done
+                       : begins_later(rd_kafka_topic_name(fetched.rkt), fetched.partition, resumed.mapped()))
+      refuse_gap(stream_, "the topic was made anew");
+    return !is_that_offset;
+  }
+
+  // Compaction can have removed the last message, but leaves none before it that is newer.
+  bool begins_later(const char* topic, std::int32_t partition, const Resumed& resumed) const {
+    const PartitionList times(rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(times.get(), topic, partition)->offset = resumed.done[kMessageTime] + 1;
+    if (resumed.done[kMessageTime] <= 0) return false;
+    if (const auto code = rd_kafka_offsets_for_times(consumer_.get(), times.get(), kBrokerPatienceMs);
+        code != RD_KAFKA_RESP_ERR_NO_ERROR)
+      throw Error("Cannot ask Kafka where {} begins: {}. Start again.", stream_of(topic, partition),
+                  rd_kafka_err2str(code));
+    const std::int64_t first_newer = times->elems[0].offset;
+    return first_newer == resumed.earliest && first_newer < resumed.done[kMessageOffset];
   }
 
   void take_error() {
@@ -171,13 +233,12 @@ class KafkaInput final : public Input {
         rd_kafka_event_topic_partition(event_.get()));
     const std::string stream = partition ? stream_of(partition->topic, partition->partition) : server_;
     if (code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      if (const auto resumed = unconfirmed_.extract(stream);
+          resumed && begins_later(partition->topic, partition->partition, resumed.mapped()))
+        refuse_gap(stream, "the topic was made anew");
       unfinished_.erase(stream);
     } else if (code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      throw Error(
-          "The next message of {} is gone: the topic was made anew, or has dropped it by age. To go on from "
-          "the earliest one that is left, use another client_id, and mend the copy with rowcast verify "
-          "--repair.",
-          stream);
+      refuse_gap(stream, "the topic was made anew, or its retention has dropped it");
     } else if (partition &&
                (code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED ||
                 code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION)) {
@@ -200,7 +261,8 @@ class KafkaInput final : public Input {
     stream_ = stream_of(topic, fetched.partition);
     place_ = fmt::format("offset {}", fetched.offset);
     message = {.stream = stream_,
-               .position = {fetched.offset},
+               .position = {fetched.offset, rd_kafka_message_timestamp(&fetched, nullptr),
+                            std::int64_t{libdeflate_crc32(0, fetched.payload, fetched.len)} + 1},
                .place = place_,
                .topic = topic,
                .key = {static_cast<const char*>(fetched.key), fetched.key_len}};
@@ -218,6 +280,7 @@ class KafkaInput final : public Input {
   kafka::Event event_;
   bool is_assigned_ = false;
   std::set<std::string> unfinished_;
+  std::map<std::string, Resumed> unconfirmed_;  // Until their first message.
   rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string stream_;
   std::string place_;

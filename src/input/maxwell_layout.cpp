@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "draft.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
@@ -36,6 +38,12 @@ void read_maxwell_row(const JsonObject& value, const std::string& type, Draft& d
   head.place = value.has("commit") ? ParsedChange::Place::kLast
                : head.index        ? ParsedChange::Place::kInside
                                    : ParsedChange::Place::kUnmarked;
+  head.time = parse_integer<std::int64_t>(value.raw("ts")).value_or(0);
+  // A GTID outlasts a failover. The rows of MyISAM and XA have no xid.
+  for (const std::string_view name : {"gtid", "xid", "position"}) {
+    if (head.place == ParsedChange::Place::kUnmarked || !draft.origin.parts[0].empty()) break;
+    draft.origin.parts = {value.raw(name), value.raw("xoffset")};
+  }
   if (value.raw("data").empty()) throw DecodeError("it has no data");
   draft.take_image(value.raw("data"), type == "delete" ? &DraftColumn::before : &DraftColumn::after);
   if (type != "update") return;
@@ -79,6 +87,10 @@ void read_maxwell(const JsonObject& value, std::string_view key, const TakeDraft
   if (type == "insert" || type == "update" || type == "delete" || type == "bootstrap-insert") {
     read_maxwell_row(value, type, draft);
     draft.key = value.has("primary_key_columns") ? value.texts("primary_key_columns") : columns_in_key(key);
+  } else if (value.has("partitions")) {
+    draft.head.kind = kPartitions;
+    draft.head.partition_change = type;
+    draft.head.text = fmt::format("{}", fmt::join(value.texts("partitions"), ", "));
   } else if (value.has("sql")) {
     draft.head.kind = kStatement;
     draft.head.text = value.text("sql");

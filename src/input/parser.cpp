@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "draft.h"
+#include "row_identity.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/packed_rows.h"
@@ -88,21 +89,27 @@ Column packable(Column column, const DraftColumn& from) {
 
 class MessageParser::Builder {
  public:
-  explicit Builder(Hints hints) : hints_(std::move(hints)) {}
+  explicit Builder(Context context) : context_(std::move(context)) {}
 
-  void finish(Draft& draft, const Table* hint, const Take& take) {
+  void finish(Draft& draft, std::string_view topic, const Table* hint, const Take& take) {
     ParsedChange& change = draft.head;
-    if (change.kind != ParsedChange::Kind::kRow && change.kind != ParsedChange::Kind::kTombstone)
-      return take(change);
+    const auto has_row = [&] {
+      return change.kind == ParsedChange::Kind::kRow || change.kind == ParsedChange::Kind::kTombstone;
+    };
+    if (has_row() && !topic.empty() && context_.place_in_topic) context_.place_in_topic(topic, change);
+    if (!has_row()) return take(change);
     if (draft.columns.empty()) throw DecodeError("its row has no columns");
     if (change.table.table.empty()) throw DecodeError("it names no table");
-    const std::shared_ptr<const Table> known = hint == nullptr && hints_ ? hints_(change.table) : nullptr;
+    const std::shared_ptr<const Table> known =
+        hint == nullptr && context_.hints ? context_.hints(change.table) : nullptr;
     change.plan = plan_of(table_of(draft, hint != nullptr ? hint : known.get()));
     RowMap& row = change.row;
     row.plan = change.plan.get();
     row.envelope = &envelope_;
     if (row.kind != RowKind::kInsert) row.before = pack(draft, &DraftColumn::before, images_[0]);
     if (row.kind != RowKind::kDelete) row.after = pack(draft, &DraftColumn::after, images_[1]);
+    if (!draft.origin.parts[0].empty())
+      change.identity = [this, &draft] { return identity_.of(draft, context_); };
     take(change);
   }
 
@@ -112,11 +119,14 @@ class MessageParser::Builder {
     std::vector<Cell> cells;
   };
 
-  static Table table_of(Draft& draft, const Table* hint) {
+  Table table_of(Draft& draft, const Table* hint) const {
     Table table{.name = draft.head.table, .charset = &Charset::utf8mb4()};
     for (const DraftColumn& from : draft.columns) {
-      const auto known =
-          hint == nullptr || from.declared ? std::nullopt : hint->find_column_in_any_case(from.name);
+      auto known = hint == nullptr || from.declared ? std::nullopt : hint->find_column_in_any_case(from.name);
+      // The known type may be that of its hash.
+      if (known && hint->columns[*known].type == ColumnType::kChar &&
+          context_.hides_column(table.name, from.name))
+        known.reset();
       draft.head.has_guessed_types |= !known && !from.declared;
       table.columns.push_back(packable(from.declared ? *from.declared
                                        : known       ? hint->columns[*known]
@@ -142,7 +152,7 @@ class MessageParser::Builder {
     return plans.emplace_front(plan_for_packing(std::make_shared<const Table>(std::move(table)), true));
   }
 
-  static std::span<const Cell> pack(const Draft& draft, Datum DraftColumn::*side, Image& image) {
+  std::span<const Cell> pack(const Draft& draft, Datum DraftColumn::*side, Image& image) const {
     image.bytes.reset(kKeptScratchBytes);
     image.cells.assign(draft.columns.size(), {});
     for (std::size_t i = 0; i < draft.columns.size(); ++i) {
@@ -156,8 +166,10 @@ class MessageParser::Builder {
           pack_value(column, text, image.bytes);
         }
       } catch (const DecodeError& failure) {
-        throw DecodeError("column {} of {}: {}", quote_identifier(column.column->name),
-                          draft.head.table.quoted(), failure.what());
+        throw DecodeError(
+            "column {} of {}: {}", quote_identifier(column.column->name), draft.head.table.quoted(),
+            context_.hides_column(draft.head.table, column.column->name) ? "its value does not fit"
+                                                                         : failure.what());
       }
       image.cells[i].size = static_cast<std::uint32_t>(image.bytes.size() - start);
       if (datum.kind != Datum::Kind::kAbsent)
@@ -168,17 +180,19 @@ class MessageParser::Builder {
     return image.cells;
   }
 
-  Hints hints_;
+  Context context_;
+  input::RowIdentity identity_;
   std::map<TableName, std::deque<std::shared_ptr<const Plan>>> plans_;
   Envelope envelope_;
   Image images_[2];
 };
 
-MessageParser::MessageParser(Hints hints) : builder_(std::make_unique<Builder>(std::move(hints))) {}
+MessageParser::MessageParser(Context context) : builder_(std::make_unique<Builder>(std::move(context))) {}
+MessageParser::MessageParser() : MessageParser(Context{}) {}
 MessageParser::~MessageParser() = default;
 
 void MessageParser::parse(const InputMessage& message, const Take& take) {
-  const auto finish = [&](Draft& draft) { builder_->finish(draft, nullptr, take); };
+  const auto finish = [&](Draft& draft) { builder_->finish(draft, message.topic, nullptr, take); };
   if (!message.value) return input::read_tombstone(message.topic, message.key, finish);
   if (message.value->starts_with('\2')) return input::read_avro(*message.value, finish);  // Version 1.
   if (!trim(*message.value).starts_with('{')) throw DecodeError("it is in none of the four layouts");
@@ -217,7 +231,7 @@ void MessageParser::parse_flat(const InputMessage& message, const Table& table, 
   }
   if (!matches) throw DecodeError("none of its fields is a column of {}", quote_identifier(table.name.table));
   for (const std::size_t column : table.primary_key()) draft.key.push_back(table.columns[column].name);
-  builder_->finish(draft, &table, take);
+  builder_->finish(draft, "", &table, take);
 }
 
 }  // namespace rowcast

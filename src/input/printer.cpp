@@ -13,6 +13,7 @@ std::string_view operation_of(const ParsedChange& change) {
   constexpr std::string_view kKinds[] = {
       "", "tombstone", "ddl", "truncate", "snapshot-start", "snapshot-complete", "marker"};
   constexpr std::string_view kRowKinds[] = {"insert", "update", "delete"};
+  if (change.kind == ParsedChange::Kind::kPartitions) return change.partition_change;
   if (change.kind != ParsedChange::Kind::kRow) return kKinds[static_cast<std::size_t>(change.kind)];
   return change.row.snapshot != SnapshotMark::kNone ? "snapshot"
                                                     : kRowKinds[static_cast<std::size_t>(change.row.kind)];
@@ -34,13 +35,13 @@ struct ShownColumn {
   std::string old;  // Empty if it has not changed.
 };
 
-std::vector<ShownColumn> shown_columns(const ParsedChange& change) {
+std::vector<ShownColumn> shown_columns(const ParsedChange& change, const HidesColumn& hides) {
   std::vector<ShownColumn> columns;
   const RowMap& row = change.row;
   for (std::size_t i = 0; change.plan && i < change.plan->columns.size(); ++i) {
     const ColumnPlan& column = change.plan->columns[i];
     const Cell& cell = data_cell(row, i);
-    if (cell.state == Cell::State::kAbsent) continue;
+    if (cell.state == Cell::State::kAbsent || hides(change.table, column.column->name)) continue;
     const bool has_changed = row.kind == RowKind::kUpdate && row.before[i].state != Cell::State::kAbsent &&
                              !has_same_bytes(row.before[i], cell);
     const bool is_unknown = change.has_guessed_types && cell.state == Cell::State::kNull && !has_changed;
@@ -56,14 +57,15 @@ std::vector<ShownColumn> shown_columns(const ParsedChange& change) {
   return columns;
 }
 
-void print_json(const InputMessage& message, const ParsedChange& change, Buffer& out) {
+void print_json(const InputMessage& message, const ParsedChange& change, const HidesColumn& hides,
+                Buffer& out) {
   const auto quoted = [](std::string_view text) { return json_string(text, {}); };
-  out.append(fmt::format(R"({{"stream":{},"place":{},"operation":"{}","database":{},"table":{})",
-                         quoted(message.stream), quoted(message.place), operation_of(change),
+  out.append(fmt::format(R"({{"stream":{},"place":{},"operation":{},"database":{},"table":{})",
+                         quoted(message.stream), quoted(message.place), quoted(operation_of(change)),
                          quoted(change.table.database), quoted(change.table.table)));
   if (!change.text.empty()) out.append(",\"text\":" + quoted(change.text));
   std::string_view joint = ",\"columns\":[";
-  for (const ShownColumn& column : shown_columns(change)) {
+  for (const ShownColumn& column : shown_columns(change, hides)) {
     out.append(fmt::format(R"({}{{"name":{},"type":{},"value":{}{}{}}})", std::exchange(joint, ","),
                            quoted(column.name), quoted(column.type), column.value,
                            column.old.empty() ? "" : ",\"old\":", column.old));
@@ -73,8 +75,9 @@ void print_json(const InputMessage& message, const ParsedChange& change, Buffer&
 
 }  // namespace
 
-void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style, Buffer& out) {
-  if (style == PrintStyle::kJson) return print_json(message, change, out);
+void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style,
+                  const HidesColumn& hides, Buffer& out) {
+  if (style == PrintStyle::kJson) return print_json(message, change, hides, out);
   constexpr int kRowColours[] = {32, 33, 31};
   constexpr int kBold = 1;
   constexpr int kFaint = 2;
@@ -93,7 +96,7 @@ void print_change(const InputMessage& message, const ParsedChange& change, Print
       paint(kFaint, fmt::format("{}{}", message.topic.empty() ? "" : fmt::format("{}, ", message.stream),
                                 message.place))));
   if (!change.text.empty()) out.append(fmt::format("  {}\n", printable(change.text)));
-  const std::vector<ShownColumn> columns = shown_columns(change);
+  const std::vector<ShownColumn> columns = shown_columns(change, hides);
   std::size_t name_width = 0;
   std::size_t type_width = 0;
   for (const ShownColumn& column : columns) {

@@ -12,6 +12,10 @@ namespace {
 
 using MessageId = PulsarClient::MessageId;
 
+// A position is a message's id, and its time or else 0.
+constexpr std::size_t kPublishTime = 3;
+MessageId id_in(const InputPosition& position) { return {position[0], position[1], position[2]}; }
+
 // Whether no entry can lie between them.
 bool is_next(const MessageId& earlier, const MessageId& later) {
   return later[0] == earlier[0] && (later[1] == earlier[1] || later[1] == earlier[1] + 1);
@@ -79,18 +83,37 @@ class PulsarInput final : public Input {
     const std::string partition(received_.partition);
     last_received_[partition] = id;
     std::optional<MessageId> done;
-    if (const auto position = config_.last_done(partition))
-      done = {(*position)[0], (*position)[1], (*position)[2]};
+    if (const auto position = config_.last_done(partition)) done = id_in(done_[partition] = *position);
     // A position inside a batch does not say how much of that batch is left.
     if (done && (id <= *done || ((*done)[2] < 0 && is_next(*done, id)))) return;
     gap_ = client_->reread(topic_, partition, done);
+  }
+
+  // Ids rise in a whole cluster, even in a topic that is made anew. In a new cluster they start again, and
+  // its messages would count as done.
+  InputPosition position_of(const PulsarClient::Received& received) const {
+    constexpr std::int64_t kClockSkewMs = 10'000;
+    const MessageId& id = received.id;
+    const auto found = done_.find(received_.partition);
+    if (found == done_.end() || id > id_in(found->second))
+      return {id[0], id[1], id[2], received.published_ms};
+    const std::int64_t time = found->second[kPublishTime];
+    if (time > 0 && (id == id_in(found->second) ? received.published_ms != time
+                                                : received.published_ms > time + kClockSkewMs)) {
+      throw Error(
+          "{} was made anew, with ids that were applied before. To go on from its earliest message, use "
+          "another "
+          "client_id, and mend the copy with rowcast verify --repair.",
+          received_.partition);
+    }
+    return {id[0], id[1], id[2]};
   }
 
   PopResult describe(const PulsarClient::Received& received, InputMessage& message) {
     const MessageId& id = received.id;
     place_ = fmt::format("message {}:{}:{}", id[0], id[1], id[2]);
     message = {.stream = received_.partition,
-               .position = {id[0], id[1], id[2]},
+               .position = position_of(received),
                .place = place_,
                .topic = received.topic,
                .key = received.key,
@@ -107,6 +130,7 @@ class PulsarInput final : public Input {
   std::unique_ptr<PulsarClient::Receiver> gap_;  // Reads up to `received_`.
   std::unique_ptr<PulsarClient::Sender> dead_letters_;
   std::map<std::string, MessageId, std::less<>> last_received_;
+  std::map<std::string, InputPosition, std::less<>> done_;  // As last asked.
   PulsarClient::Received received_;
   std::string place_;
 };

@@ -134,6 +134,7 @@ class TopicReceiver final : public PulsarClient::Receiver {
                 message.getTopicName(),
                 {id.ledgerId(), id.entryId(), id.batchIndex()},
                 message.getPartitionKey()};
+    received.published_ms = static_cast<std::int64_t>(message.getPublishTimestamp());
     if (pulsar_message_has_null_value(&wrapped_) == 0)
       received.value.emplace(static_cast<const char*>(message.getData()), message.getLength());
     if (message.hasProperty("ACTION")) received.action = message.getProperty("ACTION");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "copied_shape.h"
 #include "fill.h"
 #include "rowcast/base/text.h"
 
@@ -50,13 +51,15 @@ class Planner {
       : dialect_(dialect),
         config_(config),
         old_(target.shape),
-        wanted_(copied_shape(*change.after, config)),
+        hidden_key_(old_.row_key().empty() ? HiddenKey::kLeftOut
+                                           : hidden_key_in(old_, *change.before, config, dialect)),
+        earlier_(copied_shape(*change.before, config, hidden_key_)),
+        wanted_(copied_shape(*change.after, config, hidden_key_)),
         table_(dialect.qualified(old_.name)),
         may_delete_rows_(change.may_delete_rows) {
     result_.needs_rows = may_delete_rows_;
-    const Table earlier = copied_shape(*change.before, config);
-    keeps_prefixes_ =
-        earlier.keys.empty() || wanted_.keys.empty() || earlier.keys[0].prefixes == wanted_.keys[0].prefixes;
+    keeps_prefixes_ = earlier_.keys.empty() || wanted_.keys.empty() ||
+                      earlier_.keys[0].prefixes == wanted_.keys[0].prefixes;
     const std::string words = to_ascii_lower(sql);
     const bool redefines = words.find("modify") != std::string::npos ||
                            words.find("change") != std::string::npos ||
@@ -69,9 +72,14 @@ class Planner {
           before != nullptr ? old_.find_column_in_any_case(dialect.column_name(before->name)) : std::nullopt;
       Fate& fate = fates_.emplace_back(Fate{&column, before, present ? &old_.columns[*present] : nullptr,
                                             std::ranges::count(wanted_.primary_key(), fates_.size()) > 0});
-      if (fate.present != nullptr) {
-        fate.is_lost = !keeps_values(*before, column) || (column.generated && redefines) ||
-                       outgrows_decimal(fate) ||
+      const bool was_hashed = before != nullptr && is_hashed(*before, earlier_);
+      if (fate.present != nullptr && (was_hashed || is_hashed(column, wanted_))) {
+        fate.is_lost =
+            was_hashed != is_hashed(column, wanted_) || !keeps_values(*before, change.after->columns[*index]);
+        if (!fate.is_lost) fate.before = &earlier_.columns[earlier_.find_column(before->name).value_or(0)];
+      } else if (fate.present != nullptr) {
+        fate.is_lost = !(keeps_values(*before, column) || (!config.has_source && fits_as_it_is(fate))) ||
+                       (column.generated && redefines) || outgrows_decimal(fate) ||
                        (before->nullable && !column.nullable && has_nulls(*fate.present));
       } else {
         fate.is_lost = before != nullptr || !Fill(column).is_exact;
@@ -101,6 +109,9 @@ class Planner {
       result_.steps.clear();
       rebuild();
     }
+    // Without the source, only rows that the copy has can be wrong.
+    if (!config_.has_source && result_.needs_rows) result_.needs_rows = has_row("1 = 1");
+    result_.hashing = hashing_of(wanted_, wanted_.name, config_);
     return std::move(result_);
   }
 
@@ -122,11 +133,44 @@ class Planner {
            dialect_.shape_of(*fate.wanted, fate.in_key).type != ColumnType::kDecimal;
   }
 
-  bool has_nulls(const Column& column) {
-    return !dialect_
-                .query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", table_,
-                                   dialect_.is_same(column, "NULL")))
-                .empty();
+  [[nodiscard]] bool is_hashed(const Column& column, const Table& shape) const {
+    return !config_.has_clear_keys && shape.find_column(column.name) &&
+           config_.excludes_column(shape.name, column.name);
+  }
+
+  bool has_row(const std::string& condition) {
+    return !dialect_.query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", table_, condition)).empty();
+  }
+  bool has_nulls(const Column& column) { return has_row(dialect_.is_same(column, "NULL")); }
+
+  // Messages may not have told the earlier type, so the copy's values show whether the new one changes any.
+  bool fits_as_it_is(const Fate& fate) {
+    const Column& from = *fate.present;
+    const Column& to = *fate.wanted;
+    const std::string name = dialect_.quote(from.name);
+    if (to.auto_increment) return is_integer(from.type) && !has_row(name + " = 0");
+    if (is_integer(from.type) && is_integer(to.type)) {
+      constexpr int kBits[] = {8, 16, 24, 32, 64};
+      const std::uint64_t most =
+          UINT64_MAX >> (64 - kBits[static_cast<std::size_t>(to.type)] + (to.lacks_sign() ? 0 : 1));
+      return !has_row(fmt::format("{0} > {1} OR {0} < {2}", name, most,
+                                  to.lacks_sign() ? 0 : -static_cast<std::int64_t>(most) - 1));
+    }
+    if (is_text(from.type) && is_text(to.type)) {
+      return !has_row(fmt::format("{}({}) > {}{}", dialect_.traits().length_function, name, capacity_of(to),
+                                  to.type == ColumnType::kChar ? fmt::format(" OR {} LIKE '% '", name) : ""));
+    }
+    if (is_text(from.type) && to.type == ColumnType::kEnum) {
+      std::vector<std::string> labels;
+      for (const std::string& label : to.labels)
+        labels.push_back(dialect_.literal({Value::Kind::kText, label}, from));
+      return !has_row(fmt::format("{0} IS NOT NULL AND {0} NOT IN ({1})", name, fmt::join(labels, ",")));
+    }
+    const bool is_scaled = from.type == ColumnType::kDecimal || is_date_or_time(from.type);
+    if (is_scaled && from.type == to.type && (from.scale || from.type != ColumnType::kDecimal) &&
+        to.scale.value_or(0) >= from.scale.value_or(0))
+      return true;
+    return !has_row(name + " IS NOT NULL");
   }
 
   // A target whose key is not the source's has been given it on purpose.
@@ -192,6 +236,8 @@ class Planner {
         const auto clause = dialect_.retype_column(*fate.wanted, fate.in_key);
         if (!clause) return false;
         alter(*clause);
+        if (Step& step = result_.steps.back(); fate.is_lost)
+          std::tie(step.before.emplace_back(), step.after) = dialect_.leniency();
       }
     }
     return true;
@@ -235,6 +281,8 @@ class Planner {
   Dialect& dialect_;
   const CopyConfig& config_;
   const Table& old_;
+  HiddenKey hidden_key_;
+  Table earlier_;
   Table wanted_;
   std::string table_;
   bool may_delete_rows_;

@@ -15,6 +15,7 @@ struct Step {
 struct Alteration {
   std::vector<Step> steps;
   bool needs_rows = false;  // The source's rows have changed in a way that only reading them can tell.
+  std::string hashing;      // Of the key afterwards.
 };
 
 // What brings `target`, which mirrors `change.before`, in line with `change.after`.

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <httplib.h>
 
+#include "clickhouse_link.h"
 #include "dialects.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
@@ -25,61 +25,23 @@ Column column_of_clickhouse(std::string_view declared) {
   return column;
 }
 
-Rows read_tab_separated(std::string_view text) {
-  Rows rows;
-  std::vector<std::optional<std::string>> row(1, "");
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n') {
-      rows.push_back(std::exchange(row, {""}));
-    } else if (text[at] == '\t') {
-      row.emplace_back("");
-    } else if (text.substr(at, 2) == "\\N") {
-      row.back().reset();
-      ++at;
-    } else if (row.back()) {
-      const bool is_escape = text[at] == '\\' && ++at < text.size();
-      const std::size_t letter =
-          is_escape ? std::string_view("bfrnt0").find(text[at]) : std::string_view::npos;
-      *row.back() += letter == std::string_view::npos ? text[at] : "\b\f\r\n\t"[letter];
-    }
-  }
-  return rows;
-}
-
-// Over HTTP, in statements that both the 18.16 of Debian and current servers take.
+// In statements that both the 18.16 of Debian and current servers take.
 class ClickhouseDialect final : public Dialect {
  public:
-  explicit ClickhouseDialect(const Url& url)
-      : shown_(url.shown()),
-        database_(url.database),
-        client_(url.settings.contains("ssl") ? std::make_unique<httplib::SSLClient>(url.host, url.port)
-                                             : std::make_unique<httplib::ClientImpl>(url.host, url.port)) {
-    for (const auto& [name, value] : url.settings) {
-      if (name != "ssl_ca" && (name != "ssl" || value != "true"))
-        throw Error("sql_url has the setting {}, but takes only ssl=true and ssl_ca for ClickHouse.", name);
-      if (name == "ssl_ca") client_->set_ca_cert_path(value);
-    }
-    if (!url.user.empty()) client_->set_basic_auth(url.user, url.password);
-    client_->set_keep_alive(true);
-    client_->set_tcp_nodelay(true);
-    client_->set_connection_timeout(10);
-    client_->set_read_timeout(3600);
-    client_->set_write_timeout(300);
-    try {
-      post("SELECT 1");
-    } catch (const TargetRefused& refusal) {
-      throw Error("Cannot log in to {}: {}. Check sql_url, whose port is that of HTTP.", shown_,
-                  refusal.what());
-    }
+  explicit ClickhouseDialect(const Url& url) : database_(url.database), link_(url) {
+    // Without them, a power failure could keep a checkpoint and lose its rows.
+    for (const auto& row :
+         link_.query("SELECT name FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', "
+                     "'fsync_part_directory', 'min_rows_to_fsync_after_merge') ORDER BY name"))
+      table_settings_ +=
+          fmt::format("{} {} = 1", table_settings_.empty() ? " SETTINGS" : ",", row[0].value_or(""));
   }
 
   std::uint64_t execute(const std::string& statement) override {
-    post(statement);
+    link_.execute(statement);
     return 1;
   }
-  Rows query(const std::string& statement) override {
-    return read_tab_separated(post(statement + " FORMAT TabSeparated"));
-  }
+  Rows query(const std::string& statement) override { return link_.query(statement); }
 
   std::optional<TargetTable> describe(const TableName& place) override {
     const std::string database = literal({Value::Kind::kText, place.database});
@@ -200,8 +162,9 @@ class ClickhouseDialect final : public Dialect {
     if (key.empty()) key.emplace_back(kVersionColumn);
     return fmt::format(
         "CREATE TABLE IF NOT EXISTS {0} ({1}, {2} UInt64, {3} UInt8) ENGINE = ReplacingMergeTree({2}) ORDER "
-        "BY ({4})",
-        qualified(place), column_list(source), kVersionColumn, kDeletedColumn, fmt::join(key, ", "));
+        "BY ({4}){5}",
+        qualified(place), column_list(source), kVersionColumn, kDeletedColumn, fmt::join(key, ", "),
+        table_settings_);
   }
 
   // Rows that are there already read a column's default.
@@ -226,24 +189,9 @@ class ClickhouseDialect final : public Dialect {
   }
 
  private:
-  std::string post(const std::string& statement) {
-    // Timeouts, too many queries or parts, memory, and a table that is read-only for now.
-    constexpr int kPassing[] = {159, 202, 209, 210, 241, 242, 252, 319};
-    const httplib::Result result =
-        client_->Post("/?max_query_size=1073741824&wait_end_of_query=1", statement, "text/plain");
-    if (!result) throw TargetLost("Cannot reach {}: {}.", shown_, httplib::to_string(result.error()));
-    if (result->status == 200) return result->body;
-    const std::string_view reason =
-        trim(std::string_view(result->body).substr(0, std::min<std::size_t>(result->body.find('\n'), 500)));
-    const int code = reason.starts_with("Code: ") ? std::atoi(result->body.c_str() + 6) : 0;
-    if (result->status > 501 || std::ranges::count(kPassing, code) > 0)
-      throw TargetLost("ClickHouse: {}.", reason);
-    throw TargetRefused("{}", reason);
-  }
-
-  std::string shown_;
   std::string database_;
-  std::unique_ptr<httplib::ClientImpl> client_;  // httplib::Client's own parser refuses most IPv6 addresses.
+  ClickhouseLink link_;
+  std::string table_settings_;
 };
 
 }  // namespace

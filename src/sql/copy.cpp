@@ -4,6 +4,7 @@
 
 #include "row_writer.h"
 #include "tables.h"
+#include "versions.h"
 
 namespace rowcast::sql {
 
@@ -21,10 +22,14 @@ struct Copy::Parts {
     void write(const RowMap& row, std::uint64_t version, Mode mode) override {
       if (generation_ != parts_.tables.generation()) {
         auto target = parts_.tables.prepare(*plan_->table, guessed_);
+        if (!copy_.session_.traits().has_transactions && !copy_.config_.is_bystander) {
+          copy_.send();
+          offset_ = parts_.versions.offset_for(target->shape.name, version, parts_.tables.generation());
+        }
         rows_.emplace(copy_.session_.dialect(), plan_, std::move(target), copy_.config_, rules_);
         generation_ = parts_.tables.generation();
       }
-      rows_->write(row, version, mode, parts_.batch);
+      rows_->write(row, version + offset_, mode, parts_.batch);
       ++parts_.uncommitted_rows;
       if (parts_.batch.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }
@@ -37,9 +42,11 @@ struct Copy::Parts {
     bool guessed_;
     std::optional<RowWriter> rows_;
     std::uint64_t generation_ = 0;
+    std::uint64_t offset_ = 0;
   };
 
   Tables tables;
+  Versions versions;
   Batch batch;
   std::uint64_t uncommitted_rows = 0;
 };
@@ -48,11 +55,17 @@ Copy::Copy(CopyConfig config)
     : config_(std::move(config)),
       session_(config_.url),
       book_(session_, !config_.is_bystander),
-      parts_(new Parts{Tables(config_, session_, book_)}) {}
+      parts_(new Parts{Tables(config_, session_, book_), Versions(session_, book_)}) {}
 
 Copy::~Copy() = default;
 
+void Copy::continue_series(std::string name) { parts_->versions.continue_series(std::move(name)); }
+
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
+
+std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, bool guessed) {
+  return parts_->tables.prepare(source, guessed);
+}
 
 std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteRules rules, bool guessed) {
   return std::make_unique<Parts::Writer>(*this, std::move(plan), std::move(rules), guessed);
@@ -66,7 +79,7 @@ void Copy::truncate(const TableName& source) {
 }
 
 bool Copy::start_snapshot(const Table& source, bool is_whole) {
-  const auto target = source.columns.empty() ? find(source.name) : parts_->tables.prepare(source, false);
+  const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && is_whole && target->shape.row_key().empty();
   if (empties) truncate(source.name);
   return empties;

@@ -15,6 +15,17 @@ namespace {
 constexpr const char* kStrictMode =
     "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'";
 
+// clang-format off
+constexpr int kPassingMysqlErrors[] = {
+    1205, 1206, 1213, 1223, 1412, 1637, 3058, 3572,  // Locks and deadlocks.
+    1290, 1792, 1836,                                // Read-only.
+    3, 1021, 1026, 1030, 1114, 3675,                 // A full disk.
+    1037, 1038, 1041, 1135, 1226,                    // Memory, threads and the account's hourly limits.
+    1047, 1180, 3100, 3101,                          // A cluster that is not ready, or has undone the commit.
+    1969, 3024};                                     // A time limit.
+// clang-format on
+constexpr int kMysqlDenials[] = {1044, 1142, 1143, 1227};
+
 Endpoint endpoint_of(const Url& url) {
   constexpr std::string_view kModes[] = {"disabled", "preferred", "required", "verify_ca", "verify_identity"};
   Endpoint endpoint{url.host, url.port, url.user, url.password};
@@ -27,10 +38,7 @@ Endpoint endpoint_of(const Url& url) {
        : name == "ssl_cert" ? endpoint.ssl_cert
                             : endpoint.ssl_key) = value;
     } else {
-      throw Error(
-          "sql_url has the setting {}, but takes only ssl (such as REQUIRED), ssl_ca, ssl_cert and ssl_key "
-          "for MySQL.",
-          name);
+      Url::refuse_settings("ssl (such as REQUIRED), ssl_ca, ssl_cert and ssl_key");
     }
   }
   return endpoint;
@@ -39,12 +47,9 @@ Endpoint endpoint_of(const Url& url) {
 class MysqlDialect final : public Dialect {
  public:
   explicit MysqlDialect(const Url& url)
-      : database_(url.database), link_(endpoint_of(url), 0), version_(link_.version()) {
+      : shown_(url.shown()), database_(url.database), link_(endpoint_of(url), 0), version_(link_.version()) {
     link_.execute(kStrictMode);
-    link_.execute(
-        "SET SESSION time_zone = '+00:00', foreign_key_checks = 0, autocommit = 1, sql_safe_updates = 0, "
-        "sql_big_selects = 1, sql_select_limit = 18446744073709551615, sql_quote_show_create = 1, "
-        "wait_timeout = 31536000");
+    link_.execute("SET SESSION time_zone = '+00:00', foreign_key_checks = 0, unique_checks = 1");
     link_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
     largest_statement_ = std::stoull(link_.query("SELECT @@max_allowed_packet").at(0).at(0).value_or("0"));
   }
@@ -55,8 +60,6 @@ class MysqlDialect final : public Dialect {
   }
 
   Rows query(const std::string& statement) override {
-    constexpr int kPassing[] = {1205, 1213, 1290, 1412,
-                                1836};  // Lock waits, deadlocks, and a server that is read-only for now.
     if (statement.size() + 2 > largest_statement_) {
       throw TargetRefused("a statement of {} bytes exceeds its max_allowed_packet; raise that",
                           statement.size());
@@ -66,7 +69,14 @@ class MysqlDialect final : public Dialect {
     } catch (const ConnectionLost& loss) {
       throw TargetLost("{}", loss.what());
     } catch (const QueryError& refusal) {
-      if (std::ranges::count(kPassing, refusal.code()) > 0) throw TargetLost("{}.", refusal.what());
+      if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+        throw TargetBusy("{}: {}.", shown_, refusal.what());
+      if (std::ranges::count(kMysqlDenials, refusal.code()) > 0) {
+        throw Error(
+            "{} refused a statement: {}. Grant the account SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER and "
+            "DROP on the copy's databases.",
+            shown_, refusal.what());
+      }
       throw TargetRefused("{}", refusal.what());
     }
   }
@@ -79,13 +89,21 @@ class MysqlDialect final : public Dialect {
       return std::nullopt;
     TargetTable table{parse_definition(
         query("SHOW CREATE TABLE " + qualified(place)).at(0).at(1).value_or(""), place, version_)};
+    // sql_generate_invisible_primary_key adds it to a table without a key, and takes a privilege to turn off.
+    if (const Column& first = table.shape.columns.at(0);
+        first.name == "my_row_id" && first.invisible && first.auto_increment) {
+      table.shape.columns.erase(table.shape.columns.begin());
+      std::erase_if(table.shape.keys, [](const Key& key) { return key.kind == KeyKind::kPrimary; });
+    }
     table.has_constraints = std::ranges::count_if(table.shape.keys, [](const Key& key) {
                               return key.kind != KeyKind::kIndex;
                             }) > 1;
     return table;
   }
 
-  [[nodiscard]] Traits traits() const override { return {.ddl_commits = true}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.ddl_commits = true, .length_function = "char_length"};
+  }
   [[nodiscard]] TableName place_of(const TableName& source) const override {
     return {!database_.empty()        ? database_
             : source.database.empty() ? "rowcast"
@@ -242,6 +260,7 @@ class MysqlDialect final : public Dialect {
     return fmt::format(" CHARACTER SET {0} COLLATE {0}{1}_bin", name, kind);
   }
 
+  std::string shown_;
   std::string database_;
   Link link_;
   ServerVersion version_;
@@ -255,6 +274,11 @@ std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
     return std::make_unique<MysqlDialect>(url);
   } catch (const ConnectionLost& loss) {
     throw TargetLost("{}", loss.what());
+  } catch (const QueryError& refusal) {
+    if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+      throw TargetBusy("{}: {}.", url.shown(), refusal.what());
+    throw Error("{} refused to set up a session: {}. Check the account and the server's init_connect.",
+                url.shown(), refusal.what());
   }
 }
 

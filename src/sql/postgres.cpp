@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "dialects.h"
-#include "rowcast/base/log.h"
+#include "postgres_link.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
@@ -81,55 +81,14 @@ std::string_view stand_in_for_date(std::string_view text, Buffer& scratch) {
 
 class PostgresDialect final : public Dialect {
  public:
-  explicit PostgresDialect(const Url& url) : connection_(nullptr, PQfinish) {
-    const std::string port = std::to_string(url.port);
-    std::vector<const char*> names = {"host",
-                                      "port",
-                                      "user",
-                                      "password",
-                                      "dbname",
-                                      "client_encoding",
-                                      "connect_timeout",
-                                      "fallback_application_name",
-                                      "keepalives_idle",
-                                      "tcp_user_timeout"};
-    std::vector<const char*> values = {url.host.c_str(),
-                                       port.c_str(),
-                                       url.user.c_str(),
-                                       url.password.c_str(),
-                                       url.database.c_str(),
-                                       "UTF8",
-                                       "10",
-                                       "rowcast",
-                                       "30",
-                                       "120000"};
-    for (const auto& [name, value] : url.settings) {
-      names.push_back(name.c_str());
-      values.push_back(value.c_str());
-    }
-    names.push_back(nullptr);
-    values.push_back(nullptr);
-    connection_.reset(PQconnectdbParams(names.data(), values.data(), 0));
-    if (PQstatus(connection_.get()) != CONNECTION_OK) {
-      const std::string reason(trim(PQerrorMessage(connection_.get())));
-      const bool is_mistake = reason.find("password") != std::string::npos ||
-                              reason.find("does not exist") != std::string::npos ||
-                              reason.starts_with("invalid");
-      if (is_mistake) throw Error("Cannot log in to {}: {}. Check sql_url.", url.shown(), reason);
-      throw TargetLost("Cannot connect to {}: {}.", url.shown(), reason.substr(0, reason.find('\n')));
-    }
-    PQsetNoticeProcessor(
-        connection_.get(), [](void*, const char* notice) { log::debug("PostgreSQL: {}", notice); }, nullptr);
-    run("SET standard_conforming_strings = on; SET timezone = 'UTC'; SET datestyle = 'ISO'; SET "
-        "intervalstyle = 'postgres'; SET extra_float_digits = 3");
-  }
+  explicit PostgresDialect(const Url& url) : link_(url) {}
 
   std::uint64_t execute(const std::string& statement) override {
-    return parse_integer<std::uint64_t>(PQcmdTuples(run(statement).get())).value_or(0);
+    return parse_integer<std::uint64_t>(PQcmdTuples(link_.run(statement).get())).value_or(0);
   }
 
   Rows query(const std::string& statement) override {
-    const Result result = run(statement);
+    const PostgresLink::Result result = link_.run(statement);
     Rows rows(PQntuples(result.get()));
     for (int row = 0; row < std::ssize(rows); ++row) {
       for (int column = 0; column < PQnfields(result.get()); ++column) {
@@ -305,34 +264,7 @@ class PostgresDialect final : public Dialect {
   }
 
  private:
-  using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
-
-  // IF NOT EXISTS does not see what another session, such as a killed instance's, is still creating.
-  static bool lost_race_to_create(const PGresult& result, std::string_view state) {
-    const char* const schema = PQresultErrorField(&result, PG_DIAG_SCHEMA_NAME);
-    return state == "23505" && schema != nullptr && std::string_view(schema) == "pg_catalog";
-  }
-
-  Result run(const std::string& statement) {
-    // The server would close the connection without a word, which looks like an outage.
-    constexpr std::size_t kLargestStatement = (std::size_t{1} << 30) - 16;
-    if (statement.size() > kLargestStatement)
-      throw TargetRefused("a statement of {} bytes exceeds PostgreSQL's limit of 1 GiB", statement.size());
-    Result result(PQexec(connection_.get(), statement.c_str()), PQclear);
-    const ExecStatusType status = PQresultStatus(result.get());
-    if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return result;
-    const char* const state = PQresultErrorField(result.get(), PG_DIAG_SQLSTATE);
-    const std::string_view kind = state == nullptr ? "08" : std::string_view(state, 2);
-    const std::string_view reason = trim(PQerrorMessage(connection_.get()));
-    // The connection, a deadlock, resources, a lock, or an operator.
-    if (PQstatus(connection_.get()) != CONNECTION_OK || kind == "08" || kind == "40" || kind == "53" ||
-        kind == "57" || std::string_view(state) == "55P03" || lost_race_to_create(*result, state)) {
-      throw TargetLost("PostgreSQL: {}.", reason.substr(0, reason.find('\n')));
-    }
-    throw TargetRefused("{}", PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY));
-  }
-
-  std::unique_ptr<PGconn, void (*)(PGconn*)> connection_;
+  PostgresLink link_;
 };
 
 }  // namespace

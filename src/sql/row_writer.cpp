@@ -12,6 +12,7 @@ RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
                      std::shared_ptr<const TargetTable> target, const CopyConfig& config,
                      const WriteRules& rules)
     : dialect_(dialect),
+      config_(config),
       plan_(std::move(plan)),
       target_(std::move(target)),
       is_versioned_(!dialect.traits().has_transactions) {
@@ -19,12 +20,12 @@ RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
   std::vector<std::string> names;
   for (std::size_t i = 0; i < plan_->table->columns.size(); ++i) {
     const Column& column = plan_->table->columns[i];
-    const auto place = shape.find_column_in_any_case(dialect.column_name(column.name));
-    if (!place || shape.columns[*place].generated || config.excludes_column(column.name)) continue;
-    names.push_back(dialect.quote(shape.columns[*place].name));
-    fields_.push_back({i, &shape.columns[*place], names.back(),
+    const CopiedColumn copied = copied_column(config, dialect, plan_->table->name, column, shape);
+    if (copied.target == nullptr || copied.target->generated) continue;
+    names.push_back(dialect.quote(copied.target->name));
+    fields_.push_back({i, copied.target, names.back(),
                        rules.assigned.empty() || std::ranges::count(rules.assigned, column.name) > 0,
-                       Fill(column)});
+                       copied.form == CopiedColumn::Form::kHashed, Fill(column)});
   }
   if (fields_.empty())
     throw TargetRefused("{} has none of the columns of {}", dialect.qualified(shape.name),
@@ -44,6 +45,9 @@ RowWriter::RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
     key_.push_back(&*field);
     key_names.push_back(field->name);
   }
+  if (key_.size() != key.size() && is_versioned_)
+    throw TargetRefused("the rows of {} lack a column of the copy's key, so they would merge",
+                        plan_->table->name.quoted());
   if (key_.size() != key.size()) key_.clear();
   std::vector<std::string> others;
   for (const Field& field : fields_) {
@@ -81,18 +85,22 @@ bool RowWriter::is_omitted_virtual(const Field& field) const {
 
 void RowWriter::judge_absence(const Field& field, RowKind kind) {
   constexpr std::string_view kRemedy =
-      "Set binlog_row_image=FULL, get past it with exclude_columns, and then run rowcast verify --repair "
-      "without that option.";
+      "get past this change with exclude_columns, and then run rowcast verify --repair without that option.";
   const TableName& table = plan_->table->name;
   if (is_omitted_virtual(field)) {
     throw Error(
-        "A change to {} was logged without the virtual column {}, which only the server can compute. {}",
-        table.quoted(), field.name, kRemedy);
+        "A change to {} was logged without the generated column {}, which only the server can compute. To do "
+        "without "
+        "it, keep exclude_columns={}.{}.{}. To copy it, the source needs binlog_row_image=FULL and a release "
+        "that logs it, which MariaDB 11.8.7 to 11.8.9 do not; {}",
+        table.quoted(), field.name, table.database, table.table, plan_->table->columns[field.column].name,
+        kRemedy);
   }
   if (kind != RowKind::kInsert) return;
   if (field.fill.is_unreadable) {
     throw Error(
-        "An insert into {} was logged without the column {}, whose default rowcast cannot work out. {}",
+        "An insert into {} was logged without the column {}, whose default rowcast cannot work out. Set "
+        "binlog_row_image=FULL, {}",
         table.quoted(), field.name, kRemedy);
   }
   if (std::exchange(has_warned_of_zone_, true)) return;
@@ -186,11 +194,15 @@ void RowWriter::add(std::string statement, Batch& batch) {
 }
 
 Value RowWriter::value_of(const Field& field, Image image, Image fallback) {
+  const auto stored = [&](const ColumnPlan& column, const Cell& cell) {
+    return field.is_hashed ? hashed_value(config_, column, cell, scratch_)
+                           : dialect_.stored(column, cell, *field.target, scratch_);
+  };
   Value value;
   if (const Cell* const cell = cell_in(image, fallback, field.column)) {
-    value = dialect_.stored(plan_->columns[field.column], *cell, *field.target, scratch_);
+    value = stored(plan_->columns[field.column], *cell);
   } else if (field.fill.value) {
-    value = dialect_.stored(field.fill.value->plan(), field.fill.value->cell(), *field.target, scratch_);
+    value = stored(field.fill.value->plan(), field.fill.value->cell());
   }
   // The source keeps an ENUM that it was given no label for as an empty string.
   needs_leniency_ |=

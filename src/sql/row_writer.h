@@ -19,6 +19,7 @@ class RowWriter {
     const Column* target;
     std::string name;  // In quotes.
     bool is_assigned;
+    bool is_hashed;
     Fill fill;
   };
   using Image = std::span<const Cell>;
@@ -44,6 +45,7 @@ class RowWriter {
   [[nodiscard]] bool is_whole(Image image, Image fallback) const;
 
   const Dialect& dialect_;
+  const CopyConfig& config_;
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<const TargetTable> target_;
   std::vector<Field> fields_;

@@ -5,8 +5,7 @@
 namespace rowcast::sql {
 namespace {
 
-// It leaves room between two changes for those of a repair.
-std::uint64_t version_of(std::uint64_t seqno) { return (seqno + 1) * 1024; }
+std::uint64_t version_of(std::uint64_t seqno) { return (seqno + 1) * kVersionStep; }
 
 // Without a key, a row that changes during its table's snapshot can arrive twice. A quiet snapshot is exact.
 struct KeylessSnapshot {
@@ -36,7 +35,9 @@ class CopySink final : public TableSink {
 class SqlProducer final : public Producer {
  public:
   SqlProducer(const CopyConfig& config, Cadence cadence)
-      : copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {}
+      : copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
+    if (!copy_.session().traits().has_transactions) name_series("series:" + config.client_id);
+  }
 
   [[nodiscard]] bool keeps_checkpoint() const override { return true; }
   [[nodiscard]] bool keeps_transactions_whole() const override { return true; }
@@ -85,6 +86,15 @@ class SqlProducer final : public Producer {
   [[nodiscard]] bool wants_seal() const override { return copy_.uncommitted_rows() >= cadence_.batch_rows; }
 
  private:
+  // The numbers of changes go on from the checkpoint, and start again without one.
+  void name_series(const std::string& entry) {
+    Book& book = copy_.book();
+    if (book.read(entry).empty() || book.read(entry_).empty())
+      copy_.session().run_beside(
+          book.note(entry, std::to_string(std::chrono::system_clock::now().time_since_epoch().count())));
+    copy_.continue_series(book.recall(entry));
+  }
+
   Copy copy_;
   std::string entry_;
   Cadence cadence_;

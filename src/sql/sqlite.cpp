@@ -64,6 +64,7 @@ class SqliteDialect final : public Dialect {
         },
         nullptr, nullptr);
     run("PRAGMA journal_mode = WAL");  // So that readers and the writer do not wait for each other.
+    run("PRAGMA synchronous = FULL");
   }
 
   std::uint64_t execute(const std::string& statement) override {
@@ -184,10 +185,17 @@ class SqliteDialect final : public Dialect {
       }
     }
     if (result == SQLITE_DONE) return rows;
-    if (result == SQLITE_BUSY || result == SQLITE_LOCKED)
-      throw TargetLost("SQLite: {}.", sqlite3_errmsg(handle_.get()));
+    if (result == SQLITE_BUSY || result == SQLITE_LOCKED || result == SQLITE_PROTOCOL ||
+        result == SQLITE_NOMEM)
+      throw TargetBusy("SQLite: {}.", sqlite3_errmsg(handle_.get()));
     if (result == SQLITE_FULL || result == SQLITE_IOERR)
-      throw Error("SQLite cannot write the copy: {}. Free some space, or check the disk.",
+      throw TargetBusy("SQLite cannot write the copy: {}. Free some space, or check the disk.",
+                       sqlite3_errmsg(handle_.get()));
+    if (result == SQLITE_READONLY || result == SQLITE_CANTOPEN)
+      throw TargetBusy("SQLite cannot write the copy: {}. Make its file and its directory writable.",
+                       sqlite3_errmsg(handle_.get()));
+    if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB)
+      throw Error("SQLite cannot read the copy: {}. Check sql_url, or make the copy anew.",
                   sqlite3_errmsg(handle_.get()));
     throw TargetRefused("{}", sqlite3_errmsg(handle_.get()));
   }

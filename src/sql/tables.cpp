@@ -2,30 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "copied_shape.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
+#include "versions.h"
 
 namespace rowcast::sql {
-
-Table copied_shape(const Table& source, const CopyConfig& config) {
-  Table shape{.name = source.name};
-  std::ranges::copy_if(source.columns, std::back_inserter(shape.columns),
-                       [&](const Column& column) { return !config.excludes_column(column.name); });
-  Key key{.kind = KeyKind::kPrimary};
-  for (const std::size_t column : source.row_key()) key.columns.push_back(source.columns[column].name);
-  if (key.columns.empty() || shape.columns_of(key).size() != key.columns.size()) return shape;
-  for (const Key& each : source.keys) {
-    const bool is_it = each.columns == key.columns && each.kind != KeyKind::kIndex;
-    if (is_it && (key.prefixes.empty() || each.kind == KeyKind::kPrimary)) key.prefixes = each.prefixes;
-  }
-  for (std::size_t i = 0; i < key.prefixes.size(); ++i) {
-    Column& column = shape.columns[shape.columns_of(key)[i]];
-    if (key.prefixes[i] > 0 && !column.length) column.length = key.prefixes[i];
-  }
-  shape.keys.push_back(std::move(key));
-  return shape;
-}
 
 std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
   const TableName place = session_.dialect().place_of(source);
@@ -45,13 +28,29 @@ std::string Tables::entry_of(const TableName& place) const {
 Tables::Owner Tables::owner_of(const TableName& place) {
   const std::string& entry = book_.recall(entry_of(place));
   const std::size_t blank = entry.find(' ');
-  return {entry.substr(blank + 1), entry.starts_with("made ") || entry.starts_with("dropped "),
-          entry.starts_with("dropped ")};
+  const std::size_t colon = std::min(entry.find(':'), blank);
+  return {entry.substr(blank + 1), entry.starts_with("made") || entry.starts_with("dropped"),
+          entry.starts_with("dropped"), colon < blank ? entry.substr(colon + 1, blank - colon - 1) : ""};
 }
 
 Step Tables::record(const TableName& place, const Owner& owner) {
-  const char* const state = owner.is_dropped ? "dropped " : owner.is_made ? "made " : "found ";
-  return {book_.note(entry_of(place), owner.source.empty() ? "" : state + owner.source).text, place};
+  const std::string entry = fmt::format("{}{}{} {}",
+                                        owner.is_dropped ? "dropped"
+                                        : owner.is_made  ? "made"
+                                                         : "found",
+                                        owner.hashing.empty() ? "" : ":", owner.hashing, owner.source);
+  return {book_.note(entry_of(place), owner.source.empty() ? "" : entry).text, place};
+}
+
+// Its rows would not be found again, and would come twice.
+void Tables::refuse_other_hashing(const TableName& source, const Table& target) {
+  const Owner owner = owner_of(target.name);
+  if (owner.source.empty() || owner.hashing == hashing_of(target, source, config_)) return;
+  throw Error(
+      "The keys of {} in {} were written under another mask_key, clear_keys or exclude_columns. Go back to "
+      "those "
+      "options, or drop that table and bootstrap it.",
+      source.quoted(), config_.url.shown());
 }
 
 void Tables::refuse_clash(const TableName& source, const TableName& place) {
@@ -63,22 +62,27 @@ void Tables::refuse_clash(const TableName& source, const TableName& place) {
 
 std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, bool guessed) {
   const TableName place = session_.dialect().place_of(source.name);
-  Table shape = copied_shape(source, config_);
+  refuse_clash(source.name, place);
+  const auto present = owner_of(place).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
+  if (present) refuse_other_hashing(source.name, present->shape);
+  Table shape = copied_shape(
+      source, config_,
+      present ? hidden_key_in(present->shape, source, config_, session_.dialect()) : HiddenKey::kKept);
   for (Column& column : shape.columns) {
     if (guessed && column.type == ColumnType::kDecimal) column.length = column.scale = std::nullopt;
   }
-  refuse_clash(source.name, place);
   if (!find(source.name) && !config_.follows_ddl) {
     throw TargetRefused("{} has no table {}, and sql_ddl is off", config_.url.shown(),
                         session_.dialect().qualified(place));
   }
   Steps steps;
-  if (!find(source.name) || (owner_of(place).is_dropped && config_.follows_ddl)) {
+  if (!present) {
     plan_create(shape, false, steps);
     if (!config_.has_source && shape.keys.empty())
-      log::warn("The messages of {} name no key, so its copy has none.", source.name.quoted());
+      log::info("The messages of {} name no key, so its copy has none.", source.name.quoted());
   } else if (owner_of(place).source.empty()) {
-    steps.push_back(record(place, {source.name.quoted()}));
+    steps.push_back(record(place, {.source = source.name.quoted(),
+                                   .hashing = hashing_of(present->shape, source.name, config_)}));
   }
   for (const Step& step : steps) session_.run_beside({step.text, source.name});
   if (!steps.empty()) known_.erase(place);
@@ -92,16 +96,12 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
   std::vector<std::string> statements;
   for (const Column& column : shape.columns) {
     if (target.shape.find_column_in_any_case(dialect.column_name(column.name))) continue;
-    if (config_.follows_ddl && (config_.has_source || owner_of(place).is_made)) {
-      statements.push_back(dialect.add_column(place, column, "NULL").front());
-    } else if (config_.has_source) {
+    if (!config_.follows_ddl) {
       throw TargetRefused(
           "{} lacks the column {}, and sql_ddl is off; add it, or leave it out with exclude_columns",
           dialect.qualified(place), dialect.quote(column.name));
-    } else if (warned_.insert({shape.name.quoted(), column.name}).second) {
-      log::warn("{} has no column {}, so its values are left out.", dialect.qualified(place),
-                dialect.quote(column.name));
     }
+    statements.push_back(dialect.add_column(place, column, "NULL").front());
   }
   if (statements.empty()) return;
   // It would wait for the open transaction, which cannot commit here.
@@ -121,7 +121,10 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
   if (change.kind == kTableAlter || change.kind == kIndex) return follow_alter(change, sql, id);
   if (journal_.has_done(id)) return;
   Steps steps;
-  if (change.kind == kTableCreate && change.after && !change.after->sequence)
+  const bool is_there = change.kind == kTableCreate && !change.before && find(change.name) &&
+                        !owner_of(session_.dialect().place_of(change.name)).is_dropped;
+  if (is_there) refuse_clash(change.name, session_.dialect().place_of(change.name));
+  if (change.kind == kTableCreate && !is_there && change.after && !change.after->sequence)
     plan_create(copied_shape(*change.after, config_), change.before != nullptr, steps);
   if (change.kind == kTableDrop) plan_drop(change.name, steps);
   for (const auto& table : change.dropped) {
@@ -147,8 +150,12 @@ void Tables::follow_alter(const DdlChange& change, std::string_view sql, const s
   if (!target || !is_described) return;
   if (!config_.has_source && !owner_of(target->shape.name).is_made && change.kind == DdlChange::Kind::kIndex)
     return;
+  refuse_other_hashing(change.name, target->shape);
   Alteration alteration = plan_alteration(session_.idle(), config_, *target, change, sql);
   if (alteration.needs_rows) wish(change.new_name);
+  if (Owner owner = owner_of(target->shape.name);
+      std::exchange(owner.hashing, alteration.hashing) != alteration.hashing)
+    alteration.steps.push_back(record(target->shape.name, owner));
   run(id + "+", std::move(alteration.steps));
 }
 
@@ -158,7 +165,8 @@ void Tables::plan_create(const Table& source, bool replaces, Steps& steps) {
   if (!plan_vacate(source.name, replaces, steps)) return;
   steps.push_back({session_.idle().create_namespace(place), place});
   steps.push_back({session_.dialect().create_table(place, source), place});
-  steps.push_back(record(place, {source.name.quoted(), true}));
+  steps.push_back(
+      record(place, {source.name.quoted(), true, false, hashing_of(source, source.name, config_)}));
 }
 
 void Tables::plan_drop(const TableName& source, Steps& steps) {
@@ -172,7 +180,8 @@ void Tables::plan_drop(const TableName& source, Steps& steps) {
     log::warn("{} is gone from the source, and stays in the copy. sql_drop_tables=true would drop it.",
               source.quoted());
   }
-  steps.push_back(record(place, {config_.drops_tables ? "" : source.quoted(), true, true}));
+  steps.push_back(
+      record(place, {config_.drops_tables ? "" : source.quoted(), true, true, owner_of(place).hashing}));
 }
 
 // Returns whether the name will be free. A table that the source no longer has makes way, under another name.
@@ -220,21 +229,18 @@ void Tables::plan_rename(const DdlChange& change, Steps& steps) {
     for (std::string& text : session_.dialect().rename_table(from, to))
       steps.push_back({std::move(text), from});
     steps.push_back(record(from, {}));
+    if (!session_.traits().has_transactions)
+      steps.push_back({book_.note(Versions::entry_of(to), "").text, to});
   }
-  steps.push_back(record(to, {change.new_name.quoted(), owner.is_made}));
+  steps.push_back(record(to, {change.new_name.quoted(), owner.is_made, false, owner.hashing}));
 }
 
 void Tables::wish(const TableName& source) {
   if (config_.has_source) {
     log::info("A schema change has changed rows of {} without logging them, so it is copied again.",
               source.quoted());
-    journal_.wishes.push_back(source);
-  } else {
-    log::warn(
-        "A schema change may have changed rows of {} that no message tells of. rowcast verify --repair mends "
-        "them.",
-        source.quoted());
   }
+  journal_.wishes.push_back(source);
 }
 
 void Tables::run(const std::string& id, Steps steps) {

@@ -31,6 +31,7 @@ class Tables {
     std::string source;  // Empty if rowcast has not written to it.
     bool is_made = false;
     bool is_dropped = false;
+    std::string hashing;  // Of its key, as hashing_of() gave it.
   };
   using Steps = std::vector<Step>;
 
@@ -38,6 +39,7 @@ class Tables {
   Owner owner_of(const TableName& place);
   Step record(const TableName& place, const Owner& owner);
   void refuse_clash(const TableName& source, const TableName& place);
+  void refuse_other_hashing(const TableName& source, const Table& target);
   void add_columns(const Table& shape, const TargetTable& target);
 
   void plan_create(const Table& source, bool replaces, Steps& steps);
@@ -53,7 +55,6 @@ class Tables {
   Book& book_;
   DdlJournal journal_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
-  std::set<std::pair<std::string, std::string>> warned_;
   std::uint64_t generation_ = 1;
 };
 

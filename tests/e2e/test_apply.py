@@ -162,15 +162,16 @@ def test_read_takes_what_debezium_itself_wrote(daemon, case):
     assert len(read(daemon, case)) >= len(case.read_text().splitlines()) // 2
 
 
-def test_an_existing_table_is_used_as_it_is(daemon, postgres):
+def test_an_existing_table_gets_the_columns_that_it_lacks(daemon, postgres):
     lines = [
         maxwell("insert", id=1, name=None, unknown=5),
         maxwell("insert", id=2, n=20),
         maxwell("insert", id=2, n=21),
     ]
     daemon.output.write_text("\n".join(lines))
-    assert 'no column "unknown"' in apply(daemon, daemon.output, postgres).stderr
-    assert postgres.texts("t", "id,name,n") == ["1,NULL,NULL", "2,none,21"]
+    assert 'lacks the column "unknown"' in apply(daemon, daemon.output, postgres, "--sql_ddl=false", status=1).stderr
+    apply(daemon, daemon.output, postgres)
+    assert postgres.texts("t", "id,name,n,unknown") == ["1,NULL,NULL,5", "2,none,21,NULL"]
 
 
 def test_a_decimal_with_an_exponent_keeps_its_digits(daemon, postgres):

@@ -160,7 +160,7 @@ def test_a_change_without_its_virtual_column_stops_it(daemon, server, target, co
     server.query("ALTER TABLE t ADD v INT AS (n + 1) VIRTUAL")
     copy_to_end(daemon, target)
     server.sql(f"USE test; SET binlog_row_image = MINIMAL; {change}")
-    assert 'without the virtual column "v"' in refusal(daemon, *copy_flags(target))
+    assert 'without the generated column "v"' in refusal(daemon, *copy_flags(target))
     copy_to_end(daemon, target, "--exclude_columns=v")
     verify(daemon, target, "--repair")
     assert target.texts("t", "id,s,v") == [

@@ -3,11 +3,13 @@
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 from chdb.session import Session
 
 session, turn = Session(sys.argv[2]), threading.Lock()
 session.query("SET max_query_size = 1073741824")
+adopted = []
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -20,6 +22,7 @@ class Handler(BaseHTTPRequestHandler):
         text = statement.decode(errors="backslashreplace")
         try:
             with turn:
+                self.adopt_settings()
                 status, body = 200, session.query(text, "TabSeparated").bytes()
         except RuntimeError as refusal:
             status, body = 500, str(refusal).encode()
@@ -27,6 +30,14 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+    def adopt_settings(self):
+        """The engine has one session, so they stay for later requests."""
+        global adopted
+        settings = [each for each in parse_qsl(urlsplit(self.path).query) if each[0] != "wait_end_of_query"]
+        if settings and settings != adopted:
+            session.query("SET " + ", ".join(f"{name} = {value!r}" for name, value in settings))
+        adopted = settings
 
     def log_message(self, *_):
         pass

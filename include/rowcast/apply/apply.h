@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "rowcast/input/input.h"
+#include "rowcast/row/filter.h"
 #include "rowcast/sql/sql_producer.h"
 
 namespace rowcast {
@@ -23,6 +24,8 @@ struct ApplyConfig {
   std::optional<FlatConfig> flat;
   std::string dead_letter_file;
   std::string dead_letter_topic;
+  Filter filter;
+  bool hides_values = false;  // Some column is excluded, so a dead letter must not hold its message.
 };
 
 // Until the input ends or `stop` is set. It outlasts outages of the target, and throws Error for a bad

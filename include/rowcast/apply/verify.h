@@ -15,8 +15,14 @@ struct VerifyConfig {
   std::uint64_t rows_per_second = 0;
 };
 
+enum class VerifyOutcome {
+  kEqual,  // Or made so.
+  kDifferent,
+  kUnsure,  // No difference is known, but some rows kept changing.
+};
+
 // Compares each captured table with its copy, and passes the findings to `print` line by line.
-// Returns whether they are equal, or have been made so.
-bool verify(Source& source, const VerifyConfig& config, const std::function<void(std::string_view)>& print);
+VerifyOutcome verify(Source& source, const VerifyConfig& config,
+                     const std::function<void(std::string_view)>& print);
 
 }  // namespace rowcast

@@ -48,6 +48,7 @@ class PulsarClient {
     std::optional<std::string_view> value;
     std::string_view action;
     std::string_view avro_schema;
+    std::int64_t published_ms = 0;
   };
   class Receiver {
    public:

@@ -20,8 +20,6 @@ class ExcludedColumns {
 
   [[nodiscard]] bool empty() const { return rules_.empty(); }
   [[nodiscard]] bool contains(const TableName& table, std::string_view column) const;
-  // In any table.
-  [[nodiscard]] bool contains(std::string_view column) const;
   // Whether that depends on the names of the table's columns.
   [[nodiscard]] bool may_cover(const TableName& table) const;
 

@@ -46,6 +46,7 @@ class Input {
 struct InputConfig {
   std::string url;
   bool follows = false;
+  bool skips_gaps = false;  // It warns of changes that it knows to be missing, and does not stop.
   std::string group;  // Instances of one group share the partitions. Empty reads all, and leaves no trace.
   // The last position of a stream that is dealt with. Messages up to there may still come.
   std::function<std::optional<InputPosition>(const std::string& stream)> last_done = [](const std::string&) {
@@ -56,6 +57,8 @@ struct InputConfig {
 };
 
 [[nodiscard]] bool is_broker_url(std::string_view url);
+// Messages show these URLs, and no broker takes a login from one. Throws Error, which does not quote it.
+void refuse_login_in_url(std::string_view option, std::string_view url);
 std::unique_ptr<Input> open_input(const InputConfig& config);
 
 }  // namespace rowcast

@@ -6,6 +6,7 @@ namespace rowcast {
 
 enum class PrintStyle { kPlain, kColour, kJson };
 
-void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style, Buffer& out);
+void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style,
+                  const HidesColumn& hides, Buffer& out);
 
 }  // namespace rowcast

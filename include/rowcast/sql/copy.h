@@ -12,13 +12,34 @@ struct CopyConfig {
   bool follows_ddl = true;
   bool drops_tables = false;
   bool is_bystander = false;  // It keeps no position, and leaves the schema changes of those that do alone.
-  // Whether a table can be read from the source again. If not, tables that rowcast did not make are left as
-  // they are.
+  // Whether a table can be read from the source again.
   bool has_source = true;
   std::size_t batch_bytes = std::size_t{4} << 20;
   std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
-  std::function<bool(std::string_view)> excludes_column = [](std::string_view) { return false; };
+  std::function<bool(const TableName&, std::string_view)> excludes_column =
+      [](const TableName&, std::string_view) { return false; };
+  // A key cannot do without an excluded column. It holds this hash of its text, unless `has_clear_keys`.
+  // Empty if there is no secret.
+  std::function<std::string(std::string_view)> hash_key;
+  bool has_clear_keys = false;
 };
+
+// Where one of the source's columns goes in a table of the target.
+struct CopiedColumn {
+  enum class Form { kAsItIs, kHashed, kExcluded, kMissing };
+
+  Form form;
+  const Column* target = nullptr;  // For the first two.
+};
+CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
+                           const Column& column, const Table& target);
+// As Dialect::stored, for a column whose form is kHashed.
+Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch);
+
+// The daemon's versions are multiples of this, which leaves room between two changes for those of a repair.
+constexpr std::uint64_t kVersionStep = 1024;
+// Of the changes in a table without transactions. Zero if it is empty.
+std::uint64_t highest_version(Dialect& dialect, const TableName& place);
 
 // Writes the rows of one plan. Each change has a `version` above that of all before it.
 class TableWriter {
@@ -47,11 +68,14 @@ class Copy {
 
   [[nodiscard]] Session& session() { return session_; }
   [[nodiscard]] Book& book() { return book_; }
+  // Says that a change has the same version in each run that gives this name.
+  void continue_series(std::string name);
   // Null if the target has no table for it. It holds until the next change of a definition.
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
 
-  // At its first row, it makes the table or adds its columns. With `guessed`, it leaves room for other
-  // values.
+  // Makes the table or adds its columns. With `guessed`, it leaves room for other values.
+  std::shared_ptr<const TargetTable> prepare(const Table& source, bool guessed = false);
+  // It prepares the table at its first row.
   [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<const Plan> plan, WriteRules rules = {},
                                                   bool guessed = false);
   void truncate(const TableName& source);
@@ -79,9 +103,5 @@ class Copy {
   Book book_;
   std::unique_ptr<Parts> parts_;
 };
-
-// The source's table as the copy has it: without excluded columns, and with what tells its rows apart as its
-// primary key. A TEXT or BLOB column of which the key has only a prefix gets that as its length.
-Table copied_shape(const Table& source, const CopyConfig& config);
 
 }  // namespace rowcast::sql

@@ -18,6 +18,12 @@ class TargetLost : public Error {
   using Error::Error;
 };
 
+// The same, from a target that answers: it is read-only, locked, full or overloaded for now.
+class TargetBusy : public TargetLost {
+ public:
+  using TargetLost::TargetLost;
+};
+
 // The target will not take a statement.
 class TargetRefused : public Error {
  public:
@@ -46,14 +52,16 @@ class Dialect {
   struct Traits {
     bool has_transactions = true;  // Without them, rows have a version and a delete mark.
     bool ddl_commits = false;
-    bool nests_by_dots = false;  // ALTER takes a column "a.b" for a part of "a".
+    bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
+    std::string_view length_function = "length";  // Of text: in characters, or else in bytes.
     // At about this size, rows go into a new statement.
     std::size_t statement_bytes = std::size_t{512} << 10;
   };
 
   virtual ~Dialect() = default;
 
-  // Both throw TargetLost or TargetRefused. The first returns how many rows the statement matched.
+  // Both throw TargetLost, TargetRefused, or Error if the account or the database is at fault. The first
+  // returns how many rows the statement matched.
   virtual std::uint64_t execute(const std::string& statement) = 0;
   virtual Rows query(const std::string& statement) = 0;
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& place) = 0;

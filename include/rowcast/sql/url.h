@@ -11,6 +11,8 @@ struct Url {
 
   // Takes a JDBC URL too. Throws Error, which does not quote it.
   static Url parse(std::string_view text);
+  // The message does not name the unknown setting, which may be a part of a password.
+  [[noreturn]] static void refuse_settings(std::string_view known);
   // Without the password.
   [[nodiscard]] std::string shown() const;
 

@@ -1,0 +1,30 @@
+#pragma once
+#include "rowcast/sql/book.h"
+
+namespace rowcast {
+
+// A list of hashes in pages of the book, so that it commits with the rows and a commit writes only its end.
+class HashLog {
+ public:
+  static constexpr std::size_t kPageHashes = 1024;
+
+  // Past `most_pages`, each new page takes the place of the oldest.
+  HashLog(sql::Book& book, std::string name, std::uint64_t most_pages = UINT64_MAX);
+
+  // Oldest first. Call it before any change.
+  [[nodiscard]] std::vector<std::uint64_t> load();
+  void append(std::uint64_t hash);
+  void clear();
+  void save(std::vector<sql::Statement>& statements);
+
+ private:
+  [[nodiscard]] std::string entry_of(std::uint64_t page) const;
+
+  sql::Book& book_;
+  std::string name_;
+  std::uint64_t most_pages_;
+  std::uint64_t count_;                           // Of all that were ever appended.
+  std::map<std::uint64_t, std::string> changed_;  // Pages in hex, by their place.
+};
+
+}  // namespace rowcast

@@ -1,0 +1,67 @@
+#pragma once
+#include <deque>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "hash_log.h"
+#include "rowcast/input/parser.h"
+#include "rowcast/sql/copy.h"
+
+namespace rowcast {
+
+// Keeps rows from coming twice into tables that have no key to see to that. It knows a producer's repeat by
+// the change's identity. A snapshot's row is matched, one for one, with an equal row that the table has from
+// elsewhere, so true duplicates stay, and so do the rows that a partial snapshot leaves out.
+// All that it knows commits with the rows.
+class KeylessTables {
+ public:
+  KeylessTables(sql::Copy& copy, const sql::CopyConfig& config) : copy_(copy), config_(config) {}
+
+  // Whether to write that row, which counts as written from now on.
+  [[nodiscard]] bool admits(const ParsedChange& change, std::string_view stream);
+  void start_snapshot(const TableName& name);
+  void end_snapshot(const TableName& name);
+  // Those of layouts that do not mark a snapshot's end.
+  void end_unmarked_snapshots();
+  // Changes that come again are then needed again.
+  void note_emptied(const TableName& name);
+  // Another instance has had it meanwhile.
+  void forget_stream(const std::string& stream) { windows_.erase(stream); }
+  void save(std::vector<sql::Statement>& statements);
+
+ private:
+  // The identities of a stream's last changes.
+  struct Window {
+    HashLog log;
+    std::deque<std::uint64_t> in_order;
+    std::unordered_set<std::uint64_t> all;
+  };
+  struct State {
+    HashLog log;  // Of the changes to `unmatched`.
+    std::uint64_t times_emptied = 0;
+    bool is_marked = false;                                      // A message has started the snapshot.
+    std::uint64_t snapshot_rows = 0;                             // So far; 0 outside a snapshot.
+    std::int64_t snapshot_time = 0;                              // Of its last row.
+    std::unordered_map<std::uint64_t, std::uint64_t> unmatched;  // How many rows have each hash.
+    bool has_changed = false;
+
+    void add(std::uint64_t row);
+    bool take(std::uint64_t row);
+    void end_snapshot();
+  };
+
+  [[nodiscard]] std::string entry_of(const TableName& name) const;
+  State& state_of(const TableName& name);
+  bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
+  bool admits_snapshot_row(const ParsedChange& change, std::string_view stream, State& state);
+  void list_rows(const Table& source, State& state);
+  std::uint64_t hash_of_row(const Plan& plan, std::span<const Cell> image, std::span<const Cell> fallback);
+
+  sql::Copy& copy_;
+  const sql::CopyConfig& config_;
+  std::map<std::string, Window, std::less<>> windows_;
+  std::map<TableName, State> states_;
+  Buffer scratch_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,30 @@
+#pragma once
+#include "rowcast/input/parser.h"
+#include "rowcast/sql/book.h"
+
+namespace rowcast {
+
+// Which table a topic's rows are of. A tombstone names none, and `a b` and `a_b` give a topic one name.
+class TopicTables {
+ public:
+  TopicTables(sql::Book& book, std::string client_id) : book_(book), client_id_(std::move(client_id)) {}
+
+  // Learns from a row. Gives a tombstone its table, or makes it a marker if the topic has several: the delete
+  // before it has then done its work.
+  void place(std::string_view topic, ParsedChange& change);
+  void save(std::vector<sql::Statement>& statements);
+
+ private:
+  struct Topic {
+    std::vector<TableName> tables;  // The first two.
+    bool has_changed = false;
+  };
+
+  [[nodiscard]] std::string entry_of(std::string_view topic) const;
+
+  sql::Book& book_;
+  std::string client_id_;
+  std::map<std::string, Topic, std::less<>> topics_;
+};
+
+}  // namespace rowcast

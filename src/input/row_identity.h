@@ -1,0 +1,20 @@
+#pragma once
+#include "draft.h"
+
+namespace rowcast::input {
+
+// Works out ParsedChange::identity for the rows of one input, in their order.
+class RowIdentity {
+ public:
+  std::uint64_t of(const Draft& draft, const MessageParser::Context& context);
+
+ private:
+  std::uint64_t count_event(std::uint64_t place, const Origin& origin);
+
+  std::uint64_t last_place_ = 0;
+  std::uint64_t last_row_ = 0;
+  std::string last_sent_at_;
+  std::uint64_t events_ = 0;  // Before this one, at that place.
+};
+
+}  // namespace rowcast::input

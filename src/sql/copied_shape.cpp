@@ -1,0 +1,103 @@
+#include "copied_shape.h"
+
+#include <fmt/format.h>
+
+#include "rowcast/row/value_text.h"
+
+namespace rowcast::sql {
+namespace {
+
+bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const std::string& column) {
+  if (config.has_clear_keys || !config.excludes_column(source, column)) return false;
+  if (config.hash_key) return true;
+  throw Error(
+      "exclude_columns hides {} of {}, without which the copy cannot tell its rows apart. Set mask_key, so "
+      "that the "
+      "copy's key holds a keyed hash of it, or clear_keys=true to leave it readable there.",
+      quote_identifier(column), source.quoted());
+}
+
+}  // namespace
+
+CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
+                           const Column& column, const Table& target) {
+  using enum CopiedColumn::Form;
+  const auto place = target.find_column_in_any_case(dialect.column_name(column.name));
+  const bool is_excluded = config.excludes_column(source, column.name);
+  if (!place) return {is_excluded ? kExcluded : kMissing};
+  if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};
+  return {is_excluded && is_hashed_in_key(config, source, column.name) ? kHashed : kAsItIs,
+          &target.columns[*place]};
+}
+
+Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch) {
+  if (cell.state != Cell::State::kValue) return {};
+  scratch.reset(kKeptScratchBytes);
+  append_value_text(column, cell, scratch);
+  const std::string hash = config.hash_key(scratch.text());
+  scratch.clear();
+  scratch.append(hash);
+  return {Value::Kind::kText, scratch.text()};
+}
+
+Table copied_shape(const Table& source, const CopyConfig& config, HiddenKey hidden_key) {
+  constexpr std::uint32_t kHashDigits = 64;
+  Table shape{.name = source.name};
+  Key key{.kind = KeyKind::kPrimary};
+  for (const std::size_t column : source.row_key()) key.columns.push_back(source.columns[column].name);
+  for (const Column& column : source.columns) {
+    const bool is_kept_key =
+        hidden_key == HiddenKey::kKept && std::ranges::count(key.columns, column.name) > 0;
+    if (is_kept_key && is_hashed_in_key(config, source.name, column.name)) {
+      shape.columns.push_back({.name = column.name,
+                               .type = ColumnType::kChar,
+                               .length = kHashDigits,
+                               .charset = Charset::named("ascii"),
+                               .nullable = false});
+    } else if (is_kept_key || !config.excludes_column(source.name, column.name)) {
+      shape.columns.push_back(column);
+    }
+  }
+  if (key.columns.empty() || shape.columns_of(key).size() != key.columns.size()) return shape;
+  for (const Key& each : source.keys) {
+    const bool is_it = each.columns == key.columns && each.kind != KeyKind::kIndex;
+    if (is_it && (key.prefixes.empty() || each.kind == KeyKind::kPrimary)) key.prefixes = each.prefixes;
+  }
+  for (std::size_t i = 0; i < key.prefixes.size(); ++i) {
+    Column& column = shape.columns[shape.columns_of(key)[i]];
+    if (is_hashed_in_key(config, source.name, column.name)) key.prefixes[i] = 0;
+    if (key.prefixes[i] > 0 && !column.length) column.length = key.prefixes[i];
+  }
+  shape.keys.push_back(std::move(key));
+  return shape;
+}
+
+HiddenKey hidden_key_in(const Table& target, const Table& source, const CopyConfig& config,
+                        const Dialect& dialect) {
+  const std::vector<std::size_t> target_key = target.row_key();
+  std::size_t shared = 0;
+  const Column* left_out = nullptr;
+  for (const std::size_t index : source.row_key()) {
+    const CopiedColumn copied = copied_column(config, dialect, source.name, source.columns[index], target);
+    if (copied.form == CopiedColumn::Form::kExcluded) left_out = &source.columns[index];
+    if (copied.target != nullptr)
+      shared += std::ranges::count(target_key, copied.target - target.columns.data());
+  }
+  if (left_out == nullptr) return HiddenKey::kKept;
+  if (target_key.empty() || shared < target_key.size()) return HiddenKey::kLeftOut;
+  throw Error(
+      "The key of {} in the copy lacks the excluded column {}, so rows would merge. Drop that table, set "
+      "mask_key or "
+      "clear_keys=true, and bootstrap it.",
+      source.name.quoted(), quote_identifier(left_out->name));
+}
+
+std::string hashing_of(const Table& copied, const TableName& source, const CopyConfig& config) {
+  constexpr std::size_t kDigits = 16;
+  const auto count = std::ranges::count_if(copied.row_key(), [&](std::size_t column) {
+    return is_hashed_in_key(config, source, copied.columns[column].name);
+  });
+  return count == 0 ? "" : config.hash_key(fmt::format("{} hashed columns", count)).substr(0, kDigits);
+}
+
+}  // namespace rowcast::sql

@@ -1,0 +1,130 @@
+"""rowcast apply on messages that name no key, as a file with default options has them."""
+
+import json
+import random
+from collections import Counter
+
+import pytest
+from steps import subcommand, verify
+from test_apply import apply, record
+
+from rig.targets import TARGETS
+
+pytestmark = pytest.mark.flavors("8.4")
+TABLES = """USE test; CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9), price DECIMAL(6,2), ratio DOUBLE, doc JSON);
+    INSERT INTO t VALUES (1, 'one', 1.50, 0.1, '{"b": 1, "a": [2]}'), (2, 'thé', 20, 1e-20, NULL),
+    (3, NULL, 0, 3, '{}');
+    CREATE TABLE bag (a INT); INSERT INTO bag VALUES (1), (1), (2); INSERT INTO bag VALUES (2);
+    UPDATE t SET name = 'uno' WHERE id = 1"""
+
+
+def bootstrap(daemon, *requests, flags=()):
+    daemon.start(flags)
+    daemon.catch_up()
+    for request in requests:
+        subcommand(daemon, "bootstrap", *request)
+    daemon.catch_up()
+    assert daemon.stop() == 0
+
+
+def test_each_row_is_there_once_after_any_bootstrap(daemon, server, target):
+    record(daemon, server, TABLES)
+    apply(daemon, daemon.output, target)
+    server.sql("USE test; SET sql_log_bin = 0; INSERT INTO t (id) VALUES (4); INSERT INTO bag VALUES (1), (3)")
+    bootstrap(daemon, ["--table=test.t", "--where=id IN (2, 4)"], ["--table=test.bag", "--where=a = 1"])
+    apply(daemon, daemon.output, target)
+    assert (target.texts("t", "id"), target.texts("bag", "a")) == (list("1234"), list("11122"))
+    bootstrap(daemon, ["--table=test.t"], ["--table=test.bag"])
+    apply(daemon, daemon.output, target)
+    assert (target.texts("t", "id"), target.texts("bag", "a")) == (list("1234"), list("111223"))
+
+
+@pytest.mark.parametrize("layout", ["debezium", pytest.param("avro", marks=pytest.mark.long)])
+def test_a_bootstrap_adds_only_what_is_missing_in_other_layouts(daemon, server, targets, layout):
+    target, flags = targets.clean("sqlite"), [f"--output_format={layout}"]
+    record(daemon, server, TABLES, *flags)
+    for _ in range(2):
+        bootstrap(daemon, ["--table=test.t", "--where=id = 2"], ["--table=test.bag"], flags=flags)
+        apply(daemon, daemon.output, target)
+        assert (target.texts("t", "id"), target.texts("bag", "a")) == (list("123"), list("1122"))
+
+
+@pytest.mark.parametrize(
+    "target,layout", [*((each, "maxwell") for each in TARGETS), ("sqlite", "debezium")], indirect=["target"]
+)
+def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layout):
+    record(daemon, server, TABLES + "; DELETE FROM bag WHERE a = 2 LIMIT 1", f"--output_format={layout}")
+    lines = [line + "\n" for line in daemon.lines() if '"ddl"' not in line]
+    for repeat in lines[1:], lines[-1:], lines:
+        with daemon.output.open("a") as file:
+            file.writelines(repeat)
+        apply(daemon, daemon.output, target)
+        assert target.texts("t", "id,name") == ["1,uno", "2,thé", "3,NULL"]
+        assert target.texts("bag", "a") == list("112")
+
+
+def test_equal_rows_of_a_compressed_transaction_all_arrive(daemon, server, targets):
+    target, insert = targets.clean("sqlite"), "INSERT INTO bag VALUES (1);"
+    statements = (
+        f"USE test; CREATE TABLE bag (a INT); SET binlog_transaction_compression = 1; BEGIN; {insert * 9} COMMIT"
+    )
+    record(daemon, server, statements, "--output_format=debezium")
+    apply(daemon, daemon.output, target)
+    assert "the copy is equal" in verify(daemon, target)
+
+
+def history(chance):
+    """The lines of a producer that crashes and bootstraps, and the table that it ends with."""
+    table, lines, since_checkpoint = [], [], []
+
+    def line(kind, **members):
+        return json.dumps({"database": "test", "table": "t", "type": kind, "ts": 1 + len(lines) // 7, **members}) + "\n"
+
+    def change():
+        old, new = chance.choice(table or [None]), chance.randrange(4)
+        kind = chance.choices(["insert", "update", "delete", "truncate"], [12, 4, 4, 1])[0] if table else "insert"
+        if kind in ("update", "delete"):
+            table.remove(old)
+        if kind in ("update", "insert"):
+            table.append(new)
+        if kind == "truncate":
+            table.clear()
+        members = {"data": {"a": old if kind == "delete" else new}} | ({"old": {"a": old}} if kind == "update" else {})
+        lines.append(line(kind, xid=len(lines), commit=True, **members))
+        since_checkpoint.append(lines[-1])
+
+    for _ in range(120):
+        change()
+        if chance.random() < 0.1:
+            lines += since_checkpoint[chance.randrange(len(since_checkpoint)) :]
+        if chance.random() < 0.1:
+            since_checkpoint.clear()
+            lines.append(line("bootstrap-start", data={}))
+            for value in chance.sample(range(4), chance.randint(1, 4)):
+                for _ in range(table.count(value)):
+                    lines.append(line("bootstrap-insert", data={"a": value}))
+            lines.append(line("bootstrap-complete", data={}))
+    return lines, table
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_repeats_and_bootstraps_through_restarts(daemon, targets, seed):
+    target, chance = targets.clean("sqlite"), random.Random(seed)
+    lines, table = history(chance)
+    for end in [*sorted(chance.sample(range(1, len(lines)), 12)), len(lines)]:
+        daemon.output.write_text("".join(lines[:end]))
+        apply(daemon, daemon.output, target, f"--sql_batch_size={chance.randint(1, 40)}")
+    assert Counter(map(int, target.texts("t", "a"))) == Counter(table)
+
+
+def test_a_long_bootstrap_goes_on_after_a_restart(daemon, targets):
+    def lines(kind, count):
+        head = {"database": "test", "table": "t", "type": kind, "ts": 1}
+        return [json.dumps(head | {"xid": 1, "xoffset": n, "data": {"a": n % 1500}}) + "\n" for n in range(count)]
+
+    target = targets.clean("sqlite")
+    whole = 2 * lines("insert", 3000) + lines("bootstrap-start", 1) + lines("bootstrap-insert", 3100)
+    for end in 3500, 8000, len(whole):
+        daemon.output.write_text("".join(whole[:end]))
+        apply(daemon, daemon.output, target)
+    assert Counter(map(int, target.texts("t", "a"))) == Counter(n % 1500 for n in range(3100))
