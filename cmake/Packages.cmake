@@ -29,7 +29,7 @@ install(FILES ${generated}/rowcast.fish DESTINATION share/fish/vendor_completion
 install(FILES packaging/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME rowcast.conf)
 install(DIRECTORY config/ DESTINATION share/rowcast)
 install(DIRECTORY docs DESTINATION share/doc/rowcast)
-install(FILES README.md DESTINATION share/doc/rowcast)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/rowcast)
 install(FILES LICENSE DESTINATION share/doc/rowcast RENAME copyright)
 
 set(CPACK_GENERATOR DEB TGZ)
