@@ -93,6 +93,11 @@ class OnlyInserts : public RowFilter {
 struct Filter::Verdict {
   bool included = true;
   std::vector<const FilterRule*> column_rules;  // Those that no later table rule overrides.
+
+  [[nodiscard]] bool lets_rows_pass() const {
+    return included ||
+           std::ranges::any_of(column_rules, [](const auto* rule) { return rule->kind == Kind::kInclude; });
+  }
 };
 
 Filter::Filter(std::string_view rules)
@@ -124,11 +129,7 @@ bool Filter::includes(const TableName& name) const {
 
 bool Filter::may_include_rows(const TableName& name) const {
   if (is_state_database(name.database)) return name.table == "bootstrap" && passes_requests_;
-  if (!admits_(name)) return false;
-  const Verdict verdict = judge(name);
-  return verdict.included || std::ranges::any_of(verdict.column_rules, [](const auto* rule) {
-           return rule->kind == Kind::kInclude;
-         });
+  return admits_(name) && judge(name).lets_rows_pass();
 }
 
 bool Filter::may_copy(const TableName& name) const {
@@ -191,7 +192,13 @@ bool Filter::hides_part_of(const TableName& name, const Table* table) const {
 std::unique_ptr<RowFilter> Filter::compile(const Plan& plan) const {
   const Table& table = *plan.table;
   if (is_state_database(table.name.database)) return std::make_unique<OnlyInserts>();
-  const Verdict verdict = judge(table.name);
+  Verdict verdict = judge(table.name);
+  if (!verdict.lets_rows_pass()) {
+    verdict = {};
+    for (const FilterRule& rule : *rules_) {
+      if (rule.test && applies(rule, table.name)) verdict.column_rules.push_back(&rule);
+    }
+  }
   std::vector<BoundRule> bound;
   for (const FilterRule* rule : verdict.column_rules) {
     if (const auto column = table.find_column_in_any_case(rule->test->column))

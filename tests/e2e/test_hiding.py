@@ -167,6 +167,13 @@ def test_a_snapshot_has_a_table_of_the_servers_only_by_name(server, daemon):
     assert {m["table"] for m in daemon.messages() if m["database"] == "mysql"} == {"time_zone"}
 
 
+def test_a_request_for_an_excluded_table_keeps_its_column_rules(server, daemon):
+    server.sql("USE test; CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    for rules in "exclude: *.*, exclude: test.t.id = 1", "exclude: test.t.id = 1, exclude: test.t":
+        lines = subcommand(daemon, "dump", "--table=test.t", f"--filter={rules}").stdout.splitlines()
+        assert [json.loads(line)["data"] for line in lines] == [{}, {"id": 2}, {}]
+
+
 def test_a_column_rule_that_cannot_be_tested_stops(server, daemon):
     rules = "--filter=exclude: test.t.TENANT = '1.5'"
     server.query("CREATE TABLE t (id INT PRIMARY KEY, tenant VARCHAR(9), note VARCHAR(9))")

@@ -73,8 +73,9 @@ class Filter {
   // Whether some of a table's columns are hidden, or some of its rows. `table` is null if it is unknown.
   [[nodiscard]] bool hides_part_of(const TableName& name, const Table* table) const;
 
-  // For a table whose rows may pass. Null if all of them do. Throws Undeliverable if the names of its columns
-  // are unknown, and what is to be hidden depends on them.
+  // Null if every row passes. For an excluded table, which only a request reads, its column rules alone
+  // count. Throws Undeliverable if the names of its columns are unknown, and what is to be hidden depends on
+  // them.
   [[nodiscard]] std::unique_ptr<RowFilter> compile(const Plan& plan) const;
 
  private:

@@ -6,7 +6,7 @@ ChunkWriter::ChunkWriter(std::shared_ptr<const Plan> plan, const Filter& filter,
                          std::optional<std::string> comment, bool has_condition)
     : plan_(std::move(plan)),
       producer_(producer),
-      filter_(filter.may_include_rows(plan_->table->name) ? filter.compile(*plan_) : nullptr),
+      filter_(filter.compile(*plan_)),
       sink_(producer.open_table(plan_)),
       comment_(std::move(comment)),
       has_condition_(has_condition) {}
