@@ -65,19 +65,23 @@ void replicate_through_target_outages(Stream& stream, Source& source, StateStore
       return replicate(stream.config, source, store, *stream.destination.open(vitals.refused_messages),
                        requests, vitals);
     } catch (const sql::TargetLost& loss) {
-      // A target that has never worked is more likely a mistake than an outage.
-      if (!store.checkpoint()) throw;
+      // A target that has never answered is more likely a mistake than an outage.
+      if (!store.checkpoint() && dynamic_cast<const sql::TargetBusy*>(&loss) == nullptr) throw;
       if (std::chrono::steady_clock::now() - began > RetryPauses::kLongest) pauses = {};
       const auto pause = pauses.next();
-      log::trouble("{} Starting again from the target's checkpoint in {} ms.", loss.what(), pause.count());
+      // A target's own text can quote a row, which monitoring must not show.
+      log::warn("{} Starting again from the target's checkpoint in {} ms.", loss.what(), pause.count());
+      log::show_trouble(
+          "The SQL target takes no changes for now, and rowcast tries again. The log has the cause.");
       vitals.note_target_lost();
       requests.delivering = false;
       stream.config.recapture_schema = false;
       std::this_thread::sleep_for(pause);
     } catch (const sql::TargetRefused& refusal) {
       throw Error(
-          "{}. The target has all changes before its last commit. Mend its table, or exclude that with the "
-          "filter, and start again.",
+          "{}. The target has all changes before its last commit. Remove the cause there and start again. If "
+          "it "
+          "lies in one table, the filter can exclude that.",
           refusal.what());
     }
   }
