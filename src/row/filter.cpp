@@ -160,6 +160,21 @@ bool Filter::may_include_database(const std::string& database) const {
   return may_include;
 }
 
+void Filter::require_lower_case_names() const {
+  for (const FilterRule& rule : *rules_) {
+    if (rule.kind == Kind::kInclude) continue;
+    for (const Pattern* pattern : {&rule.database, &rule.table}) {
+      const std::string name = pattern->text().value_or("");
+      if (fold_case(name) == name || name.find_first_of("\\[(|") != std::string::npos) continue;
+      throw Error(
+          "The filter excludes {}, but the server has lower_case_table_names=1, so that rule would hide "
+          "nothing. "
+          "Write {}.",
+          name, fold_case(name));
+    }
+  }
+}
+
 std::vector<std::string> Filter::named_databases() const {
   std::set<std::string> names(named_elsewhere_.begin(), named_elsewhere_.end());
   for (const FilterRule& rule : *rules_) {

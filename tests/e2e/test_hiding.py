@@ -13,7 +13,7 @@ from test_formats import BARE, kafka_flags
 from test_scripts import script
 from test_truncate import dump
 
-from rig import wait_for
+from rig import Daemon, Server, wait_for
 
 pytestmark = pytest.mark.flavors("mariadb")
 SECRET = "0123456789abcdef"
@@ -202,3 +202,12 @@ def test_a_scripts_state_outlives_a_change_of_the_filter(server, daemon):
     server.query("INSERT INTO t VALUES (0)")
     daemon.catch_up()
     assert ids(daemon) == [1, 2, 3]
+
+
+@pytest.mark.flavors("mariadb")
+def test_an_exclude_that_cannot_match_on_a_lower_case_server_is_refused(program, flavor, tmp_path):
+    with Server(flavor, ["--lower-case-table-names=1"]) as server, Daemon(program, server, tmp_path) as daemon:
+        server.sql("USE test; CREATE TABLE Salaries (id INT PRIMARY KEY); INSERT INTO Salaries VALUES (1)")
+        assert "Write salaries" in refusal(daemon, "--filter=exclude: test.Salaries", "--snapshot=initial")
+        run_to_end(daemon, "--filter=exclude: test.salaries, exclude: sync.*", "--snapshot=initial")
+        assert daemon.lines() == []

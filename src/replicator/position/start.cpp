@@ -131,6 +131,8 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
         refusal.what(), config.destination);
   }
 
+  if (source.lower_case_table_names() == 1) config.pipeline.filter.require_lower_case_names();
+
   if (kept) progress = take_over(std::move(*kept), std::move(progress), config, source, store);
   const bool has_position = progress.has_value();
   if (!has_position) {

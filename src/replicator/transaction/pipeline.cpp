@@ -9,6 +9,16 @@ namespace rowcast {
 
 using Kind = Step::Kind;
 
+namespace {
+
+// What decides which of a transaction's rows are counted. A count from a release whose column rules matched
+// other rows must not be trusted, so such rules come with the version of their meaning.
+std::string counting_rules(const PipelineConfig& config) {
+  return config.filter.may_hide_parts() ? config.filter_text + "\ncolumn rules 2" : config.filter_text;
+}
+
+}  // namespace
+
 Pipeline::Pipeline(const Setup& setup)
     : config_(setup.config),
       history_(setup.history),
@@ -23,7 +33,7 @@ Pipeline::Pipeline(const Setup& setup)
       xa_(setup.start, config_.prepared_xa_bytes()),
       emitter_(setup.producer, setup.start.next_seqno, setup.pause, setup.watcher),
       resumed_(setup.start.partial) {
-  if (resumed_ && resumed_->rows_delivered > 0 && resumed_->filter != config_.filter_text) {
+  if (resumed_ && resumed_->rows_delivered > 0 && resumed_->filter != counting_rules(config_)) {
     log::warn("The filter has changed since part of transaction {} was delivered, so that part will repeat.",
               resumed_->group);
     resumed_->rows_delivered = 0;
@@ -135,7 +145,7 @@ void Pipeline::describe(Checkpoint& checkpoint) const {
   checkpoint.position = tracker().position();
   checkpoint.partial = resumed_;
   if (const std::uint64_t rows = emitter_.rows_delivered(); rows > 0) {
-    checkpoint.partial = {tracker().group().id(), first_offset_, rows, config_.filter_text};
+    checkpoint.partial = {tracker().group().id(), first_offset_, rows, counting_rules(config_)};
   }
   checkpoint.next_seqno = emitter_.next_seqno();
   xa_.describe(checkpoint);
