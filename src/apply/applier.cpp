@@ -131,8 +131,8 @@ void Applier::take(const ParsedChange& change, const InputMessage& message) {
   if (change.kind == kRow) {
     if (!filter_.includes(change)) return;
     Sink& sink = sink_of(change);
-    if (!sink.is_keyless || keyless_.admits(change, message.stream))
-      write(sink, change.row, sql::TableWriter::Mode::kMirror);
+    const std::optional<RowMap> row = sink.is_keyless ? keyless_.admit(change, message.stream) : change.row;
+    if (row) write(sink, *row, sql::TableWriter::Mode::kMirror);
   }
   if (change.kind == kTruncate) truncate(change.table);
   if (change.kind == kPartitions)
@@ -249,6 +249,7 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
     copy_.follow(each, change.text,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()));
+    if (each.kind == DdlChange::Kind::kTableAlter) keyless_.note_altered(each.new_name);
     if (each.kind == DdlChange::Kind::kTableDrop) keyless_.note_emptied(each.name);
     for (const auto& table : each.dropped) keyless_.note_emptied(table->name);
   }

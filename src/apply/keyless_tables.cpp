@@ -4,11 +4,8 @@
 
 #include <sstream>
 
-#include "canonical.h"
 #include "rowcast/base/log.h"
-#include "rowcast/base/text.h"
 #include "rowcast/input/mixed_hash.h"
-#include "rowcast/row/byte_text.h"
 
 namespace rowcast {
 namespace {
@@ -18,18 +15,6 @@ namespace {
 constexpr std::uint64_t kWindowPages = 512;
 // In the log, this bit of a row's hash says that it was taken.
 constexpr std::uint64_t kTakenBit = 1;
-
-// A row's hash is the sum of these, so the order of columns does not count, and a NULL is as no column.
-std::uint64_t hash_of_value(const Column& target, std::string_view text) {
-  // A decimal of any length is given with an exponent, and read back without.
-  if (target.type == ColumnType::kDecimal && !target.length) {
-    std::string digits(text.substr(0, text.find_first_of("eE")));
-    std::erase_if(digits, [](char c) { return c < '1' || c > '9'; });
-    return mixed(mixed(mixed(0, target.name), digits), canonical_text(sql::Value::Kind::kReal, text)) &
-           ~kTakenBit;
-  }
-  return mixed(mixed(0, target.name), canonical_text(stored_kind(target, target), text)) & ~kTakenBit;
-}
 
 }  // namespace
 
@@ -61,8 +46,8 @@ std::string KeylessTables::entry_of(const TableName& name) const {
 KeylessTables::State& KeylessTables::state_of(const TableName& name) {
   if (const auto known = states_.find(name); known != states_.end()) return known->second;
   State state{HashLog(copy_.book(), "unmatched:" + entry_of(name))};
-  std::istringstream(copy_.book().read(entry_of(name))) >> state.times_emptied >> state.is_marked >>
-      state.snapshot_rows >> state.snapshot_time;
+  std::istringstream(copy_.book().read(entry_of(name))) >> state.times_emptied >> state.first_columns >>
+      state.is_marked >> state.snapshot_rows >> state.snapshot_time >> state.compared;
   for (const std::uint64_t row : state.log.load()) {
     std::uint64_t& count = state.unmatched[row & ~kTakenBit];
     if ((row & kTakenBit) == 0) {
@@ -95,7 +80,7 @@ bool KeylessTables::is_new(std::string_view stream, const TableName& name, std::
   return true;
 }
 
-bool KeylessTables::admits(const ParsedChange& change, std::string_view stream) {
+std::optional<RowMap> KeylessTables::admit(const ParsedChange& change, std::string_view stream) {
   // No message says that a snapshot was given up, and in some layouts none says that it is complete.
   constexpr std::int64_t kMarkedPauseSeconds = 24 * 3600;
   constexpr std::int64_t kUnmarkedPauseSeconds = 60;
@@ -103,76 +88,70 @@ bool KeylessTables::admits(const ParsedChange& change, std::string_view stream) 
   if (state.snapshot_rows > 0 &&
       change.time > state.snapshot_time + (state.is_marked ? kMarkedPauseSeconds : kUnmarkedPauseSeconds))
     state.end_snapshot();
-  const RowMap& row = change.row;
-  if (row.snapshot != SnapshotMark::kNone) return admits_snapshot_row(change, stream, state);
-  if (change.identity && !is_new(stream, change.table, change.identity())) return false;
-  if (state.snapshot_rows == 0) return true;
-  if (row.kind != RowKind::kInsert) state.take(hash_of_row(*change.plan, row.before, {}));
-  if (row.kind != RowKind::kDelete) state.add(hash_of_row(*change.plan, row.after, row.before));
-  return true;
+  const Plan& plan = *change.plan;
+  if (state.first_columns == 0) {
+    // Not all that it has: where DDL commits, a batch is applied again after its new columns were added.
+    state.first_columns = rows_.sent_columns(plan).rfind('1') + 1;
+    state.has_changed = true;
+  }
+  if (change.row.snapshot != SnapshotMark::kNone) return admit_snapshot_row(change, stream, state);
+  if (change.identity && !is_new(stream, change.table, change.identity())) return std::nullopt;
+  RowMap row = change.row;
+  if (row.kind != RowKind::kInsert) row.before = as_in_copy(plan, row.before, state);
+  if (state.snapshot_rows == 0) return row;
+  if (row.kind != RowKind::kInsert) state.take(rows_.hash_of(plan, row.before, {}, state.compared));
+  if (row.kind != RowKind::kDelete) state.add(rows_.hash_of(plan, row.after, row.before, state.compared));
+  return row;
 }
 
-bool KeylessTables::admits_snapshot_row(const ParsedChange& change, std::string_view stream, State& state) {
-  if (change.row.snapshot == SnapshotMark::kFirstOfTable) state.end_snapshot();
-  if (state.snapshot_rows++ == 0) list_rows(*change.plan->table, state);
+std::span<const Cell> KeylessTables::as_in_copy(const Plan& plan, std::span<const Cell> image,
+                                                const State& state) {
+  std::size_t width = rows_.width(plan);
+  if (width <= state.first_columns || rows_.narrowed(plan, image, state.first_columns).empty() ||
+      rows_.has(plan, image))
+    return image;
+  while (width-- > state.first_columns) {
+    if (const auto older = rows_.narrowed(plan, image, width); !older.empty() && rows_.has(plan, older))
+      return older;
+  }
+  return image;
+}
+
+std::optional<RowMap> KeylessTables::admit_snapshot_row(const ParsedChange& change, std::string_view stream,
+                                                        State& state) {
+  const Plan& plan = *change.plan;
+  RowMap row = change.row;
+  if (row.snapshot == SnapshotMark::kFirstOfTable) state.end_snapshot();
+  if (state.snapshot_rows++ == 0) {
+    state.compared = rows_.sent_columns(plan);
+    rows_.list(plan, state.compared,
+               [&](std::uint64_t hash, bool cancels) { cancels ? void(state.take(hash)) : state.add(hash); });
+  }
   state.snapshot_time = change.time;
   state.has_changed = true;
-  const std::uint64_t row = hash_of_row(*change.plan, change.row.after, {});
-  const bool is_there = state.take(row);
+  const std::uint64_t hash = rows_.hash_of(plan, row.after, {}, state.compared);
   // If the very same message comes again, later changes may have moved its row on.
   const bool is_repeat =
-      change.time > 0 && !is_new(stream, change.table, mixed(mixed(row, change.time), state.snapshot_rows));
-  if (change.row.snapshot == SnapshotMark::kLastOfTable) state.end_snapshot();
-  return !is_there && !is_repeat;
+      change.time > 0 && !is_new(stream, change.table, mixed(mixed(hash, change.time), state.snapshot_rows));
+  const bool is_needed = !state.take(hash) && !is_repeat;
+  for (std::size_t width = rows_.width(plan);
+       is_needed && row.before.empty() && width-- > state.first_columns;) {
+    const auto older = rows_.narrowed(plan, row.after, width);
+    if (older.empty() || !state.take(rows_.hash_of(plan, older, {}, state.compared))) continue;
+    row.kind = RowKind::kUpdate;
+    row.before = older;
+  }
+  if (row.snapshot == SnapshotMark::kLastOfTable) state.end_snapshot();
+  return is_needed ? std::optional(row) : std::nullopt;
 }
 
-void KeylessTables::list_rows(const Table& source, State& state) {
-  const auto target = copy_.find(source.name);
-  const sql::Dialect& dialect = copy_.session().dialect();
-  std::vector<const Column*> columns;
-  std::vector<std::string> expressions;
-  for (const Column& column : target->shape.columns) {
-    const bool fills_itself = column.auto_increment || column.default_kind > DefaultKind::kNull;
-    const bool is_sent = std::ranges::any_of(source.columns, [&](const Column& each) {
-      return equals_ignoring_case(dialect.column_name(each.name), column.name);
-    });
-    if (column.generated || (fills_itself && !is_sent) || config_.excludes_column(source.name, column.name))
-      continue;
-    columns.push_back(&column);
-    expressions.push_back(fmt::format("{} AS rowcast_{}", dialect.readable(column), columns.size()));
-  }
-  // Without transactions the table is a log, in which a marked row cancels an earlier one.
-  const bool is_log = !copy_.session().traits().has_transactions;
-  expressions.emplace_back(is_log ? sql::kDeletedColumn : "0");
-  copy_.send();
-  for (const auto& texts : copy_.session().idle().query(fmt::format(
-           "SELECT {} FROM {}{}", fmt::join(expressions, ", "), dialect.qualified(target->shape.name),
-           is_log ? fmt::format(" FINAL ORDER BY {}", sql::kVersionColumn) : ""))) {
-    std::uint64_t row = 0;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::optional<std::string>& text = texts[i];
-      if (text)
-        row += hash_of_value(*columns[i], is_binary_type(columns[i]->type) ? decode_hex(*text) : *text);
-    }
-    texts.back() == "1" ? void(state.take(row)) : state.add(row);
-  }
-}
-
-std::uint64_t KeylessTables::hash_of_row(const Plan& plan, std::span<const Cell> image,
-                                         std::span<const Cell> fallback) {
-  const auto target = copy_.find(plan.table->name);
-  const sql::Dialect& dialect = copy_.session().dialect();
-  std::uint64_t row = 0;
-  for (std::size_t i = 0; i < plan.columns.size(); ++i) {
-    const Cell* const cell = cell_in(image, fallback, i);
-    const sql::CopiedColumn copied =
-        sql::copied_column(config_, dialect, plan.table->name, plan.table->columns[i], target->shape);
-    if (cell == nullptr || copied.form != sql::CopiedColumn::Form::kAsItIs || copied.target->generated)
-      continue;
-    const sql::Value value = dialect.stored(plan.columns[i], *cell, *copied.target, scratch_);
-    if (value.kind != sql::Value::Kind::kNull) row += hash_of_value(*copied.target, value.text);
-  }
-  return row;
+void KeylessTables::note_altered(const TableName& name) {
+  State& state = state_of(name);
+  state.has_changed |= std::exchange(state.first_columns, 0) != 0;
+  // Its hashes are of the earlier columns.
+  const bool is_marked = state.is_marked;
+  state.end_snapshot();
+  state.is_marked = is_marked;
 }
 
 void KeylessTables::start_snapshot(const TableName& name) {
@@ -202,6 +181,7 @@ void KeylessTables::end_unmarked_snapshots() {
 void KeylessTables::note_emptied(const TableName& name) {
   State& state = state_of(name);
   ++state.times_emptied;
+  state.first_columns = 0;
   state.unmatched = {};
   state.log.clear();
   state.has_changed = true;
@@ -212,9 +192,10 @@ void KeylessTables::save(std::vector<sql::Statement>& statements) {
   for (auto& [name, state] : states_) {
     state.log.save(statements);
     if (!std::exchange(state.has_changed, false)) continue;
-    statements.push_back(
-        copy_.book().note(entry_of(name), fmt::format("{} {:d} {} {}", state.times_emptied, state.is_marked,
-                                                      state.snapshot_rows, state.snapshot_time)));
+    statements.push_back(copy_.book().note(
+        entry_of(name),
+        fmt::format("{} {} {:d} {} {} {}", state.times_emptied, state.first_columns, state.is_marked,
+                    state.snapshot_rows, state.snapshot_time, state.compared)));
   }
 }
 

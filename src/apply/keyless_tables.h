@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "hash_log.h"
+#include "keyless_rows.h"
 #include "rowcast/input/parser.h"
 #include "rowcast/sql/copy.h"
 
@@ -15,16 +16,19 @@ namespace rowcast {
 // All that it knows commits with the rows.
 class KeylessTables {
  public:
-  KeylessTables(sql::Copy& copy, const sql::CopyConfig& config) : copy_(copy), config_(config) {}
+  KeylessTables(sql::Copy& copy, const sql::CopyConfig& config)
+      : copy_(copy), config_(config), rows_(copy, config) {}
 
-  // Whether to write that row, which counts as written from now on.
-  [[nodiscard]] bool admits(const ParsedChange& change, std::string_view stream);
+  // What to write for that row, if anything. It counts as written from now on, and holds until the next call.
+  [[nodiscard]] std::optional<RowMap> admit(const ParsedChange& change, std::string_view stream);
   void start_snapshot(const TableName& name);
   void end_snapshot(const TableName& name);
   // Those of layouts that do not mark a snapshot's end.
   void end_unmarked_snapshots();
   // Changes that come again are then needed again.
   void note_emptied(const TableName& name);
+  // A message has told of its columns, so none of them has come unannounced.
+  void note_altered(const TableName& name);
   // Another instance has had it meanwhile.
   void forget_stream(const std::string& stream) { windows_.erase(stream); }
   void save(std::vector<sql::Statement>& statements);
@@ -39,6 +43,9 @@ class KeylessTables {
   struct State {
     HashLog log;  // Of the changes to `unmatched`.
     std::uint64_t times_emptied = 0;
+    // The target's columns after these came without DDL. Older rows have NULL there, whatever the source has.
+    std::size_t first_columns = 0;
+    KeylessRows::Columns compared;                               // In the snapshot.
     bool is_marked = false;                                      // A message has started the snapshot.
     std::uint64_t snapshot_rows = 0;                             // So far; 0 outside a snapshot.
     std::int64_t snapshot_time = 0;                              // Of its last row.
@@ -53,15 +60,14 @@ class KeylessTables {
   [[nodiscard]] std::string entry_of(const TableName& name) const;
   State& state_of(const TableName& name);
   bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
-  bool admits_snapshot_row(const ParsedChange& change, std::string_view stream, State& state);
-  void list_rows(const Table& source, State& state);
-  std::uint64_t hash_of_row(const Plan& plan, std::span<const Cell> image, std::span<const Cell> fallback);
+  std::optional<RowMap> admit_snapshot_row(const ParsedChange& change, std::string_view stream, State& state);
+  std::span<const Cell> as_in_copy(const Plan& plan, std::span<const Cell> image, const State& state);
 
   sql::Copy& copy_;
   const sql::CopyConfig& config_;
+  KeylessRows rows_;
   std::map<std::string, Window, std::less<>> windows_;
   std::map<TableName, State> states_;
-  Buffer scratch_;
 };
 
 }  // namespace rowcast

@@ -273,6 +273,9 @@ std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
   try {
     return std::make_unique<MysqlDialect>(url);
   } catch (const ConnectionLost& loss) {
+    // "Too many connections", or a limit of the account.
+    if (std::string_view(loss.what()).find("connections") != std::string_view::npos)
+      throw TargetBusy("{}", loss.what());
     throw TargetLost("{}", loss.what());
   } catch (const QueryError& refusal) {
     if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)

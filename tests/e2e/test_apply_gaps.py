@@ -166,7 +166,7 @@ def test_a_pulsar_topic_that_was_made_anew_is_read_from_its_start(daemon, pulsar
             for each in rows:
                 producer.send(maxwell("insert", id=each).encode())
         apply(daemon, f"{pulsar.url}/{topic}", sqlite)
-        pulsar.admin("DELETE", f"persistent/public/default/{topic}?force=true")
+        pulsar.admin("DELETE", f"{topic}?force=true")
     assert ids(sqlite) == [1, 2, 3, 4, 5]
 
 

@@ -63,6 +63,19 @@ def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layou
         assert target.texts("bag", "a") == list("112")
 
 
+def test_rows_are_found_after_columns_have_come_and_gone_unannounced(daemon, server, target):
+    table = "CREATE TABLE t (id INT PRIMARY KEY, gone INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4)"
+    changes = "ALTER TABLE t ADD a INT DEFAULT 5; UPDATE t SET a = 6 WHERE id < 3; ALTER TABLE t ADD b INT DEFAULT 7"
+    record(daemon, server, f"USE test; {table}; {changes}; DELETE FROM t WHERE id IN (1, 3)")
+    apply(daemon, daemon.output, target)
+    assert target.texts("t", "id,a") == ["2,6", "4,NULL"]
+    if target.kind != "clickhouse":  # There a row is cancelled only by one that has all its columns.
+        server.query("ALTER TABLE t DROP gone")
+    bootstrap(daemon, ["--table=test.t"])
+    apply(daemon, daemon.output, target)
+    assert target.texts("t", "id,a,b") == ["2,6,7", "4,5,7"]
+
+
 def test_equal_rows_of_a_compressed_transaction_all_arrive(daemon, server, targets):
     target, insert = targets.clean("sqlite"), "INSERT INTO bag VALUES (1);"
     statements = (

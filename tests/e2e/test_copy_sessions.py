@@ -1,8 +1,10 @@
 """A copy does not depend on its target's defaults, waits out its passing faults, and uses TLS when asked."""
 
 import http.client
+import resource
 import sqlite3
 import ssl
+import subprocess
 import threading
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -170,6 +172,29 @@ def test_a_passing_fault_is_waited_out(daemon, server, targets, request, kind, f
         assert wait_for(lambda: "Starting again" in daemon.log_text() or not daemon.running())
     assert daemon.wait() == 0, daemon.last_words()
     assert target.texts("t", "id") == ["1"]
+
+
+def test_apply_waits_for_a_free_connection_at_its_start(daemon, mysql):
+    daemon.output.write_text(maxwell("insert", id=1))
+    command = [daemon.program, "apply", f"--input={daemon.output}", f"--sql_url={mysql.url}"]
+    limit = mysql_with(*(f"ALTER USER copier WITH MAX_USER_CONNECTIONS {n}" for n in (1, 0)))
+    with limit(mysql), closing(mysql.server.connect(user="copier", password="copier")):
+        process = subprocess.Popen(command, stderr=subprocess.PIPE)
+        assert b"Trying again" in process.stderr.readline()
+    process.communicate()
+    assert (process.returncode, mysql.texts("t", "id")) == (0, ["1"])
+
+
+@only("sqlite")
+def test_a_full_disk_under_sqlite_is_waited_out(daemon, target):
+    daemon.output.write_text(maxwell("insert", id=1, name="x" * 500_000))
+    flags = ["apply", f"--input={daemon.output}", f"--sql_url={target.url}"]
+    limited = ["bash", "-c", 'trap "" XFSZ; ulimit -S -f 200; exec "$@"', "-", daemon.program, *flags]
+    with subprocess.Popen(limited, stderr=subprocess.PIPE) as process:
+        assert any(b"Free some space" in line for line in process.stderr)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, resource.getrlimit(resource.RLIMIT_FSIZE))
+        process.communicate()
+    assert (process.returncode, target.texts("t", "id")) == (0, ["1"])
 
 
 @only("postgresql")

@@ -168,6 +168,18 @@ def test_a_change_without_its_virtual_column_stops_it(daemon, server, target, co
     ]
 
 
+@only("sqlite")
+@pytest.mark.flavors("mariadb")
+def test_the_remedy_for_a_missing_generated_column_lasts(daemon, server, target, copied):
+    server.sql("USE test; ALTER TABLE t ADD v INT AS (n + 1) VIRTUAL")
+    copy_to_end(daemon, target)
+    server.sql("USE test; SET binlog_row_image = MINIMAL; UPDATE t SET n = 11 WHERE id = 1")
+    assert "exclude_columns=test.t.v" in refusal(daemon, *copy_flags(target))
+    server.sql("USE test; SET binlog_row_image = MINIMAL; UPDATE t SET n = 21 WHERE id = 2")
+    copy_to_end(daemon, target, "--exclude_columns=test.t.v")
+    assert "the copy is equal" in verify(daemon, target, "--exclude_columns=test.t.v")
+
+
 @only("postgresql")
 @pytest.mark.parametrize(("kind", "time"), [("DATE", ""), ("DATETIME(2)", " 01:02:03.5")])
 def test_keys_with_dates_that_the_copy_lacks_stay_apart(daemon, server, target, kind, time):
