@@ -84,6 +84,7 @@ class Run {
   }
 
   void commit() {
+    input_->confirm();
     std::map<std::string, InputPosition> positions;
     persist([&] { positions = applier_->commit(); });
     log_.clear();

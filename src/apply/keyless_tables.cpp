@@ -165,8 +165,7 @@ void KeylessTables::end_snapshot(const TableName& name) {
   if (!state.unmatched.empty()) {
     log::info(
         "The copy of {} keeps rows that its snapshot did not bring, since that may have had a condition. If "
-        "it had "
-        "none, rowcast verify --repair removes them.",
+        "it had none, rowcast verify --repair removes them.",
         name.quoted());
   }
   state.end_snapshot();

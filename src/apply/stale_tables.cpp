@@ -18,8 +18,7 @@ std::string StaleTables::explain() const {
     text += fmt::format("Rows of {} have changed by {}, and no message says which. ", name.quoted(), cause);
   return text +
          "Run rowcast verify --repair with this client_id and start again, or start with --skip and mend the "
-         "copy "
-         "later.";
+         "copy later.";
 }
 
 void StaleTables::add(const TableName& name, std::string cause) {

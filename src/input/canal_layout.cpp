@@ -61,6 +61,8 @@ void read_canal(const JsonObject& value, const TakeDraft& take) {
     for (const auto& [name, declared] : types.members())
       draft.column(unquoted(name), index++).declared = column_of_type(Datum::of_json(declared).text);
     draft.columns.resize(given);
+    // Canal's own id is that of a batch, and some producers leave it 0.
+    if (value.raw("id") != "0") draft.origin = {{value.raw("id"), value.raw("es")}, i};
     take(draft);
   }
 }

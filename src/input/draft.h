@@ -26,7 +26,7 @@ struct DraftColumn {
 // Where a row stood in the source's stream.
 struct Origin {
   std::array<std::string_view, 3> parts;  // None if the first is empty.
-  // Where the parts name only its event, which those of a compressed transaction have in common.
+  // Where the parts name only its event, or several: those of a compressed transaction, or of a batch.
   std::optional<std::uint64_t> row_in_event;
   std::string_view sent_at;
 };

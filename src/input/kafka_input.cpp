@@ -21,15 +21,25 @@ std::string stream_of(std::string_view topic, std::int32_t partition) {
   return fmt::format("{}/{}", topic, partition);
 }
 
+rd_kafka_topic_partition_t& add_partition(rd_kafka_topic_partition_list_t& list, const std::string& stream) {
+  const std::size_t slash = stream.rfind('/');
+  return *rd_kafka_topic_partition_list_add(&list, stream.substr(0, slash).c_str(),
+                                            std::stoi(stream.substr(slash + 1)));
+}
+
 // Beside the offset, a position has what tells the message from that of a topic which was made anew.
 // A checksum of 0 is none.
 enum KafkaPositionPart { kMessageOffset, kMessageTime, kMessageSum };
 
+InputPosition position_of(const rd_kafka_message_t& message) {
+  return {message.offset, rd_kafka_message_timestamp(&message, nullptr),
+          std::int64_t{libdeflate_crc32(0, message.payload, message.len)} + 1};
+}
+
 [[noreturn]] void refuse_gap(std::string_view stream, std::string_view cause) {
   throw Error(
       "The next message of {} is gone: {}. To go on from the earliest one that is there, use another "
-      "client_id, and mend "
-      "the copy with rowcast verify --repair.",
+      "client_id, and mend the copy with rowcast verify --repair.",
       stream, cause);
 }
 
@@ -37,22 +47,22 @@ class KafkaInput final : public Input {
  public:
   KafkaInput(const BrokerUrl& url, const InputConfig& config) : config_(config), server_(url.server) {
     config_.kafka["bootstrap.servers"] = url.server;
-    kafka::Properties properties = kafka::connection_properties(config_.kafka);
-    properties.insert({{"group.id", config.group.empty() ? "rowcast-read" : config.group},
-                       {"enable.auto.commit", "false"},
-                       {"enable.partition.eof", "true"},
-                       {"isolation.level", "read_committed"},
-                       {"auto.offset.reset", "error"},
-                       {"check.crcs", "true"},
-                       {"receive.message.max.bytes", "2147483647"},
-                       {"session.timeout.ms", "6000"},
-                       {"heartbeat.interval.ms", "1000"},
-                       {"max.poll.interval.ms", "86400000"},
-                       {"fetch.wait.max.ms", "100"},
-                       {"queued.max.messages.kbytes", "16384"},
-                       {"topic.metadata.refresh.interval.ms", "5000"}});
+    properties_ = kafka::connection_properties(config_.kafka);
+    properties_.insert({{"group.id", config.group.empty() ? "rowcast-read" : config.group},
+                        {"enable.auto.commit", "false"},
+                        {"enable.partition.eof", "true"},
+                        {"isolation.level", "read_committed"},
+                        {"auto.offset.reset", "error"},
+                        {"check.crcs", "true"},
+                        {"receive.message.max.bytes", "2147483647"},
+                        {"session.timeout.ms", "6000"},
+                        {"heartbeat.interval.ms", "1000"},
+                        {"max.poll.interval.ms", "86400000"},
+                        {"fetch.wait.max.ms", "100"},
+                        {"queued.max.messages.kbytes", "16384"},
+                        {"topic.metadata.refresh.interval.ms", "5000"}});
     consumer_ =
-        kafka::open_handle(RD_KAFKA_CONSUMER, properties,
+        kafka::open_handle(RD_KAFKA_CONSUMER, properties_,
                            RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_OFFSET_COMMIT);
     rd_kafka_poll_set_consumer(consumer_.get());
     events_.reset(rd_kafka_queue_get_consumer(consumer_.get()));
@@ -103,13 +113,33 @@ class KafkaInput final : public Input {
     }
   }
 
+  // The library goes on at its old offset in a topic that is made anew under it, and says nothing.
+  void confirm() override {
+    const PartitionList times(rd_kafka_topic_partition_list_new(1));
+    for (const auto& [stream, last] : before_pauses_)
+      add_partition(*times, stream).offset = last[kMessageTime] + 1;
+    if (times->cnt == 0) return;
+    // During an outage, the next commit asks again.
+    if (rd_kafka_offsets_for_times(consumer_.get(), times.get(), kBrokerPatienceMs) !=
+        RD_KAFKA_RESP_ERR_NO_ERROR)
+      return;
+    for (const rd_kafka_topic_partition_t& newer : std::span(times->elems, times->cnt)) {
+      const std::string stream = stream_of(newer.topic, newer.partition);
+      std::int64_t earliest = 0;
+      std::int64_t end = 0;
+      if (newer.offset < 0 || newer.offset > before_pauses_[stream][kMessageOffset]) continue;
+      rd_kafka_query_watermark_offsets(consumer_.get(), newer.topic, newer.partition, &earliest, &end,
+                                       kBrokerPatienceMs);
+      if (newer.offset == earliest && !still_holds(stream, before_pauses_[stream]))
+        refuse_gap(stream, "the topic was made anew");
+    }
+    before_pauses_.clear();
+  }
+
   // The offsets that count are in the target. These are for tools that show a group's lag.
   void acknowledge(const std::string& stream, const InputPosition& position) override {
-    const std::size_t slash = stream.rfind('/');
     const PartitionList offsets(rd_kafka_topic_partition_list_new(1));
-    rd_kafka_topic_partition_list_add(offsets.get(), stream.substr(0, slash).c_str(),
-                                      std::stoi(stream.substr(slash + 1)))
-        ->offset = position[0] + 1;
+    add_partition(*offsets, stream).offset = position[kMessageOffset] + 1;
     rd_kafka_commit(consumer_.get(), offsets.get(), 1);
   }
 
@@ -173,6 +203,7 @@ class KafkaInput final : public Input {
   void assign(rd_kafka_topic_partition_list_t* partitions) {
     unfinished_.clear();
     unconfirmed_.clear();
+    last_taken_.clear();
     is_assigned_ = partitions != nullptr;
     for (int i = 0; is_assigned_ && i < partitions->cnt; ++i) {
       rd_kafka_topic_partition_t& partition = partitions->elems[i];
@@ -202,6 +233,7 @@ class KafkaInput final : public Input {
   // False for the message that was read again.
   bool take(const rd_kafka_message_t& fetched, InputMessage& message) {
     describe(fetched, message);
+    if (!config_.group.empty()) note_any_pause(message.position);
     if (unconfirmed_.empty()) return true;
     const auto resumed = unconfirmed_.extract(stream_);
     if (!resumed) return true;
@@ -211,6 +243,27 @@ class KafkaInput final : public Input {
                        : begins_later(rd_kafka_topic_name(fetched.rkt), fetched.partition, resumed.mapped()))
       refuse_gap(stream_, "the topic was made anew");
     return !is_that_offset;
+  }
+
+  // Times need not rise within a partition, so only the message itself can settle it.
+  bool still_holds(const std::string& stream, const InputPosition& position) const {
+    const kafka::Handle reader = kafka::open_handle(RD_KAFKA_CONSUMER, properties_, 0);
+    rd_kafka_poll_set_consumer(reader.get());
+    const PartitionList partitions(rd_kafka_topic_partition_list_new(1));
+    add_partition(*partitions, stream).offset = position[kMessageOffset];
+    rd_kafka_assign(reader.get(), partitions.get());
+    const kafka::Owned<rd_kafka_message_t, rd_kafka_message_destroy> message(
+        rd_kafka_consumer_poll(reader.get(), kBrokerPatienceMs));
+    return message && message->err == RD_KAFKA_RESP_ERR_NO_ERROR && position_of(*message) == position;
+  }
+
+  // Making a topic anew takes time, which shows between two messages.
+  void note_any_pause(const InputPosition& position) {
+    constexpr std::int64_t kPauseMs = 50;
+    InputPosition& last = last_taken_[stream_];
+    if (last[kMessageTime] > 0 && position[kMessageTime] > last[kMessageTime] + kPauseMs)
+      before_pauses_.try_emplace(stream_, last);
+    last = position;
   }
 
   // Compaction can have removed the last message, but leaves none before it that is newer.
@@ -261,8 +314,7 @@ class KafkaInput final : public Input {
     stream_ = stream_of(topic, fetched.partition);
     place_ = fmt::format("offset {}", fetched.offset);
     message = {.stream = stream_,
-               .position = {fetched.offset, rd_kafka_message_timestamp(&fetched, nullptr),
-                            std::int64_t{libdeflate_crc32(0, fetched.payload, fetched.len)} + 1},
+               .position = position_of(fetched),
                .place = place_,
                .topic = topic,
                .key = {static_cast<const char*>(fetched.key), fetched.key_len}};
@@ -274,13 +326,16 @@ class KafkaInput final : public Input {
   InputConfig config_;
   std::string server_;
   std::vector<std::string> topics_;  // Names, or one regular expression.
+  kafka::Properties properties_;
   kafka::Handle consumer_;
   kafka::Handle producer_;
   kafka::Queue events_;
   kafka::Event event_;
   bool is_assigned_ = false;
   std::set<std::string> unfinished_;
-  std::map<std::string, Resumed> unconfirmed_;  // Until their first message.
+  std::map<std::string, InputPosition> last_taken_;
+  std::map<std::string, InputPosition> before_pauses_;  // Of each stream, the first since the last confirm().
+  std::map<std::string, Resumed> unconfirmed_;          // Until their first message.
   rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string stream_;
   std::string place_;

@@ -102,8 +102,7 @@ class PulsarInput final : public Input {
                                                 : received.published_ms > time + kClockSkewMs)) {
       throw Error(
           "{} was made anew, with ids that were applied before. To go on from its earliest message, use "
-          "another "
-          "client_id, and mend the copy with rowcast verify --repair.",
+          "another client_id, and mend the copy with rowcast verify --repair.",
           received_.partition);
     }
     return {id[0], id[1], id[2]};

@@ -62,8 +62,7 @@ class ClickhouseDialect final : public Dialect {
     if (marks == 2) return table;
     throw Error(
         "The table {} in ClickHouse lacks the columns _version UInt64 and _deleted UInt8, and a "
-        "ReplacingMergeTree(_version) "
-        "engine that uses them. Add them, or drop it so that rowcast makes it.",
+        "ReplacingMergeTree(_version) engine that uses them. Add them, or drop it so that rowcast makes it.",
         qualified(place));
   }
 

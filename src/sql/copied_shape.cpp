@@ -12,8 +12,7 @@ bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const s
   if (config.hash_key) return true;
   throw Error(
       "exclude_columns hides {} of {}, without which the copy cannot tell its rows apart. Set mask_key, so "
-      "that the "
-      "copy's key holds a keyed hash of it, or clear_keys=true to leave it readable there.",
+      "that the copy's key holds a keyed hash of it, or clear_keys=true to leave it readable there.",
       quote_identifier(column), source.quoted());
 }
 
@@ -87,8 +86,7 @@ HiddenKey hidden_key_in(const Table& target, const Table& source, const CopyConf
   if (target_key.empty() || shared < target_key.size()) return HiddenKey::kLeftOut;
   throw Error(
       "The key of {} in the copy lacks the excluded column {}, so rows would merge. Drop that table, set "
-      "mask_key or "
-      "clear_keys=true, and bootstrap it.",
+      "mask_key or clear_keys=true, and bootstrap it.",
       source.name.quoted(), quote_identifier(left_out->name));
 }
 

@@ -117,17 +117,17 @@ class PostgresDialect final : public Dialect {
     }
     if (table.shape.columns.empty()) return std::nullopt;
     // In indkey, which counts from 0, the columns of INCLUDE follow those of the key.
-    for (const auto& row : query(fmt::format(
-             "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY "
-             "(indkey[0:indnkeyatts - 1]) WHERE indrelid = {} AND indisprimary "
-             "ORDER BY array_position(indkey::int2[], attnum)",
-             relation))) {
+    for (const auto& row :
+         query(fmt::format("SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum "
+                           "= ANY (indkey[0:indnkeyatts - 1]) WHERE indrelid = {} AND indisprimary ORDER BY "
+                           "array_position(indkey::int2[], attnum)",
+                           relation))) {
       add_key_column(table.shape, row[0].value_or(""));
     }
     table.has_constraints =
         !query(fmt::format("SELECT 1 FROM pg_index WHERE indrelid = {0} AND (indisunique OR indisexclusion) "
-                           "AND NOT indisprimary UNION ALL "
-                           "SELECT 1 FROM pg_constraint WHERE contype = 'f' AND {0} IN (conrelid, confrelid)",
+                           "AND NOT indisprimary UNION ALL SELECT 1 FROM pg_constraint WHERE contype = 'f' "
+                           "AND {0} IN (conrelid, confrelid)",
                            relation))
              .empty();
     return table;
@@ -244,9 +244,9 @@ class PostgresDialect final : public Dialect {
             literal(
                 {Value::Kind::kText,
                  fmt::format("DECLARE i oid; BEGIN FOR i IN SELECT indexrelid FROM pg_index WHERE "
-                             "indisprimary AND indrelid = to_regclass({}) LOOP "
-                             "EXECUTE format('ALTER INDEX %s RENAME TO pkey_%s', i::regclass, txid_current() "
-                             "|| '_' || i || '_' || floor(random() * 1e9)); END LOOP; END",
+                             "indisprimary AND indrelid = to_regclass({}) LOOP EXECUTE format('ALTER INDEX "
+                             "%s RENAME TO pkey_%s', i::regclass, txid_current() || '_' || i || '_' || "
+                             "floor(random() * 1e9)); END LOOP; END",
                              literal({Value::Kind::kText, qualified({from.database, "rowcast_moving"})}))})),
         fmt::format("ALTER TABLE {}.rowcast_moving SET SCHEMA {}", quote(from.database), quote(to.database)),
         fmt::format("ALTER TABLE {}.rowcast_moving RENAME TO {}", quote(to.database), quote(to.table))};

@@ -106,22 +106,23 @@ void PostgresLink::log_in(const Url& url) {
 void PostgresLink::set_up_session() {
   run("SET statement_timeout = 0");  // Alone, since the old limit holds for all that comes with it.
   run("SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0; "
-      "SET standard_conforming_strings = on; SET timezone = 'UTC'; SET datestyle = 'ISO, YMD'; "
-      "SET intervalstyle = 'postgres'; SET extra_float_digits = 3; SET bytea_output = 'hex'; "
-      "SET quote_all_identifiers = off; SET default_transaction_isolation = 'read committed'; "
-      "SELECT pg_catalog.set_config(name, '0', false) FROM pg_catalog.pg_settings "
-      "WHERE name IN ('idle_session_timeout', 'transaction_timeout'); "
-      "SELECT pg_catalog.set_config('synchronous_commit', 'local', false) "
-      "WHERE pg_catalog.current_setting('synchronous_commit') = 'off'");
+      "SET standard_conforming_strings = on; SET timezone = 'UTC'; SET datestyle = 'ISO, YMD'; SET "
+      "intervalstyle = 'postgres'; SET extra_float_digits = 3; SET bytea_output = 'hex'; SET "
+      "quote_all_identifiers = off; SET default_transaction_isolation = 'read committed'; SELECT "
+      "pg_catalog.set_config(name, '0', false) FROM pg_catalog.pg_settings WHERE name IN "
+      "('idle_session_timeout', 'transaction_timeout'); SELECT pg_catalog.set_config('synchronous_commit', "
+      "'local', false) WHERE pg_catalog.current_setting('synchronous_commit') = 'off'");
   // The path says where the position is kept, so it stays, but nothing in it may hide the server's own names.
   // Unless the URL has set it, the account's table of positions is found even if the path has changed.
-  run(R"(SELECT pg_catalog.set_config('search_path', COALESCE(pg_catalog.string_agg(pg_catalog.quote_ident(name), ',' ORDER BY rank), 'public'), false)
-         FROM (SELECT name, rank FROM pg_catalog.unnest(pg_catalog.current_schemas(false)) WITH ORDINALITY path (name, rank)
+  run(R"(SELECT pg_catalog.set_config('search_path', COALESCE(
+           pg_catalog.string_agg(pg_catalog.quote_ident(name), ',' ORDER BY rank), 'public'), false)
+         FROM (SELECT name, rank
+               FROM pg_catalog.unnest(pg_catalog.current_schemas(false)) WITH ORDINALITY path (name, rank)
                WHERE name <> 'pg_catalog'
                UNION ALL
-               SELECT schemaname, 1000000 FROM pg_catalog.pg_tables
+               SELECT schemaname, 1000000 FROM pg_catalog.pg_tables, pg_catalog.pg_settings
                WHERE tablename = 'rowcast_checkpoint' AND tableowner = current_user
-                 AND (SELECT source FROM pg_catalog.pg_settings WHERE name = 'search_path') <> 'client') schemas)");
+                 AND name = 'search_path' AND source <> 'client') schemas)");
 }
 
 PostgresLink::Result PostgresLink::run(const std::string& statement) {

@@ -90,10 +90,8 @@ void RowWriter::judge_absence(const Field& field, RowKind kind) {
   if (is_omitted_virtual(field)) {
     throw Error(
         "A change to {} was logged without the generated column {}, which only the server can compute. To do "
-        "without "
-        "it, drop it in the copy and keep exclude_columns={}.{}.{}. To copy it, the source needs "
-        "binlog_row_image=FULL and a release "
-        "that logs it, which MariaDB 11.8.7 to 11.8.9 do not; {}",
+        "without it, drop it in the copy and keep exclude_columns={}.{}.{}. To copy it, the source needs "
+        "binlog_row_image=FULL and a release that logs it, which MariaDB 11.8.7 to 11.8.9 do not; {}",
         table.quoted(), field.name, table.database, table.table, plan_->table->columns[field.column].name,
         kRemedy);
   }

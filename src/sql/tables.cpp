@@ -48,8 +48,7 @@ void Tables::refuse_other_hashing(const TableName& source, const Table& target) 
   if (owner.source.empty() || owner.hashing == hashing_of(target, source, config_)) return;
   throw Error(
       "The keys of {} in {} were written under another mask_key, clear_keys or exclude_columns. Go back to "
-      "those "
-      "options, or drop that table and bootstrap it.",
+      "those options, or drop that table and bootstrap it.",
       source.quoted(), config_.url.shown());
 }
 

@@ -9,6 +9,7 @@ import uuid
 from contextlib import contextmanager
 
 import pytest
+from confluent_kafka import Producer
 from steps import tool, verify
 from test_apply import LAYOUTS, apply, maxwell, read, record
 
@@ -155,6 +156,35 @@ def test_a_topic_that_was_made_anew_or_has_dropped_messages_stops_it(daemon, bro
         publish(topic, rows)
         assert "made anew" in run(topic, status=1)
     assert ids(sqlite) == [1, 2, 3, 4]
+
+
+def test_a_topic_that_is_made_anew_under_it_stops_it(daemon, broker, sqlite):
+    broker.create_topic(topic := f"t{uuid.uuid4().hex}", 1)
+    broker.publish(topic, [maxwell("insert", id=1)])
+    flags = [f"--input=kafka://{broker.address}/{topic}", f"--sql_url={sqlite.url}", f"--client_id={topic}"]
+    with subprocess.Popen([daemon.program, "apply", *flags], stderr=subprocess.PIPE) as process:
+        try:
+            assert wait_for(lambda: ids(sqlite) == [1])
+            process.send_signal(signal.SIGSTOP)
+            broker.delete_topic(topic)
+            assert wait_for(lambda: topic not in broker.topics())
+            broker.create_topic(topic, 1)
+            broker.publish(topic, [maxwell("insert", id=each) for each in (11, 12, 13)])
+            process.send_signal(signal.SIGCONT)
+            assert wait_for(lambda: process.poll() is not None or len(ids(sqlite)) > 1)
+        finally:
+            process.kill()
+        assert (ids(sqlite), b"made anew" in process.stderr.read()) == ([1], True)
+
+
+def test_times_out_of_order_are_no_sign_of_a_new_topic(daemon, broker, sqlite):
+    broker.create_topic(topic := f"t{uuid.uuid4().hex}", 1, {"retention.ms": "-1"})
+    producer = Producer(broker.client_settings())
+    for each, seconds in enumerate([9, 1, 5]):
+        producer.produce(topic, maxwell("insert", id=each), timestamp=1000 * seconds)
+    producer.flush()
+    apply(daemon, f"kafka://{broker.address}/{topic}", sqlite, f"--client_id={topic}")
+    assert ids(sqlite) == [0, 1, 2]
 
 
 @pytest.mark.long

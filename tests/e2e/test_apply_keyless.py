@@ -50,12 +50,14 @@ def test_a_bootstrap_adds_only_what_is_missing_in_other_layouts(daemon, server, 
 
 
 @pytest.mark.parametrize(
-    "target,layout", [*((each, "maxwell") for each in TARGETS), ("sqlite", "debezium")], indirect=["target"]
+    "target,layout",
+    [*((each, "maxwell") for each in TARGETS), ("sqlite", "debezium"), ("sqlite", "canal")],
+    indirect=["target"],
 )
 def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layout):
     record(daemon, server, TABLES + "; DELETE FROM bag WHERE a = 2 LIMIT 1", f"--output_format={layout}")
     lines = [line + "\n" for line in daemon.lines() if '"ddl"' not in line]
-    for repeat in lines[1:], lines[-1:], lines:
+    for repeat in lines[1:], lines[-2:], lines:
         with daemon.output.open("a") as file:
             file.writelines(repeat)
         apply(daemon, daemon.output, target)

@@ -34,6 +34,8 @@ class Input {
 
   // kClosed is the end, for one that does not follow.
   virtual PopResult next(InputMessage& message, std::chrono::milliseconds wait) = 0;
+  // Before a commit. Throws Error if what it has given since the last call does not follow what came before.
+  virtual void confirm() {}
   // Tells the broker that all up to there is dealt with.
   virtual void acknowledge(const std::string& /*stream*/, const InputPosition& /*position*/) {}
   // Counts those of other instances too. Asks the broker, and is false without an answer.
