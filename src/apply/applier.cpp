@@ -23,6 +23,14 @@ Applier::Applier(const ApplyConfig& config)
                .place_in_topic = [this](std::string_view topic,
                                         ParsedChange& change) { topics_.place(topic, change); }}) {
   if (config.flat) prepare_flat(*config.flat);
+  // A file's changes come in one order, so a replay can give them their first versions and then adds no row.
+  if (!copy_.session().traits().has_transactions && !is_broker_url(config.input.url)) {
+    const std::string series =
+        fmt::format("{}:{}", config.copy.client_id, file_stream_name(config.input.url));
+    count_entry_ = "count:" + series;
+    changes_ = parse_integer<std::uint64_t>(copy_.book().read(count_entry_)).value_or(0);
+    copy_.continue_series(series + ':');
+  }
   if (config.input.skips_gaps) stale_.remove_if([](const TableName&) { return true; });
 }
 
@@ -91,6 +99,7 @@ void Applier::apply(const InputMessage& message) {
       has_halted_ |= !stale_.empty() && change.kind != ParsedChange::Kind::kPartitions &&
                      change.kind != ParsedChange::Kind::kStatement;
       if (has_halted_) return;
+      ++changes_;
       take(change, message);
       stream.transactions.note(change);
     });
@@ -169,6 +178,7 @@ void Applier::take_flat(const InputMessage& message) {
   if (action != "INSERT" && action != "UPDATE" && action != "UPSERT" && action != "DELETE")
     throw DecodeError("it has the unknown ACTION \"{:.100}\"", action);
   parser_.parse_flat(message, flat_table_, [&](const ParsedChange& change) {
+    ++changes_;
     RowMap row = change.row;
     if (action == "DELETE") {
       row.kind = RowKind::kDelete;
@@ -203,6 +213,7 @@ Applier::Sink& Applier::sink_of(const ParsedChange& change) {
 }
 
 void Applier::write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode) {
+  if (!count_entry_.empty()) return sink.writer->write(row, changes_ * sql::kVersionStep, mode);
   // Other instances and earlier runs have no counter in common but the clock.
   version_ = std::max<std::uint64_t>(
       version_ + 1, std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
@@ -286,6 +297,7 @@ void Applier::save() {
   stale_.save(claims);
   topics_.save(claims);
   keyless_.save(claims);
+  if (!count_entry_.empty()) claims.push_back(copy_.book().note(count_entry_, std::to_string(changes_)));
   for (auto& [name, stream] : streams_) {
     if (!std::exchange(stream.has_moved, false) || !stream.done) continue;
     claims.push_back(copy_.book().claim(entry_of(name), fmt::format("{}", fmt::join(*stream.done, " "))));

@@ -79,6 +79,8 @@ class Applier {
   std::string last_statement_;
   std::vector<TableName> repeats_due_;
   std::uint64_t version_ = 0;
+  std::uint64_t changes_ = 0;
+  std::string count_entry_;  // Where the book keeps that count, if versions go by it.
   bool has_savepoint_ = false;
   bool has_halted_ = false;
 };

@@ -26,8 +26,7 @@ constexpr std::size_t kLargestMessage = std::size_t{2} << 30;
 class FileInput final : public Input {
  public:
   explicit FileInput(const InputConfig& config)
-      : stream_(config.url == "-" ? "stdin"
-                                  : std::filesystem::absolute(config.url).lexically_normal().string()),
+      : stream_(file_stream_name(config.url)),
         follows_(config.follows),
         skips_gaps_(config.skips_gaps),
         done_(config.last_done(stream_)),

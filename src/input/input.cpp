@@ -15,6 +15,10 @@ void Input::send_dead_letter(const std::string& /*topic*/, const InputMessage& /
 
 bool is_broker_url(std::string_view url) { return url.find("://") != std::string_view::npos; }
 
+std::string file_stream_name(const std::string& url) {
+  return url == "-" ? "stdin" : std::filesystem::absolute(url).lexically_normal().string();
+}
+
 void refuse_login_in_url(std::string_view option, std::string_view url) {
   const std::string words = to_ascii_lower(url);
   const auto has = [&](std::string_view part) { return words.find(part) != std::string::npos; };

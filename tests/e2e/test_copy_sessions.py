@@ -206,7 +206,7 @@ def test_naming_a_certificate_asks_postgresql_for_tls(daemon, target, security, 
 
 
 class Front(ThreadingHTTPServer):
-    """Stands before a ClickHouse. It gives each of `answers` in place of an INSERT of rows."""
+    """Stands before a ClickHouse. It gives each of `answers` in place of an INSERT of rows; None lets one pass."""
 
     def __init__(self, target, certificate=None):
         super().__init__(("127.0.0.1", 0), Relay)
@@ -230,8 +230,8 @@ class Relay(BaseHTTPRequestHandler):
     def do_POST(self):
         statement = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.paths.append(self.path)
-        if statement.startswith(b"INSERT INTO `test`") and self.server.answers:
-            status, code, body = self.server.answers.pop(0)
+        if statement.startswith(b"INSERT INTO `test`") and (given := (self.server.answers or [None]).pop(0)):
+            status, code, body = given
         else:
             with closing(http.client.HTTPConnection("127.0.0.1", self.server.target.port)) as connection:
                 connection.request("POST", self.path, statement)
@@ -262,6 +262,17 @@ def test_an_exception_of_clickhouse_is_a_failure_under_any_status(daemon, server
             assert "refused a change to `test`.`t`" in refusal(daemon, *flags_for(front.url))
         copy_and_verify(daemon, front.url)
     assert target.texts("t", "id") == ["1"]
+
+
+@only("clickhouse")
+def test_a_batch_of_a_file_that_is_applied_again_adds_no_row(daemon, target):
+    with Front(target) as front:
+        for count in 2, 4:
+            lines = [maxwell("insert", a=1).replace('"t"', f'"{table}"') + "\n" for table in "tu" * count]
+            daemon.output.write_text("".join(lines))
+            front.answers = [None, (503, None, b"")]
+            assert "Trying again" in apply(daemon, daemon.output, front, "--sql_timeout_ms=60000").stderr
+            assert target.texts("t", "a") == target.texts("u", "a") == ["1"] * count
 
 
 @only("clickhouse")

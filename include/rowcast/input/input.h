@@ -59,6 +59,8 @@ struct InputConfig {
 };
 
 [[nodiscard]] bool is_broker_url(std::string_view url);
+// For a URL that is no broker's.
+[[nodiscard]] std::string file_stream_name(const std::string& url);
 // Messages show these URLs, and no broker takes a login from one. Throws Error, which does not quote it.
 void refuse_login_in_url(std::string_view option, std::string_view url);
 std::unique_ptr<Input> open_input(const InputConfig& config);
