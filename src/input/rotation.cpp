@@ -92,7 +92,8 @@ std::vector<ListedFile> rotated_files(const std::filesystem::path& path) {
 std::optional<ListedFile> find_moved(const std::filesystem::path& path, const ReadPrefix& prefix) {
   std::vector<ListedFile> files = files_beside(path);
   std::ranges::reverse(files);
-  std::ranges::stable_partition(files, [&](const ListedFile& file) { return is_rotated_name(file, path); });
+  std::stable_partition(files.begin(), files.end(),
+                        [&](const ListedFile& file) { return is_rotated_name(file, path); });
   for (ListedFile& file : files) {
     if (::access(file.path.c_str(), R_OK) != 0) continue;
     if (file.is_packed() ? prefix.is_all_of(file) : prefix.begins(File::open(file.path, O_RDONLY)))
