@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "rowcast/mysql/catalogue.h"
 #include "rowcast/schema/table.h"
 #include "server_parts.h"
 
@@ -52,18 +53,8 @@ void keys(Connection& session, const Filter& filter, Findings& findings) {
   warn_of_each("tables", keyless, findings);
 }
 
-// From 9.6, MySQL handles foreign keys above the storage engine and logs what they change, unless told not
-// to.
-bool logs_cascades(Connection& session) {
-  return !session
-              .query(
-                  "SHOW GLOBAL VARIABLES WHERE Variable_name = 'innodb_native_foreign_keys' AND Value = "
-                  "'OFF'")
-              .empty();
-}
-
 void cascades(Connection& session, const Filter& filter, Findings& findings) {
-  if (logs_cascades(session))
+  if (Catalogue(session).logs_cascades())
     return findings.pass("foreign keys", "This server logs the rows that a cascade changes.");
   std::vector<std::pair<std::string, std::string>> found;
   for (const auto& row : session.query(

@@ -43,7 +43,8 @@ void Reconfiguration::reload(const std::function<Options()>& load_again) {
 }
 
 void Reconfiguration::request_filter(const std::string& rules) {
-  (void)Filter(rules);
+  const Filter parsed(rules);
+  if (const auto source = vitals_.state().source) source->require_servable(parsed);
   const std::lock_guard lock(mutex_);
   if (rules == filter_) return;
   if (started_.flag("replay"))

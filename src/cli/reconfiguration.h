@@ -10,11 +10,12 @@ namespace rowcast {
 // Carries a new filter from SIGHUP or /config to the daemon, which stops, takes it and starts again.
 class Reconfiguration {
  public:
-  Reconfiguration(const Options& options, Requests& requests)
+  Reconfiguration(const Options& options, Requests& requests, const Vitals& vitals)
       : started_(options),
         loaded_filter_(options.text("filter")),
         filter_(loaded_filter_),
-        requests_(requests) {}
+        requests_(requests),
+        vitals_(vitals) {}
 
   // Applies log_level and the filter. A fault is logged, and changes nothing.
   void reload(const std::function<Options()>& load_again);
@@ -34,6 +35,7 @@ class Reconfiguration {
   std::condition_variable taken_;
   std::string filter_;
   Requests& requests_;
+  const Vitals& vitals_;
 };
 
 }  // namespace rowcast

@@ -92,7 +92,8 @@ void replicate_through_target_outages(Stream& stream, Source& source, StateStore
 void run_command(const Options& options, const std::function<Options()>& load_again) {
   ask_for_short_time_slices();  // A row passes two threads, and each could wait out another program's turn.
   Requests requests;
-  Reconfiguration reconfiguration(options, requests);
+  const auto vitals = std::make_shared<Vitals>(std::chrono::seconds(options.number("metrics_age_slo")));
+  Reconfiguration reconfiguration(options, requests, *vitals);
   const SignalWatcher signals(requests, [&] {
     requests.reopen = true;
     reconfiguration.reload(load_again);
@@ -112,7 +113,6 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
       return reconfiguration.await_taken();
     };
   }
-  const auto vitals = std::make_shared<Vitals>(std::chrono::seconds(options.number("metrics_age_slo")));
   const Monitor monitor(std::move(monitoring), vitals);
 
   if (state.stands_by) vitals->enter(Vitals::Phase::kStandby);

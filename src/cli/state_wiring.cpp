@@ -12,9 +12,20 @@ StateConfig state_config(const Options& options, bool read_only) {
                      .stands_by = options.flag("ha"),
                      .awaits_writes = options.command() == Command::kRun && !options.flag("stop_at_end")};
   const std::optional<Checkpoint> local = local_checkpoint(config);
-  if (options.given("schema_database") || options.flag("ha")) {
+  const bool is_asked_for = options.given("schema_database") || config.stands_by;
+  StateDatabase found;
+  if (is_asked_for || (!local && options.given("user"))) {
     config.servers = state_endpoints(options);
-    if (local && !options.given("init_position") && !survey_state_database(config).has_own_position) {
+    found = survey_state_database(config);
+  }
+  // A saved position decides, even if it cannot be written today. Only a first start has a choice.
+  if (found.has_own_position) return config;
+  // With Maxwell's options and an account that only reads, schema_database says where to take over from.
+  const bool follows_maxwell =
+      local ? local->maxwell_database == config.database && !options.given("init_position")
+            : found.has_maxwell_position && found.denies_writes;
+  if (config.stands_by || (is_asked_for && !follows_maxwell)) {
+    if (local && !options.given("init_position")) {
       throw Error(
           "The position is in {}, and state never moves to MySQL by itself. Leave out schema_database and "
           "ha, or move it by adding --init_position={}.",
@@ -22,15 +33,10 @@ StateConfig state_config(const Options& options, bool read_only) {
     }
     return config;
   }
-  if (local) {
-    config.maxwell_database = local->maxwell_database;
-  } else if (options.given("user")) {
-    config.servers = state_endpoints(options);
-    const StateDatabase found = survey_state_database(config);
-    // A saved position decides, even if it cannot be written today. Only a first start has a choice.
-    if (found.has_own_position || found.takes_writes) return config;
-    if (found.has_maxwell_position) config.maxwell_database = config.database;
-  }
+  if (!local && found.takes_writes) return config;
+  config.maxwell_database = local                        ? local->maxwell_database
+                            : found.has_maxwell_position ? config.database
+                                                         : "";
   config.database.clear();
   return config;
 }

@@ -39,6 +39,14 @@ std::vector<Pattern> spellings_of(std::string_view part) {
       throw Error(
           "exclude_columns has {}, but * stands only for a whole name. Write a regex, such as /tmp_.*/",
           part);
+    if (part.find(';') != std::string_view::npos || part.find(" #") != std::string_view::npos ||
+        part.find("\t#") != std::string_view::npos) {
+      throw Error(
+          "exclude_columns has {}, which would hide nothing. Put commas between names, a comment on a line "
+          "of "
+          "its own, and a name with such signs in backticks",
+          part);
+    }
     return {Pattern::exact(fold_case(part))};
   }
   const std::string_view inner = part.substr(1, part.size() - 2);

@@ -5,6 +5,7 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "rowcast/mysql/link.h"
 #include "rowcast/schema/table.h"
 
 namespace rowcast {
@@ -43,8 +44,7 @@ bool has_replication_source(const RunQuery& query, ServerVersion version) {
   };
   if (counts("Slaves_running")) return true;
   return counts("Slave_heartbeat_period") &&
-         (query(kIsWritableQuery).at(0).at(0) != "1" ||
-          query("SELECT @@GLOBAL.gtid_current_pos = @@GLOBAL.gtid_binlog_pos").at(0).at(0) != "1");
+         query("SELECT @@GLOBAL.gtid_current_pos = @@GLOBAL.gtid_binlog_pos").at(0).at(0) != "1";
 }
 
 }  // namespace
@@ -73,15 +73,16 @@ void ReplicationWatch::poll() {
   if (std::chrono::steady_clock::now() < next_look_) return;
   std::optional<UnloggedReplication> found;
   try {
-    if (!link_) link_ = std::make_unique<Link>(endpoint_, kTimeoutSeconds);
-    found = find_unlogged_replication([&](const std::string& sql) { return link_->query(sql); },
-                                      link_->version());
+    // It is not kept open, since an account may have few connections.
+    Link link(endpoint_, kTimeoutSeconds);
+    found =
+        find_unlogged_replication([&](const std::string& sql) { return link.query(sql); }, link.version());
+    next_look_ = std::chrono::steady_clock::now() + kInterval;
   } catch (const Error& failure) {
     // The stream notices an outage by itself.
     log::debug("Cannot tell whether {} has become a replica: {}", endpoint_.address(), failure.what());
-    link_.reset();
+    next_look_ = std::chrono::steady_clock::now() + 6 * kInterval;
   }
-  next_look_ = std::chrono::steady_clock::now() + (link_ ? kInterval : 10 * kInterval);
   if (found) throw Error("{} {} {}", endpoint_.address(), found->cause, found->fix);
 }
 

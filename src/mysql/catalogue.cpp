@@ -70,6 +70,14 @@ std::optional<std::string> Catalogue::definition_text(const TableName& name) {
   return std::nullopt;
 }
 
+bool Catalogue::logs_cascades() {
+  return !connection_
+              .query(
+                  "SHOW GLOBAL VARIABLES WHERE Variable_name = 'innodb_native_foreign_keys' AND Value = "
+                  "'OFF'")
+              .empty();
+}
+
 std::vector<StoredCodeChange> Catalogue::stored_code(const std::string& database) {
   using enum StoredCodeChange::Kind;
   constexpr std::pair<StoredCodeChange::Kind, std::string_view> kQueries[] = {
@@ -95,6 +103,18 @@ std::vector<StoredCodeChange> Catalogue::stored_code(const std::string& database
                                   : kind == kView ? reach_of_view(code, context)
                                                   : reach_of_program(code, context)});
     }
+  }
+  if (!logs_cascades()) return found;
+  for (const Connection::Row& row : connection_.query(fmt::format(
+           "SELECT CONSTRAINT_SCHEMA, CONSTRAINT_NAME, TABLE_NAME, REFERENCED_TABLE_NAME FROM "
+           "information_schema.REFERENTIAL_CONSTRAINTS WHERE UNIQUE_CONSTRAINT_SCHEMA = _utf8mb4 {} AND "
+           "(DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION') OR UPDATE_RULE NOT IN ('RESTRICT', 'NO ACTION'))",
+           hex_literal(database)))) {
+    const std::string of_child = row.at(0).value_or("");
+    found.push_back({.kind = kTrigger,
+                     .names = {{of_child, row.at(1).value_or("")}},
+                     .table = {database, row.at(3).value_or("")},
+                     .created = CodeReach{.written = {{of_child, row.at(2).value_or("")}}}});
   }
   return found;
 }

@@ -131,6 +131,11 @@ void Source::refuse_unlogged_replication(const Server& server, const Position* p
   throw Error("{} {} {}", server.endpoint.address(), gap->cause, gap->fix);
 }
 
+void Source::require_servable(const Filter& filter) const {
+  chosen_.logged_databases.require(filter.named_databases());
+  if (chosen_.lower_case_table_names == 1) filter.require_lower_case_names();
+}
+
 std::unique_ptr<ReplicationWatch> Source::watch_replication() const {
   if (!requires_logged_replication_ || chosen_.logs_replicated) return nullptr;
   return std::make_unique<ReplicationWatch>(chosen_.endpoint);

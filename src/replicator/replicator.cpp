@@ -89,7 +89,7 @@ class Replicator final : private Watcher {
     for (bool connected = true;; connected = false) {
       try {
         if (!connected) source_.connect(&position());
-        source_.logged_databases().require(config_.pipeline.filter.named_databases());
+        source_.require_servable(config_.pipeline.filter);
         stream();
         return;
       } catch (const ConnectionLost& loss) {

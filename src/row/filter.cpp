@@ -162,12 +162,11 @@ bool Filter::may_include_database(const std::string& database) const {
 
 void Filter::require_lower_case_names() const {
   for (const FilterRule& rule : *rules_) {
-    if (rule.kind == Kind::kInclude) continue;
     for (const Pattern* pattern : {&rule.database, &rule.table}) {
       const std::string name = pattern->text().value_or("");
       if (fold_case(name) == name || name.find_first_of("\\[(|") != std::string::npos) continue;
       throw Error(
-          "The filter excludes {}, but the server has lower_case_table_names=1, so that rule would hide "
+          "The filter names {}, but the server has lower_case_table_names=1, so that rule would match "
           "nothing. "
           "Write {}.",
           name, fold_case(name));

@@ -17,10 +17,10 @@ bool is_quote(char c) { return c == '`' || c == '\'' || c == '"'; }
 bool is_utf8_tail(char c) { return (c & 0xc0) == 0x80; }
 
 // Maxwell wraps quoted text in ^ and $ and reads it as a regex, so its users' filters may rely on that.
-Pattern quoted_pattern(const std::string& text) {
+Pattern quoted_pattern(const std::string& text, const std::string& regex) {
   if (text.find_first_of("\\^$.|?*+()[{") == std::string::npos) return Pattern::exact(text);
   try {
-    return Pattern::regex('^' + text + '$').or_exact(text);
+    return Pattern::regex('^' + regex + '$').or_exact(text);
   } catch (const Error& error) {
     log::warn("In the filter, '{}' matches only that very text, since it is no regex: {}.", text,
               error.what());
@@ -30,14 +30,14 @@ Pattern quoted_pattern(const std::string& text) {
 
 // Punctuation is common in values, so one is a regex only where it has what nobody writes otherwise: a
 // repeated dot or class, a range, an escape, a count, a choice, an anchor or a flag.
-Pattern quoted_value(const std::string& text, FilterRule::Kind kind) {
+Pattern quoted_value(const std::string& text) {
   static const Pattern kRegexSigns = Pattern::regex(
       R"(\.[*+?{]|\][*+?]|\[\^|\[[^\]]*\w-\w[^\]]*\]|\\[dwsDWSp.]|\{\d+(,\d*)?\}|\||^\^|\(\?)");
   static const Pattern kMeantMore = Pattern::regex(R"([*+?(\[]|(?<![\p{L}\d])\.|\.(?![\p{L}\d]))");
-  if (kRegexSigns.matches(text)) return quoted_pattern(text);
-  if (kind != FilterRule::Kind::kInclude && kMeantMore.matches(text)) {
+  if (kRegexSigns.matches(text)) return quoted_pattern(text, "(?:" + text + ')');
+  if (kMeantMore.matches(text)) {
     log::warn(
-        "In the filter, the value '{0}' excludes only that very text. If it is meant as a regex, as Maxwell "
+        "In the filter, the value '{0}' matches only that very text. If it is meant as a regex, as Maxwell "
         "reads it, write /^{0}$/.",
         text);
   }
@@ -64,7 +64,7 @@ class Parser {
     Pattern database = pattern("expected a database");
     expect('.', "expected '.' and a table after the database");
     FilterRule rule{rule_kind, std::move(database), pattern("expected a table"), std::nullopt};
-    if (accept('.')) rule.test = column_test(rule_kind);
+    if (accept('.')) rule.test = column_test();
     return rule;
   }
 
@@ -77,7 +77,7 @@ class Parser {
     fail(start, "expected include, exclude or blacklist");
   }
 
-  ColumnTest column_test(FilterRule::Kind rule_kind) {
+  ColumnTest column_test() {
     skip_blanks();
     std::string column = is_quote(peek()) ? quoted() : std::string(word());
     if (column.empty()) fail(at_, "expected a column's name");
@@ -85,7 +85,7 @@ class Parser {
 
     skip_blanks();
     const std::size_t start = at_;
-    Pattern value = is_quote(peek()) ? quoted_value(quoted(), rule_kind) : pattern("expected a value");
+    Pattern value = is_quote(peek()) ? quoted_value(quoted()) : pattern("expected a value");
     const std::string written = to_ascii_lower(text_.substr(start, at_ - start));
     for (const std::string_view null : {"null", "'null'", "\"null\"", "`null`", "/^null$/"}) {
       if (written == null)
@@ -98,7 +98,10 @@ class Parser {
   Pattern pattern(std::string_view if_missing) {
     if (accept('*')) return Pattern::anything();
     if (peek() == '/') return regex();
-    if (is_quote(peek())) return quoted_pattern(quoted());
+    if (is_quote(peek())) {
+      const std::string text = quoted();
+      return quoted_pattern(text, text);
+    }
     const std::string_view name = word();
     if (name.empty()) fail(at_, if_missing);
     return Pattern::exact(name);

@@ -48,8 +48,8 @@ void read_program(Parser& parser, CodeReach& reach) {
     if (parser.at_name()) {
       TableName name = take_dotted_name(parser);
       // In Oracle's mode, a procedure is called by its bare name.
-      if (is_call || parser.at("(") || parser.has_mode(sql_mode::kOracle))
-        reach.called.push_back(std::move(name));
+      if (is_call || parser.at("(") || parser.has_mode(sql_mode::kOracle)) reach.called.push_back(name);
+      if (!is_call) reach.named.insert(std::move(name));
     } else if (!parser.at(Token::Kind::kEnd)) {
       parser.next();
     }

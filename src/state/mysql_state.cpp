@@ -40,17 +40,17 @@ bool has_saved_position(SqlSession& sql, const StateConfig& config) {
                                 table_in(config, "rowcast_checkpoints"), hex_literal(config.client_id))) > 0;
 }
 
-bool takes_writes(SqlSession& sql, const StateConfig& config) {
+void try_writing(SqlSession& sql, const StateConfig& config, StateDatabase& found) {
   if (count_tables(sql, config.database,
                    "'positions', 'schemas', 'rowcast_checkpoints', 'rowcast_versions'") < 2)
-    return false;
+    return;
   try {
     sql.run(fmt::format("DELETE FROM {} WHERE FALSE", table_in(config, "bootstrap")));
-    return true;
+    found.takes_writes = true;
   } catch (const StateReadOnly&) {
-    return false;
+    found.takes_writes = false;
   } catch (const QueryError&) {
-    return false;
+    found.denies_writes = true;
   }
 }
 
@@ -62,10 +62,11 @@ void make_own_tables(SqlSession& sql, const StateConfig& config) {
                           table_in(config, table)));
     }
   } catch (const QueryError& refusal) {
-    throw Error(
-        "Cannot keep the state in {0}: {1}. GRANT ALL ON {0}.* to the account, or leave out schema_database "
-        "to keep it in state_dir.",
-        quote_identifier(config.database), refusal.what());
+    // Without schema_database, Maxwell's position there might not be found.
+    const bool may_go_elsewhere = !has_maxwell_position(sql, config.database, config.client_id);
+    throw Error("Cannot keep the state in {0}: {1}. GRANT ALL ON {0}.* to the account{2}.",
+                quote_identifier(config.database), refusal.what(),
+                may_go_elsewhere ? ", or leave out schema_database to keep it in state_dir" : "");
   }
 }
 
@@ -161,9 +162,10 @@ std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config) {
 
 StateDatabase survey_state_database(const StateConfig& config) {
   MysqlSession sql(config.servers);
-  return {.has_own_position = has_saved_position(sql, config),
-          .has_maxwell_position = has_maxwell_position(sql, config.database, config.client_id),
-          .takes_writes = takes_writes(sql, config)};
+  StateDatabase found{.has_own_position = has_saved_position(sql, config),
+                      .has_maxwell_position = has_maxwell_position(sql, config.database, config.client_id)};
+  try_writing(sql, config, found);
+  return found;
 }
 
 }  // namespace rowcast

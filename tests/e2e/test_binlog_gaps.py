@@ -1,5 +1,7 @@
 """Changes that a server makes and never logs."""
 
+import signal
+
 import pytest
 from steps import MINIMAL_LOGIN, add_minimal_account, ids, refusal, run_to_end, subcommand
 
@@ -57,7 +59,14 @@ def test_a_database_that_the_binlog_leaves_out_is_not_copied(program, flavor, se
         for rules in "exclude: *.*, include: crm.*", "include: crm.contact":
             assert setting in refusal(daemon, *MINIMAL_LOGIN, f"--filter={rules}")
             assert setting in check(daemon, f"--filter={rules}", status=1)
-        daemon.start([*MINIMAL_LOGIN, "--filter=exclude: *.*, include: test.*"])
+        config = tmp_path / "config.properties"
+        config.write_text("filter=exclude: *.*, include: test.*")
+        logged = len(daemon.log_text())
+        daemon.start(MINIMAL_LOGIN)
+        assert wait_for(lambda: "Reading" in daemon.log_text()[logged:])
+        config.write_text("filter=include: crm.*")
+        daemon.process.send_signal(signal.SIGHUP)
+        assert wait_for(lambda: "stay as they were: The filter includes" in daemon.log_text())
         assert setting in subcommand(daemon, "bootstrap", "--table=crm.contact", status=1).stderr
 
 

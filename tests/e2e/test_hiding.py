@@ -211,3 +211,19 @@ def test_an_exclude_that_cannot_match_on_a_lower_case_server_is_refused(program,
         assert "Write salaries" in refusal(daemon, "--filter=exclude: test.Salaries", "--snapshot=initial")
         run_to_end(daemon, "--filter=exclude: test.salaries, exclude: sync.*", "--snapshot=initial")
         assert daemon.lines() == []
+
+
+@pytest.mark.flavors("mariadb")
+def test_a_query_that_reads_a_hidden_column_from_elsewhere_is_left_out(server, daemon):
+    flags = ["--exclude_columns=ssn", "--output_row_query"]
+    server.sql(
+        "USE test; CREATE TABLE people (id INT, ssn TEXT); INSERT INTO people VALUES (1, 'MARKER');"
+        "CREATE VIEW v AS SELECT id, ssn AS s FROM people; CREATE DATABASE audit; CREATE TABLE audit.log (n INT)"
+    )
+    run_to_end(daemon, *flags)
+    server.sql(
+        "USE test; INSERT INTO audit.log SELECT id FROM people WHERE ssn = 'MARKER';"
+        "UPDATE audit.log, v SET n = 2 WHERE s = 'MARKER'; UPDATE audit.log SET n = IF(n, 3, 4)"
+    )
+    run_to_end(daemon, *flags)
+    assert [m.get("query") for m in daemon.messages()] == [None, None, "UPDATE audit.log SET n = IF(n, 3, 4)"]

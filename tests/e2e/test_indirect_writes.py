@@ -31,6 +31,12 @@ PATHS = {
         "`test`.`inner_view`",
     ),
     "routine": (FUNCTION, "INSERT INTO scratch VALUES (noted(1))", "", "`test`.`put`"),
+    "routine in a view": (
+        FUNCTION + "CREATE VIEW v AS SELECT noted(1) AS n FROM middle; INSERT INTO middle VALUES (1)",
+        "INSERT INTO scratch SELECT n FROM v",
+        "",
+        "`test`.`put`",
+    ),
     "dropped trigger": (
         TRIGGER.format("scratch", "t"),
         "INSERT INTO scratch VALUES (1)",
@@ -113,3 +119,31 @@ def test_an_account_that_cannot_see_triggers_is_told_the_grant(server, daemon):
     server.sql("GRANT TRIGGER, SHOW VIEW ON test.* TO reader; INSERT INTO test.t VALUES (1)")
     run_to_end(daemon, FILTER, *MINIMAL_LOGIN)
     assert ids(daemon) == [1]
+
+
+@pytest.mark.parametrize(
+    "flavor,set_up,statement",
+    [
+        (
+            "9",
+            "ALTER TABLE scratch ADD PRIMARY KEY (id); INSERT INTO scratch VALUES (1); INSERT INTO t VALUES (1);"
+            "ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES scratch (id) ON DELETE CASCADE",
+            "DELETE FROM scratch",
+        ),
+        ("mariadb", FUNCTION, "CREATE TEMPORARY TABLE passing AS SELECT noted(1)"),
+        (
+            "mariadb",
+            "ALTER TABLE t ENGINE MyISAM;"
+            "CREATE TABLE whole (id INT PRIMARY KEY) ENGINE MERGE UNION (t) INSERT_METHOD LAST",
+            "INSERT INTO whole VALUES (1)",
+        ),
+    ],
+    ids=["cascade", "temporary table", "merge table"],
+)
+def test_other_ways_to_a_captured_table(server, daemon, set_up, statement):
+    server.sql(TABLES + set_up)
+    run_to_end(daemon, FILTER)
+    before = server.query("SELECT * FROM t")
+    in_statement_format(server, statement)
+    assert server.query("SELECT * FROM t") != before
+    assert "statement format" in refusal(daemon, FILTER)

@@ -164,15 +164,16 @@ def leave_maxwells_position(server, heartbeat):
 
 
 @pytest.mark.flavors("8.4", "mariadb")
-def test_an_account_that_only_reads_takes_over_into_the_directory(server, daemon):
+@pytest.mark.parametrize("flags", [[], [IN_MYSQL]], ids=["found", "named"])
+def test_an_account_that_only_reads_takes_over_into_the_directory(server, daemon, flags):
     add_minimal_account(server)
     leave_maxwells_position(server, 5)
     server.query("INSERT INTO maxwell.bootstrap (database_name, table_name, where_clause) VALUES ('test', 't', 'id=0')")
     assert "takes over Maxwell's" in subcommand(daemon, "check").stdout
-    run_to_end(daemon, *MINIMAL_LOGIN)
+    run_to_end(daemon, *MINIMAL_LOGIN, *flags)
     assert (daemon.folder / "rowcast-state/state.db").exists()
     server.sql("UPDATE maxwell.heartbeats SET heartbeat = 6; INSERT INTO test.t VALUES (2)")
-    run_to_end(daemon, *MINIMAL_LOGIN)
+    run_to_end(daemon, *MINIMAL_LOGIN, *flags)
     delivered = [(m["table"], m["type"], m["data"].get("id")) for m in daemon.messages() if m["data"]]
     assert [each for each in delivered if each[0] != "bootstrap"] in (
         [("t", "insert", 1), ("t", "bootstrap-insert", 0), ("t", "insert", 2)],

@@ -1,12 +1,11 @@
 #pragma once
 #include <chrono>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "rowcast/mysql/link.h"
+#include "rowcast/mysql/connection.h"
 
 // The changes that a server makes and, by its settings, never writes to its binlog.
 namespace rowcast {
@@ -33,11 +32,10 @@ class ReplicationWatch {
   void poll();
 
  private:
-  static constexpr std::chrono::seconds kInterval{3};
+  static constexpr std::chrono::seconds kInterval{5};
 
   Endpoint endpoint_;
   std::chrono::steady_clock::time_point next_look_ = std::chrono::steady_clock::now() + kInterval;
-  std::unique_ptr<Link> link_;
 };
 
 // Some releases of MariaDB leave generated columns out of an UPDATE and a DELETE, even in a full row image.

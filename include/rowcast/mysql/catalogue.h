@@ -24,8 +24,13 @@ class Catalogue {
   // The same as the server writes it. Throws QueryError if it cannot be read.
   [[nodiscard]] std::optional<std::string> definition_text(const TableName& name);
 
+  // From 9.6, MySQL handles foreign keys above the storage engine and logs what they change, unless told not
+  // to.
+  [[nodiscard]] bool logs_cascades();
+
   // The database's triggers, views and routines, as if each had just been created. Triggers are missing
   // unless the account has TRIGGER, and a view's reach is unknown unless it has SHOW VIEW.
+  // Where cascades are logged, each counts as a trigger of its parent table.
   [[nodiscard]] std::vector<StoredCodeChange> stored_code(const std::string& database);
 
  private:

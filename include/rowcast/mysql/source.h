@@ -5,6 +5,7 @@
 
 #include "rowcast/mysql/binlog_client.h"
 #include "rowcast/mysql/binlog_gaps.h"
+#include "rowcast/row/filter.h"
 
 namespace rowcast {
 
@@ -42,6 +43,9 @@ class Source {
   void connect(const Position* position);
   // Chooses the first server that answers, whatever its binlog is like.
   void connect_for_tables();
+
+  // Throws Error if the filter asks for what the chosen server can never give.
+  void require_servable(const Filter& filter) const;
 
   [[nodiscard]] bool gtid_mode() const { return gtid_mode_; }
   [[nodiscard]] bool has_several_hosts() const { return endpoints_.size() > 1; }

@@ -31,7 +31,7 @@ class Vitals {
   struct State {
     Phase phase = Phase::kStarting;
     Clock::time_point phase_since = Clock::now();
-    std::shared_ptr<const Source> source;  // Only to make twins of.
+    std::shared_ptr<const Source> source;  // It has no session, and is only asked or copied.
     Position delivered;
     std::uint64_t delivered_rows = 0;
     std::uint64_t abandoned_rows = 0;  // Of those, the ones that a lost target will be sent again.

@@ -68,7 +68,7 @@ class Filter {
   [[nodiscard]] bool hides_column(const TableName& table, std::string_view column) const {
     return hidden_.contains && hidden_.contains(table, column);
   }
-  // For a server that keeps every name in lower case. Throws Error for a rule that could hide nothing there.
+  // For a server that keeps every name in lower case. Throws Error for a rule that could match nothing there.
   void require_lower_case_names() const;
 
   // False if hides_part_of() is for every table.

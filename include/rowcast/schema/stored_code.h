@@ -1,5 +1,6 @@
 #pragma once
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace rowcast {
 struct CodeReach {
   std::vector<TableName> written;  // Tables or views.
   std::vector<TableName> called;   // Every name before a parenthesis or after CALL, built-in functions too.
+  std::set<TableName> named;       // Every name, of which some may be views that call routines.
   bool is_unknown = false;         // Part of it could not be read.
 };
 

@@ -95,7 +95,8 @@ std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config);
 struct StateDatabase {
   bool has_own_position = false;
   bool has_maxwell_position = false;
-  bool takes_writes = false;  // Maxwell or rowcast has made it, and the account can write to it now.
+  bool denies_writes = false;  // The account has no right to write there.
+  bool takes_writes = false;   // Maxwell or rowcast has made it, and the account can write to it now.
 };
 [[nodiscard]] StateDatabase survey_state_database(const StateConfig& config);
 

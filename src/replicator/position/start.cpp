@@ -113,7 +113,7 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
                                       : "snapshot=initial would copy every table again.");
     if (config.initial_snapshot) progress->checkpoint.snapshot = {.initial_after = TableName()};
   }
-  if (kept) require_own_checkpoint(*kept, progress, config);
+  if (kept) claim_checkpoint(*kept, progress, config);
   if (kept && !overrules(*kept, progress)) kept.reset();
 
   const Checkpoint* const saved = kept ? &*kept : progress ? &progress->checkpoint : nullptr;
@@ -131,7 +131,7 @@ Progress try_start(const ReplicatorConfig& config, Source& source, StateStore& s
         refusal.what(), config.destination);
   }
 
-  if (source.lower_case_table_names() == 1) config.pipeline.filter.require_lower_case_names();
+  source.require_servable(config.pipeline.filter);
 
   if (kept) progress = take_over(std::move(*kept), std::move(progress), config, source, store);
   const bool has_position = progress.has_value();

@@ -12,7 +12,7 @@ namespace {
 std::string describe_code(StoredCodeChange::Kind kind, const TableName& name) {
   using enum StoredCodeChange::Kind;
   return fmt::format("the {} {}",
-                     kind == kTrigger ? "trigger"
+                     kind == kTrigger ? "trigger or foreign key"
                      : kind == kView  ? "view"
                                       : "routine",
                      name.quoted());
@@ -127,8 +127,10 @@ bool IndirectWrites::is_removed_later(const CodeName& name, const Place& place) 
 std::optional<IndirectWrites::Path> IndirectWrites::find_doubt(const TableName& table,
                                                                const Place& place) const {
   const CodeName as_view{CodeKind::kView, table};
-  if (created_tables_.contains(table) || created_code_.contains(as_view)) return std::nullopt;
   const std::string writes = "writes " + table.quoted();
+  if (const auto known = schema_.find(table); known && known->engine == "mrg_myisam")
+    return Path{writes + ", a MERGE table whose rows lie in others"};
+  if (created_tables_.contains(table) || created_code_.contains(as_view)) return std::nullopt;
   if (source_ == nullptr) return Path{writes + ", whose triggers these files do not show"};
   if (!sees_triggers_.at(table.database)) {
     return Path{
@@ -164,7 +166,10 @@ std::optional<IndirectWrites::Path> IndirectWrites::find(const LoggedStatement& 
     return std::nullopt;
 
   std::vector<Code> pending(1);
-  pending[0].reach = {std::move(written), reach_of_program(statement.sql, statement.context).called};
+  pending[0].reach = reach_of_program(statement.sql, statement.context);
+  pending[0].reach.written = std::move(written);
+  pending[0].reach.is_unknown = false;
+  std::set<TableName> read_views;
   std::set<CodeName> visited;
   const auto set_off = [&](const CodeByCause& all, const CodeName& cause) {
     const auto code = all.find(cause.second);
@@ -188,6 +193,17 @@ std::optional<IndirectWrites::Path> IndirectWrites::find(const LoggedStatement& 
       read_catalogue(table.second.database, place);
       if (auto doubt = find_doubt(table.second, place)) return doubt;
       set_off(of_writes_, table);
+    }
+    for (const TableName& name : code.reach.named) {
+      if (!schema_.find_database(name.database) || is_server_database(name.database)) continue;
+      const CodeName view = code_name(CodeKind::kView, name);
+      read_catalogue(view.second.database, place);
+      if (!causes_.contains(view) || !read_views.insert(view.second).second) continue;
+      // Reading a view writes nothing, but for what its functions do.
+      for (Code query : of_writes_[view.second]) {
+        query.reach.written.clear();
+        pending.push_back(std::move(query));
+      }
     }
     for (const TableName& name : code.reach.called) {
       if (name.database.empty() || is_server_database(name.database)) continue;

@@ -16,6 +16,8 @@ void StatementHandler::take(const GroupTracker& tracker, const Event& event, boo
   const LoggedStatement statement(tracker);
   const Occasion occasion{statement, event, tracker.query().thread_id, Place::of(tracker, event), notices};
   if (wanted) statement.require_known_charset(occasion.place.coordinates());
+  if (wanted && statement.parsed.kind == Statement::Kind::kCreateTemporary)
+    refuse_indirect_writes(occasion, {});
   if (follow_temporary_tables(occasion)) return;
   indirect_writes_.follow(statement);
   const Statement::Kind kind = statement.parsed.kind;
@@ -116,7 +118,11 @@ void StatementHandler::take_dml(const Occasion& occasion) {
     // A table that the statement itself creates has no triggers yet.
     if (statement.kind == Statement::Kind::kDml) uncaptured.push_back(name);
   }
-  if (const auto path = indirect_writes_.find(occasion.statement, std::move(uncaptured), occasion.place))
+  refuse_indirect_writes(occasion, std::move(uncaptured));
+}
+
+void StatementHandler::refuse_indirect_writes(const Occasion& occasion, std::vector<TableName> written) {
+  if (const auto path = indirect_writes_.find(occasion.statement, std::move(written), occasion.place))
     refuse_or_skip(occasion, path->what, path->way_to_tell);
 }
 

@@ -43,6 +43,7 @@ class StatementHandler {
   bool follow_temporary_tables(const Occasion& occasion);
   void take_ddl(const Occasion& occasion, bool wanted);
   void take_dml(const Occasion& occasion);
+  void refuse_indirect_writes(const Occasion& occasion, std::vector<TableName> written);
   void take_truncate(const Occasion& occasion);
   void take_partition_change(const Occasion& occasion, const PartitionChange& change);
   Notice* add_bulk_notice(const Occasion& occasion, const TableName& name) const;

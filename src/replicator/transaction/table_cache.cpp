@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "rowcast/base/text.h"
 #include "rowcast/mysql/binlog_gaps.h"
 
 namespace rowcast {
@@ -41,6 +42,26 @@ std::vector<std::size_t> published_generated_columns(const Table& table, const F
       found.push_back(i);
   }
   return found;
+}
+
+// What such a statement reads may be a view, or a table in its session's database, which the binlog does not
+// name.
+bool may_read_other_tables(std::string_view sql) {
+  const auto find_word = [&](std::initializer_list<std::string_view> words) {
+    std::size_t at = std::string_view::npos;
+    any_name_in(sql, [&](std::string_view /*qualifier*/, std::string_view name) {
+      if (std::ranges::none_of(words,
+                               [&](std::string_view word) { return equals_ignoring_case(name, word); }))
+        return false;
+      at = static_cast<std::size_t>(name.data() - sql.data());
+      return true;
+    });
+    return at;
+  };
+  if (find_word({"select", "join"}) != std::string_view::npos) return true;
+  // A comma before the first clause of an UPDATE or a DELETE stands between two tables.
+  const std::size_t verb = find_word({"update", "delete"});
+  return verb < find_word({"insert", "replace", "load"}) && sql.find(',', verb) < find_word({"set", "where"});
 }
 
 }  // namespace
@@ -85,6 +106,7 @@ bool TableCache::may_show_hidden(std::string_view query, const std::vector<const
     if (!entry->wanted) excluded.insert(fold_case(entry->name.table));
   }
   if (excluded.empty() && !filter_.may_hide_parts()) return false;
+  if (filter_.may_hide_parts() && may_read_other_tables(query)) return true;
   const auto has_hidden_part = [&](std::string_view database, std::string_view name) {
     const auto table = schema.find({std::string(database), std::string(name)});
     return table && filter_.hides_part_of(table->name, table.get());

@@ -161,6 +161,8 @@ TEST(Filter, TestsWhatDataWouldHold) {
       {"exclude: d.t.State = a, include: d.t.n = 1", {one, absent}, {}, true},
       {"exclude: d.t.State = '1.5'", {}, {one, value("1.5")}, false},
       {"exclude: d.t.State = '1.5'", {}, {one, value("125")}, true},
+      {"exclude: d.t.State = 'a|b'", {}, {one, value("b")}, false},
+      {"exclude: d.t.State = 'a|b'", {}, {one, value("ax")}, true},
       {"exclude: d.t.State = 'a+b@c.d'", {}, {one, value("ab@c.d")}, true},
       {"exclude: d.t.State = '[draft]'", {}, {one, value("d")}, true},
       {"exclude: d.t.State = '(a|b)'", {}, {one, value("b")}, false},
