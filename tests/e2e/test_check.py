@@ -57,7 +57,8 @@ def test_its_fixes_make_a_bad_server_stream(program, flavor, tmp_path):
         assert {each["result"] for each in found} == {"warning"}
         subjects = {each["subject"] for each in found}
         assert subjects >= {"row image", "tls", "gtid", "tables"} | (set() if flavor == "5.7" else {"retention"})
-        assert flavor == "mariadb" or "foreign keys" in subjects  # MariaDB shows none to an account that only reads.
+        # MySQL 9 logs cascades, and MariaDB shows no foreign keys to an account that only reads.
+        assert ("foreign keys" in subjects) == (flavor != "9" and not server.mariadb)
         assert "foreign keys" in {each["subject"] for each in check(daemon)}
         assert [each["finding"].split(" has")[0] for each in found if each["subject"] == "tables"] == [
             "`test`.`key less`"
