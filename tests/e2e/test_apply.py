@@ -10,6 +10,7 @@ from confluent_kafka import Producer
 from steps import run_to_end, tool, verify
 
 from rig import ROOT, wait_for
+from rig.targets import TARGETS
 
 pytestmark = pytest.mark.flavors("8.4")
 LAYOUTS = {
@@ -26,6 +27,12 @@ CHANGES = r"""USE test;
     INSERT INTO t (id, name) VALUES (2, 'two'), (3, 'three');
     UPDATE t SET name = 'deux' WHERE id = 2; UPDATE t SET id = 4 WHERE id = 3; DELETE FROM t WHERE id = 2;
     ALTER TABLE t ADD extra INT; INSERT INTO t (id, extra) VALUES (5, 50)"""
+
+
+def quick_on(*kinds):
+    """Runs a test on those targets, and on the others only in a long run."""
+    targets = [pytest.param(each, marks=[] if each in kinds else [pytest.mark.long]) for each in TARGETS]
+    return pytest.mark.parametrize("target", targets, indirect=True)
 
 
 def record(daemon, server, statements, *flags):

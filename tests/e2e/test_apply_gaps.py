@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 from confluent_kafka import Producer
 from steps import tool, verify
-from test_apply import LAYOUTS, apply, maxwell, read, record
+from test_apply import LAYOUTS, apply, maxwell, quick_on, read, record
 
 from rig import wait_for
 
@@ -237,6 +237,7 @@ def test_a_truncate_is_applied_and_a_lost_partition_stops_it(daemon, server, sql
     assert sqlite.texts("t", "id") == ["11", "12"]
 
 
+@quick_on("sqlite", "postgresql")
 def test_only_a_schema_change_that_alters_values_stops_it(daemon, server, target):
     flags = ["--output_ddl=true", *LAYOUTS["maxwell"]]
     create = "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9), size ENUM('s'), n SMALLINT)"

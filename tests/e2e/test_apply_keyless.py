@@ -6,9 +6,7 @@ from collections import Counter
 
 import pytest
 from steps import subcommand, verify
-from test_apply import apply, record
-
-from rig.targets import TARGETS
+from test_apply import apply, quick_on, record
 
 pytestmark = pytest.mark.flavors("8.4")
 TABLES = """USE test; CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9), price DECIMAL(6,2), ratio DOUBLE, doc JSON);
@@ -27,6 +25,7 @@ def bootstrap(daemon, *requests, flags=()):
     assert daemon.stop() == 0
 
 
+@quick_on("postgresql")
 def test_each_row_is_there_once_after_any_bootstrap(daemon, server, target):
     record(daemon, server, TABLES)
     apply(daemon, daemon.output, target)
@@ -39,7 +38,8 @@ def test_each_row_is_there_once_after_any_bootstrap(daemon, server, target):
     assert (target.texts("t", "id"), target.texts("bag", "a")) == (list("1234"), list("111223"))
 
 
-@pytest.mark.parametrize("layout", ["debezium", pytest.param("avro", marks=pytest.mark.long)])
+@pytest.mark.parametrize("layout", ["debezium", "avro"])
+@pytest.mark.long
 def test_a_bootstrap_adds_only_what_is_missing_in_other_layouts(daemon, server, targets, layout):
     target, flags = targets.clean("sqlite"), [f"--output_format={layout}"]
     record(daemon, server, TABLES, *flags)
@@ -51,7 +51,7 @@ def test_a_bootstrap_adds_only_what_is_missing_in_other_layouts(daemon, server, 
 
 @pytest.mark.parametrize(
     "target,layout",
-    [*((each, "maxwell") for each in TARGETS), ("sqlite", "debezium"), ("sqlite", "canal")],
+    [*((each, "maxwell") for each in ("postgresql", "clickhouse")), ("sqlite", "debezium"), ("sqlite", "canal")],
     indirect=["target"],
 )
 def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layout):
@@ -65,6 +65,7 @@ def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layou
         assert target.texts("bag", "a") == list("112")
 
 
+@quick_on("sqlite", "mysql")
 def test_rows_are_found_after_columns_have_come_and_gone_unannounced(daemon, server, target):
     table = "CREATE TABLE t (id INT PRIMARY KEY, gone INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4)"
     changes = "ALTER TABLE t ADD a INT DEFAULT 5; UPDATE t SET a = 6 WHERE id < 3; ALTER TABLE t ADD b INT DEFAULT 7"

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from steps import copy_flags, copy_to_end, refusal, verify
-from test_apply import apply, maxwell, record
+from test_apply import apply, maxwell, quick_on, record
 
 pytestmark = pytest.mark.flavors("8.4")
 PEOPLE = """USE test; CREATE TABLE t (land INT, ssn INT, name VARCHAR(9), PRIMARY KEY (land, ssn));
@@ -20,6 +20,7 @@ def hashed(*numbers):
     return sorted(hmac.new(b"secret", str(each).encode(), "sha256").hexdigest() for each in numbers)
 
 
+@quick_on("mysql")
 def test_an_excluded_column_of_the_key_is_hashed(daemon, server, target):
     server.sql(PEOPLE)
     assert "mask_key" in refusal(daemon, *copy_flags(target), "--snapshot=initial", HIDDEN[0])

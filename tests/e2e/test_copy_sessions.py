@@ -97,6 +97,7 @@ def own_mysql():
 def mysql(own_mysql):
     own_mysql.reset()
     own_mysql.query("SET GLOBAL init_connect = ''")
+    own_mysql.query("ALTER USER copier REQUIRE NONE")
     return own_mysql
 
 
@@ -126,10 +127,15 @@ def read_only_postgres(target):
     with closing(psycopg2.connect(target.url)) as admin:
         admin.autocommit = True
         try:
-            admin.cursor().execute("ALTER ROLE cdc SET default_transaction_read_only = on")
+            admin.cursor().execute("SET default_transaction_read_only = off")
+            admin.cursor().execute("ALTER SYSTEM SET default_transaction_read_only = on")
+            admin.cursor().execute("SELECT pg_reload_conf()")
+            assert wait_for(lambda: target.query("SHOW transaction_read_only") == [("on",)])
             yield
         finally:
-            admin.cursor().execute("ALTER ROLE cdc RESET default_transaction_read_only")
+            admin.cursor().execute("ALTER SYSTEM RESET default_transaction_read_only")
+            admin.cursor().execute("SELECT pg_reload_conf()")
+            assert wait_for(lambda: target.query("SHOW transaction_read_only") == [("off",)])
 
 
 @contextmanager
@@ -165,13 +171,17 @@ def mysql_with(fault, cure):
 def test_a_passing_fault_is_waited_out(daemon, server, targets, request, kind, fault):
     target = request.getfixturevalue("mysql") if kind == "mysql" else targets.clean(kind)
     server.sql(ROWS)
-    copy_to_end(daemon, target, "--snapshot=initial")
-    server.query("DELETE FROM t WHERE id > 1")
+    daemon.start([*copy_flags(target), "--snapshot=initial"])
+    assert wait_for(lambda: target.has("t") and len(target.texts("t", "id")) == 3), daemon.last_words()
     with fault(target):
-        daemon.start([*copy_flags(target), "--stop_at_end"])
-        assert wait_for(lambda: "Starting again" in daemon.log_text() or not daemon.running())
-    assert daemon.wait() == 0, daemon.last_words()
-    assert target.texts("t", "id") == ["1"]
+        if kind == "mysql":  # Most of its settings hold only for new sessions.
+            for (session,) in target.query("SELECT id FROM information_schema.processlist WHERE user = 'copier'"):
+                target.query(f"KILL {int(session)}")
+        server.query("DELETE FROM t WHERE id > 1")
+        assert wait_for(lambda: daemon.log_text().count("Starting again") > (kind == "mysql") or not daemon.running())
+    assert wait_for(lambda: target.texts("t", "id") == ["1"] or not daemon.running())
+    assert daemon.stop() == 0, daemon.last_words()
+    assert "Cannot save the position" not in daemon.log_text()
 
 
 def test_apply_waits_for_a_free_connection_at_its_start(daemon, mysql):
