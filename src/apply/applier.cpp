@@ -11,13 +11,13 @@ Applier::Applier(const ApplyConfig& config)
     : config_(config),
       copy_(config.copy),
       keyless_(copy_, config.copy),
+      json_columns_(copy_),
       stale_(copy_.book(), config.copy.client_id),
       topics_(copy_.book(), config.copy.client_id),
       filter_(config.filter),
       parser_({.hints = [this](const TableName& name) -> std::shared_ptr<const Table> {
                  if (auto declared = schema_.find(name)) return declared;
-                 const auto target = copy_.find(name);
-                 return target ? std::shared_ptr<const Table>(target, &target->shape) : nullptr;
+                 return json_columns_.shape_of(name);
                },
                .hides_column = config.copy.excludes_column,
                .place_in_topic = [this](std::string_view topic,
@@ -140,8 +140,8 @@ void Applier::take(const ParsedChange& change, const InputMessage& message) {
   if (change.kind == kRow) {
     if (!filter_.includes(change)) return;
     Sink& sink = sink_of(change);
-    const std::optional<RowMap> row = sink.is_keyless ? keyless_.admit(change, message.stream) : change.row;
-    if (row) write(sink, *row, sql::TableWriter::Mode::kMirror);
+    sink.is_keyless ? write_keyless(sink, change, message.stream)
+                    : write(sink, change.row, sql::TableWriter::Mode::kMirror);
   }
   if (change.kind == kTruncate) truncate(change.table);
   if (change.kind == kPartitions)
@@ -163,7 +163,8 @@ void Applier::note_stale(const TableName& name, std::string_view cause, const In
   const std::string placed = fmt::format("{}, at {} of {}", cause, message.place, message.stream);
   if (!config_.input.skips_gaps) return stale_.add(name, placed);
   log::warn(
-      "Rows of {} have changed by {}. Going on, as --skip says; rowcast verify --repair mends the copy.",
+      "Rows of {} have changed by {}. Going on, as --skip says; rowcast verify --repair then corrects the "
+      "copy.",
       name.quoted(), placed);
 }
 
@@ -201,23 +202,34 @@ Applier::Sink& Applier::sink_of(const ParsedChange& change) {
   if (const auto declared = schema_.find(change.table); declared && is_missing) copy_.prepare(*declared);
   const Table& sent = *change.plan->table;
   const auto target = copy_.prepare(sent, change.has_guessed_types);
-  const std::vector<std::size_t> key = target->shape.row_key();
-  const bool is_keyless =
-      key.empty() || std::ranges::any_of(key, [&](std::size_t index) {
-        const Column& column = target->shape.columns[index];
-        return (column.auto_increment || column.default_kind == DefaultKind::kExpression) &&
-               !sent.find_column_in_any_case(column.name);
-      });
+  const bool is_keyless = !has_key_for(target->shape, sent);
+  if (is_missing) json_columns_.forget(change.table);
+  if (!config_.flat) json_columns_.note(sent);
   if (is_missing && is_keyless) keyless_.note_emptied(change.table);
   return sinks_[change.plan] = {copy_.open(change.plan, rules_, change.has_guessed_types), is_keyless};
 }
 
+void Applier::write_keyless(Sink& sink, const ParsedChange& change, std::string_view stream) {
+  const std::uint64_t version = next_version();
+  auto admitted = keyless_.admit(change, stream, sink.writer->stored_version(version));
+  if (!admitted) return;
+  for (std::uint64_t i = 0; i < admitted->times; ++i) {
+    sink.writer->write(admitted->row, version + i, sql::TableWriter::Mode::kMirror);
+    admitted->row.kind = RowKind::kInsert;
+  }
+  version_ += admitted->times - 1;
+}
+
 void Applier::write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode) {
-  if (!count_entry_.empty()) return sink.writer->write(row, changes_ * sql::kVersionStep, mode);
+  sink.writer->write(row, next_version(), mode);
+}
+
+std::uint64_t Applier::next_version() {
+  if (!count_entry_.empty()) return changes_ * sql::kVersionStep;
   // Other instances and earlier runs have no counter in common but the clock.
   version_ = std::max<std::uint64_t>(
       version_ + 1, std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
-  sink.writer->write(row, version_, mode);
+  return version_;
 }
 
 // Without the statements before it, one is read against the target's table.
@@ -238,11 +250,11 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
   }
   sinks_.clear();
   for (const TableName& name : statement.reads) {
-    const auto target = name.table.empty() || schema_.find(name) ? nullptr : copy_.find(name);
+    const auto target = name.table.empty() || schema_.find(name) ? nullptr : json_columns_.shape_of(name);
     if (name.table.empty() && !schema_.find_database(name.database))
       schema_.put(Database{name.database, &Charset::utf8mb4()});
     if (!target) continue;
-    Table table = target->shape;
+    Table table = *target;
     table.name = name;
     if (table.charset == nullptr) table.charset = &Charset::utf8mb4();
     schema_.put(std::move(table));
@@ -260,6 +272,7 @@ void Applier::take_statement(const ParsedChange& change, const InputMessage& mes
     copy_.follow(each, change.text,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()));
+    if (each.after) json_columns_.note(*each.after);
     if (each.kind == DdlChange::Kind::kTableAlter) keyless_.note_altered(each.new_name);
     if (each.kind == DdlChange::Kind::kTableDrop) keyless_.note_emptied(each.name);
     for (const auto& table : each.dropped) keyless_.note_emptied(table->name);
@@ -296,6 +309,7 @@ void Applier::save() {
   std::vector<sql::Statement> claims;
   stale_.save(claims);
   topics_.save(claims);
+  json_columns_.save(claims);
   keyless_.save(claims);
   if (!count_entry_.empty()) claims.push_back(copy_.book().note(count_entry_, std::to_string(changes_)));
   for (auto& [name, stream] : streams_) {

@@ -1,4 +1,5 @@
 #pragma once
+#include "json_columns.h"
 #include "keyless_tables.h"
 #include "rowcast/apply/apply.h"
 #include "rowcast/input/change_filter.h"
@@ -21,6 +22,7 @@ class Applier {
   // The same, but any refusal is this message's, and then it has had no effect but to move the position.
   void apply_alone(const InputMessage& message);
   void pass_over(const InputMessage& message);
+  void start_at(const InputMessage& mark) { stream_of(mark.stream).move_to(mark.position); }
   void note_end_of_input() { keyless_.end_unmarked_snapshots(); }
   // Returns the positions that it has saved.
   std::map<std::string, InputPosition> commit();
@@ -61,11 +63,14 @@ class Applier {
   void truncate(const TableName& name);
   void note_stale(const TableName& name, std::string_view cause, const InputMessage& message);
   Sink& sink_of(const ParsedChange& change);
+  void write_keyless(Sink& sink, const ParsedChange& change, std::string_view stream);
+  std::uint64_t next_version();
   void write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode);
 
   const ApplyConfig& config_;
   sql::Copy copy_;
   KeylessTables keyless_;
+  JsonColumns json_columns_;
   StaleTables stale_;
   TopicTables topics_;
   ChangeFilter filter_;

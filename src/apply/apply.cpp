@@ -38,6 +38,12 @@ class Run {
   void run() {
     InputMessage message;
     stop_if_stale();
+    if (const auto mark = input_->start_mark()) {
+      persist([&] {
+        applier_->start_at(*mark);
+        applier_->commit();
+      });
+    }
     for (PopResult result{}; !stop_ && (result = input_->next(message, log_.count() == 0 ? 200ms : 10ms)) !=
                                            PopResult::kClosed;) {
       if (result == PopResult::kItem) {
@@ -149,7 +155,7 @@ class Run {
         fmt::format("The message at {} of {} cannot be applied: {}.", message.place, message.stream, reason);
     if (config_.dead_letter_file.empty() && config_.dead_letter_topic.empty()) {
       return what +
-             " Mend the cause and start again, or name a dead_letter_file or dead_letter_topic to go on "
+             " Fix the cause and start again, or name a dead_letter_file or dead_letter_topic to go on "
              "without it.";
     }
     // A message that cannot be read cannot be cleared of the excluded columns either.

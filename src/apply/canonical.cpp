@@ -39,7 +39,7 @@ std::string canonical_text(sql::Value::Kind kind, std::string_view text) {
   while (text.find('.') != std::string_view::npos && (text.ends_with('0') || text.ends_with('.')))
     text.remove_suffix(1);
   while (kind == kNumber && text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
-  return std::string(text);
+  return kind == kNumber && text == "-0" ? "0" : std::string(text);
 }
 
 }  // namespace rowcast

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "canonical.h"
+#include "rowcast/base/text.h"
 #include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 
@@ -20,7 +21,21 @@ std::uint64_t hash_of_value(const Column& target, std::string_view text) {
   return mixed(mixed(0, target.name), canonical_text(stored_kind(target, target), text));
 }
 
+// Only a change has a version that is a multiple of the step. Those of a repair lie in between.
+std::string is_before(std::uint64_t version) {
+  return fmt::format("({0} < {1} OR {0} % {2} > 1)", sql::kVersionColumn, 2 * version, 2 * sql::kVersionStep);
+}
+
 }  // namespace
+
+bool has_key_for(const Table& target, const Table& source) {
+  const std::vector<std::size_t> key = target.row_key();
+  return !key.empty() && std::ranges::none_of(key, [&](std::size_t index) {
+    const Column& column = target.columns[index];
+    return (column.auto_increment || column.default_kind == DefaultKind::kExpression) &&
+           !source.find_column_in_any_case(column.name);
+  });
+}
 
 void KeylessRows::for_each_column(const Plan& plan,
                                   const std::function<void(std::size_t, std::size_t, const Column&)>& visit) {
@@ -57,8 +72,35 @@ sql::Rows KeylessRows::select(const Plan& plan, const std::string& list, const s
       fmt::format("SELECT {} FROM {}{} {}", list, table, is_log() ? " FINAL" : "", rest));
 }
 
-void KeylessRows::list(const Plan& plan, const Columns& columns,
-                       const std::function<void(std::uint64_t, bool)>& visit) {
+void KeylessRows::list(const Plan& plan, const Columns& columns, std::uint64_t version, const Visit& visit) {
+  list_some(plan, columns,
+            is_log() ? fmt::format("WHERE {} ORDER BY {}", is_before(version), sql::kDeletedColumn) : "",
+            visit);
+}
+
+void KeylessRows::list_log(const Plan& plan, const Columns& columns, std::uint64_t version,
+                           const Visit& visit) {
+  constexpr int kPageRows = 200'000;
+  for (std::optional<std::string> last = "0"; last;) {
+    last = list_some(plan, columns,
+                     fmt::format("WHERE {0} > {1} AND {2} ORDER BY {0} LIMIT {3}", sql::kVersionColumn, *last,
+                                 is_before(version), kPageRows),
+                     visit);
+  }
+}
+
+std::uint64_t KeylessRows::log_size(const Plan& plan, std::uint64_t version) {
+  const sql::Rows rows =
+      select(plan, "count()", fmt::format("WHERE {} > 0 AND {}", sql::kVersionColumn, is_before(version)));
+  return rows.empty() ? 0 : parse_integer<std::uint64_t>(rows[0][0].value_or("")).value_or(0);
+}
+
+bool KeylessRows::has_cancels(const Plan& plan) {
+  return !select(plan, "1", fmt::format("WHERE {} LIMIT 1", sql::kDeletedColumn)).empty();
+}
+
+std::optional<std::string> KeylessRows::list_some(const Plan& plan, const Columns& columns,
+                                                  const std::string& rest, const Visit& visit) {
   const auto target = copy_.find(plan.table->name);
   std::vector<const Column*> read;
   std::string list = is_log() ? sql::kDeletedColumn : "0";
@@ -67,8 +109,9 @@ void KeylessRows::list(const Plan& plan, const Columns& columns,
     read.push_back(&target->shape.columns[i]);
     list += fmt::format(", {} AS rowcast_{}", copy_.session().dialect().readable(*read.back()), i);
   }
-  for (const auto& texts :
-       select(plan, list, is_log() ? fmt::format("ORDER BY {}", sql::kDeletedColumn) : "")) {
+  if (is_log()) list += fmt::format(", {}", sql::kVersionColumn);
+  const sql::Rows rows = select(plan, list, rest);
+  for (const auto& texts : rows) {
     std::uint64_t sum = 0;
     for (std::size_t i = 0; i < read.size(); ++i) {
       const std::optional<std::string>& text = texts[i + 1];
@@ -76,11 +119,12 @@ void KeylessRows::list(const Plan& plan, const Columns& columns,
     }
     visit(2 * sum, texts[0] == "1");
   }
+  return is_log() && !rows.empty() ? rows.back().back() : std::nullopt;
 }
 
-bool KeylessRows::has(const Plan& plan, Image image) {
+bool KeylessRows::has(const Plan& plan, Image image, std::uint64_t version) {
   const sql::Dialect& dialect = copy_.session().dialect();
-  std::string condition = "WHERE 1 = 1";
+  std::string condition = "WHERE " + (is_log() ? is_before(version) : "1 = 1");
   for_each_column(plan, [&](std::size_t index, std::size_t, const Column& target) {
     if (const Cell* const cell = cell_in(image, {}, index))
       condition +=

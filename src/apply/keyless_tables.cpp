@@ -80,7 +80,8 @@ bool KeylessTables::is_new(std::string_view stream, const TableName& name, std::
   return true;
 }
 
-std::optional<RowMap> KeylessTables::admit(const ParsedChange& change, std::string_view stream) {
+std::optional<KeylessTables::Admitted> KeylessTables::admit(const ParsedChange& change,
+                                                            std::string_view stream, std::uint64_t version) {
   // No message says that a snapshot was given up, and in some layouts none says that it is complete.
   constexpr std::int64_t kMarkedPauseSeconds = 24 * 3600;
   constexpr std::int64_t kUnmarkedPauseSeconds = 60;
@@ -94,7 +95,25 @@ std::optional<RowMap> KeylessTables::admit(const ParsedChange& change, std::stri
     state.first_columns = rows_.sent_columns(plan).rfind('1') + 1;
     state.has_changed = true;
   }
-  if (change.row.snapshot != SnapshotMark::kNone) return admit_snapshot_row(change, stream, state);
+  if (rows_.is_log() && !state.census) state.census.emplace(rows_);
+  if (state.census) state.census->turn_to(change.plan, version);
+  std::optional<RowMap> row = change.row.snapshot != SnapshotMark::kNone
+                                  ? admit_snapshot_row(change, stream, version, state)
+                                  : admit_change(change, stream, state);
+  if (!row) return std::nullopt;
+  if (!state.census) return Admitted{*row};
+  const bool cancels = row->kind != RowKind::kInsert && state.census->has(row->before);
+  if (row->kind == RowKind::kDelete && !cancels) return std::nullopt;
+  if (!cancels) row->kind = RowKind::kInsert;
+  // This may count the table anew, which would undo a removal that is not written yet.
+  const std::uint64_t times = row->kind == RowKind::kDelete ? 1 : state.census->add(row->after, row->before);
+  if (cancels) state.census->remove(row->before);
+  return Admitted{*row, times};
+}
+
+std::optional<RowMap> KeylessTables::admit_change(const ParsedChange& change, std::string_view stream,
+                                                  State& state) {
+  const Plan& plan = *change.plan;
   if (change.identity && !is_new(stream, change.table, change.identity())) return std::nullopt;
   RowMap row = change.row;
   if (row.kind != RowKind::kInsert) row.before = as_in_copy(plan, row.before, state);
@@ -104,27 +123,27 @@ std::optional<RowMap> KeylessTables::admit(const ParsedChange& change, std::stri
   return row;
 }
 
-std::span<const Cell> KeylessTables::as_in_copy(const Plan& plan, std::span<const Cell> image,
-                                                const State& state) {
+std::span<const Cell> KeylessTables::as_in_copy(const Plan& plan, std::span<const Cell> image, State& state) {
+  const auto has = [&](std::span<const Cell> row) {
+    return state.census ? state.census->has(row) : rows_.has(plan, row, 0);
+  };
   std::size_t width = rows_.width(plan);
-  if (width <= state.first_columns || rows_.narrowed(plan, image, state.first_columns).empty() ||
-      rows_.has(plan, image))
+  if (width <= state.first_columns || rows_.narrowed(plan, image, state.first_columns).empty() || has(image))
     return image;
   while (width-- > state.first_columns) {
-    if (const auto older = rows_.narrowed(plan, image, width); !older.empty() && rows_.has(plan, older))
-      return older;
+    if (const auto older = rows_.narrowed(plan, image, width); !older.empty() && has(older)) return older;
   }
   return image;
 }
 
 std::optional<RowMap> KeylessTables::admit_snapshot_row(const ParsedChange& change, std::string_view stream,
-                                                        State& state) {
+                                                        std::uint64_t version, State& state) {
   const Plan& plan = *change.plan;
   RowMap row = change.row;
   if (row.snapshot == SnapshotMark::kFirstOfTable) state.end_snapshot();
   if (state.snapshot_rows++ == 0) {
     state.compared = rows_.sent_columns(plan);
-    rows_.list(plan, state.compared,
+    rows_.list(plan, state.compared, version,
                [&](std::uint64_t hash, bool cancels) { cancels ? void(state.take(hash)) : state.add(hash); });
   }
   state.snapshot_time = change.time;
@@ -180,6 +199,7 @@ void KeylessTables::end_unmarked_snapshots() {
 void KeylessTables::note_emptied(const TableName& name) {
   State& state = state_of(name);
   ++state.times_emptied;
+  state.census.reset();
   state.first_columns = 0;
   state.unmatched = {};
   state.log.clear();
@@ -190,6 +210,7 @@ void KeylessTables::save(std::vector<sql::Statement>& statements) {
   for (auto& entry : windows_) entry.second.log.save(statements);
   for (auto& [name, state] : states_) {
     state.log.save(statements);
+    if (state.census) state.census->note_commit();
     if (!std::exchange(state.has_changed, false)) continue;
     statements.push_back(copy_.book().note(
         entry_of(name),

@@ -5,6 +5,7 @@
 
 #include "hash_log.h"
 #include "keyless_rows.h"
+#include "row_census.h"
 #include "rowcast/input/parser.h"
 #include "rowcast/sql/copy.h"
 
@@ -19,8 +20,15 @@ class KeylessTables {
   KeylessTables(sql::Copy& copy, const sql::CopyConfig& config)
       : copy_(copy), config_(config), rows_(copy, config) {}
 
-  // What to write for that row, if anything. It counts as written from now on, and holds until the next call.
-  [[nodiscard]] std::optional<RowMap> admit(const ParsedChange& change, std::string_view stream);
+  struct Admitted {
+    RowMap row;
+    std::uint64_t times = 1;  // All but the first are inserts of its new row.
+  };
+
+  // What to write for that row, if anything, from that stored version on. It counts as written from now on,
+  // and holds until the next call.
+  [[nodiscard]] std::optional<Admitted> admit(const ParsedChange& change, std::string_view stream,
+                                              std::uint64_t version);
   void start_snapshot(const TableName& name);
   void end_snapshot(const TableName& name);
   // Those of layouts that do not mark a snapshot's end.
@@ -51,6 +59,7 @@ class KeylessTables {
     std::int64_t snapshot_time = 0;                              // Of its last row.
     std::unordered_map<std::uint64_t, std::uint64_t> unmatched;  // How many rows have each hash.
     bool has_changed = false;
+    std::optional<RowCensus> census;  // Of a log of versions.
 
     void add(std::uint64_t row);
     bool take(std::uint64_t row);
@@ -60,8 +69,10 @@ class KeylessTables {
   [[nodiscard]] std::string entry_of(const TableName& name) const;
   State& state_of(const TableName& name);
   bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
-  std::optional<RowMap> admit_snapshot_row(const ParsedChange& change, std::string_view stream, State& state);
-  std::span<const Cell> as_in_copy(const Plan& plan, std::span<const Cell> image, const State& state);
+  std::optional<RowMap> admit_snapshot_row(const ParsedChange& change, std::string_view stream,
+                                           std::uint64_t version, State& state);
+  std::optional<RowMap> admit_change(const ParsedChange& change, std::string_view stream, State& state);
+  std::span<const Cell> as_in_copy(const Plan& plan, std::span<const Cell> image, State& state);
 
   sql::Copy& copy_;
   const sql::CopyConfig& config_;

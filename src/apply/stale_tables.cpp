@@ -17,8 +17,7 @@ std::string StaleTables::explain() const {
   for (const auto& [name, cause] : causes_)
     text += fmt::format("Rows of {} have changed by {}, and no message says which. ", name.quoted(), cause);
   return text +
-         "Run rowcast verify --repair with this client_id and start again, or start with --skip and mend the "
-         "copy later.";
+         "Start with --skip, and once apply has caught up, run rowcast verify --repair with this client_id.";
 }
 
 void StaleTables::add(const TableName& name, std::string cause) {

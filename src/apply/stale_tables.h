@@ -4,7 +4,7 @@
 namespace rowcast {
 
 // The tables whose rows have changed in a way that no message tells of. They are noted in the book, so that
-// apply stays stopped until they are mended or the user goes on knowingly.
+// apply stays stopped until they are repaired or the user goes on knowingly.
 class StaleTables {
  public:
   StaleTables(sql::Book& book, const std::string& client_id);

@@ -5,6 +5,7 @@
 #include <list>
 #include <thread>
 
+#include "keyless_rows.h"
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/base/text.h"
 #include "rowcast/mysql/catalogue.h"
@@ -32,6 +33,8 @@ class Verification {
     ProgressMeter meter("Comparing");
     for (ReadableTable& table : tables) {
       if (!has_copy(table)) continue;
+      const Table& source = *table.plan->table;
+      if (!has_key_for(copy_.find(source.name)->shape, source)) keyless_ = source.name;
       TableCheck* check = &checks_.emplace_back(reader_, copy_, config_, std::move(table));
       for (const std::string& column : check->missing_columns())
         report(check->name(), fmt::format("lacks the column {} in the copy", column), false);
@@ -51,6 +54,15 @@ class Verification {
 
   void let_apply_go_on() {
     StaleTables stale(copy_.book(), config_.copy.client_id);
+    if (!stale.empty() && keyless_) {
+      return print_(
+          printable(fmt::format(
+              "rowcast apply stays stopped: {} has no key in the copy, so the changes that wait would add "
+              "rows "
+              "that are there already. Start it with --skip, and repair again once it has caught up.",
+              keyless_->quoted())) +
+          '\n');
+    }
     stale.remove_if(config_.copy.captures);
     std::vector<sql::Statement> statements;
     stale.save(statements);
@@ -169,6 +181,7 @@ class Verification {
   TableReader reader_;
   sql::Copy copy_;
   std::list<TableCheck> checks_;
+  std::optional<TableName> keyless_;  // One of those that were compared.
   std::uint64_t rows_ = 0;
   std::uint64_t found_ = 0;
   std::uint64_t left_ = 0;

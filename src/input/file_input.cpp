@@ -22,7 +22,8 @@ constexpr std::size_t kHeadBytes = std::size_t{16} << 10;
 constexpr std::size_t kLargestMessage = std::size_t{2} << 30;
 
 // Lines, or the records of an Avro container. A position is the count of earlier contents under this name,
-// the offset after a message, and checksums of the first message and of all up to there.
+// the offset after a message, and checksums of the first message and of all up to there. One at offset 0
+// has instead the time of the last file that was rotated before the first run.
 class FileInput final : public Input {
  public:
   explicit FileInput(const InputConfig& config)
@@ -39,8 +40,21 @@ class FileInput final : public Input {
       open(stream_);
     }
     follows_ &= has_moved || file_->size();
-    if (done_ && (has_moved || (listed_ && !prefix_at(*done_).begins(*file_))))
+    if (done_ && (*done_)[kOffset] == 0) {
+      go_on_from_mark();
+    } else if (done_ && (has_moved || (listed_ && !prefix_at(*done_).begins(*file_)))) {
       find_old_file(follows_ ? Lack::kStops : Lack::kStopsIfRotated);
+    } else if (!done_ && listed_) {
+      mark_.emplace();
+      for (const input::ListedFile& file : input::rotated_files(stream_)) {
+        if (file.id != listed_->id) (*mark_)[kMarkTime] = std::max((*mark_)[kMarkTime], file.modified);
+      }
+    }
+  }
+
+  std::optional<InputMessage> start_mark() override {
+    if (!mark_) return std::nullopt;
+    return InputMessage{.stream = stream_, .position = *mark_};
   }
 
   PopResult next(InputMessage& message, std::chrono::milliseconds wait) override {
@@ -67,7 +81,7 @@ class FileInput final : public Input {
   }
 
  private:
-  enum { kGeneration, kOffset, kFirstSum, kSum };
+  enum { kGeneration, kOffset, kFirstSum, kSum, kMarkTime = kFirstSum };
 
   // What it means if the file that was being read is nowhere to be found.
   enum class Lack { kStops, kStopsIfRotated, kWarns };
@@ -81,6 +95,19 @@ class FileInput final : public Input {
       listed_ = input::ListedFile::at(path);
       file_ = File::open(path, O_RDONLY);
     } while (listed_ && input::ListedFile::at(path).value_or(input::ListedFile{}).id != listed_->id);
+  }
+
+  // Earlier runs have applied nothing, so all that was rotated since the first is still to be read.
+  void go_on_from_mark() {
+    const std::int64_t time = (*done_)[kMarkTime];
+    done_.reset();
+    if (std::ranges::any_of(input::rotated_files(stream_),
+                            [&](const input::ListedFile& file) { return file.modified > time; })) {
+      file_.reset();
+      listed_ = input::ListedFile{.modified = time};
+    } else if (!file_) {
+      open(stream_);
+    }
   }
 
   // The name no longer leads to the bytes up to `done_`, and more may have followed them.
@@ -98,7 +125,7 @@ class FileInput final : public Input {
           "that is missing.",
           stream_, done_.value_or(position_)[kOffset]);
       if (!skips_gaps_ &&
-          (lack == Lack::kStops || (lack == Lack::kStopsIfRotated && !input::rotated_files(stream_).empty())))
+          (lack == Lack::kStops || (lack == Lack::kStopsIfRotated && input::has_rotated_files(stream_))))
         throw Error(
             "{} Put the rotated file back into that folder, unpacked, or start with --skip to go on without "
             "it.",
@@ -112,6 +139,32 @@ class FileInput final : public Input {
     start_over();
   }
 
+  // Those after the one that is being read. Numbers have a gap for a moment while logrotate shifts them.
+  std::vector<input::ListedFile> unread_rotated_files() {
+    constexpr int kMostLooks = 10;
+    for (int look = 1;; ++look) {
+      const std::vector<input::ListedFile> rotated = input::rotated_files(stream_, *listed_);
+      auto first = std::ranges::find(rotated, listed_->id, &input::ListedFile::id);
+      const bool is_among_them = first != rotated.end();
+      if (is_among_them) {
+        listed_ = *first;
+      } else {
+        first = std::find_if(rotated.rbegin(), rotated.rend(), [&](const input::ListedFile& file) {
+                  return file.modified <= listed_->modified;
+                }).base();
+      }
+      const auto missing = input::first_missing(stream_, {first, rotated.end()});
+      if (!missing || skips_gaps_) return {is_among_them ? first + 1 : first, rotated.end()};
+      if (look == kMostLooks) {
+        throw Error(
+            "{} is missing, and may hold messages that come before those of {}. Put it back, or start with "
+            "--skip to go on without it.",
+            missing->string(), stream_);
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+  }
+
   // The writer has left a file once a later one has content. Returns whether there is one.
   bool find_successor() {
     if (successor_ || !listed_) return successor_.has_value();
@@ -120,14 +173,8 @@ class FileInput final : public Input {
       listed_ = current;
       return false;
     }
-    const std::vector<input::ListedFile> rotated = input::rotated_files(stream_);
-    auto later = std::ranges::find(rotated, listed_->id, &input::ListedFile::id);
-    if (later != rotated.end()) {
-      listed_ = *later++;
-    } else {
-      later = std::ranges::upper_bound(rotated, listed_->modified, {}, &input::ListedFile::modified);
-    }
-    later = std::find_if(later, rotated.end(), [&](const input::ListedFile& file) {
+    const std::vector<input::ListedFile> rotated = unread_rotated_files();
+    const auto later = std::find_if(rotated.begin(), rotated.end(), [&](const input::ListedFile& file) {
       if (!file.is_packed()) return file.size > 0;
       if (skips_gaps_ || prefix_at(position_).is_all_of(file) || input::ReadPrefix{}.is_all_of(file))
         return false;
@@ -332,6 +379,7 @@ class FileInput final : public Input {
   std::string head_;                   // The first bytes that were fetched.
   bool is_at_end_ = false;             // At the last fetch.
   std::optional<InputPosition> done_;  // Until it is found, or known not to be there.
+  std::optional<InputPosition> mark_;
   InputPosition position_;
   std::string place_;
   std::string sync_marker_;

@@ -39,7 +39,7 @@ InputPosition position_of(const rd_kafka_message_t& message) {
 [[noreturn]] void refuse_gap(std::string_view stream, std::string_view cause) {
   throw Error(
       "The next message of {} is gone: {}. To go on from the earliest one that is there, use another "
-      "client_id, and mend the copy with rowcast verify --repair.",
+      "client_id, and then run rowcast verify --repair.",
       stream, cause);
 }
 
@@ -298,7 +298,7 @@ class KafkaInput final : public Input {
       // The library would go on after that batch.
       throw Error(
           "Cannot read {}: {}. The broker's copy is damaged: restore it from a replica, or delete the "
-          "records up to there and mend the copy with rowcast verify --repair.",
+          "records up to there and then run rowcast verify --repair.",
           stream, text);
     } else if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
                code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "rowcast/io/file.h"
@@ -14,7 +15,7 @@ namespace rowcast::input {
 struct ListedFile {
   std::filesystem::path path;
   std::pair<dev_t, ino_t> id;
-  std::pair<std::int64_t, std::int64_t> modified;
+  std::int64_t modified = 0;  // In nanoseconds.
   std::uint64_t size = 0;
 
   // Empty unless it is a regular file.
@@ -32,9 +33,16 @@ struct ReadPrefix {
   [[nodiscard]] bool is_all_of(const ListedFile& packed) const;
 };
 
-// Those with a number or a date in the name, as out.jsonl.1 or out-20240229.jsonl, oldest first.
-std::vector<ListedFile> rotated_files(const std::filesystem::path& path);
-// The one in the same folder, under whatever name, that begins with the prefix or has packed just that.
+// Those with a number or a date in the name, as out.jsonl.1 or out-20240229.jsonl, oldest first. They are
+// beside it, or in the subfolder that has `member`, as with logrotate's olddir.
+std::vector<ListedFile> rotated_files(const std::filesystem::path& path, const ListedFile& member = {});
+// Beside it or in a subfolder.
+bool has_rotated_files(const std::filesystem::path& path);
+// The first name that the numbers of those files, oldest first, leave out on their way down to 1.
+std::optional<std::filesystem::path> first_missing(const std::filesystem::path& path,
+                                                   std::span<const ListedFile> files);
+// The one that begins with the prefix or has packed just that: in the same folder under whatever name, or in
+// a subfolder under a rotated one.
 std::optional<ListedFile> find_moved(const std::filesystem::path& path, const ReadPrefix& prefix);
 
 }  // namespace rowcast::input

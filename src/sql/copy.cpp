@@ -19,7 +19,7 @@ struct Copy::Parts {
           rules_(std::move(rules)),
           guessed_(guessed) {}
 
-    void write(const RowMap& row, std::uint64_t version, Mode mode) override {
+    std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
         auto target = parts_.tables.prepare(*plan_->table, guessed_);
         if (!copy_.session_.traits().has_transactions && !copy_.config_.is_bystander) {
@@ -29,7 +29,12 @@ struct Copy::Parts {
         rows_.emplace(copy_.session_.dialect(), plan_, std::move(target), copy_.config_, rules_);
         generation_ = parts_.tables.generation();
       }
-      rows_->write(row, version + offset_, mode, parts_.batch);
+      return version + offset_;
+    }
+
+    void write(const RowMap& row, std::uint64_t version, Mode mode) override {
+      const std::uint64_t stored = stored_version(version);
+      rows_->write(row, stored, mode, parts_.batch);
       ++parts_.uncommitted_rows;
       if (parts_.batch.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }

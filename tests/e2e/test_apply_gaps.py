@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -114,6 +115,75 @@ def test_a_packed_file_stops_it_if_it_has_more(daemon, sqlite, tail):
         assert "unpacked" in apply(daemon, daemon.output, sqlite, status=1).stderr
     apply(daemon, daemon.output, sqlite, *["--skip"] * len(tail))
     assert ids(sqlite) == [1, 3]
+
+
+@pytest.mark.parametrize("stamps", [(".10", ".9"), ("-20240229", "-20240301"), ("-2024-9-30", "-2024-10-1")])
+def test_rotated_files_are_ordered_by_their_names(daemon, sqlite, stamps):
+    append(daemon.output, 1)
+    apply(daemon, daemon.output, sqlite)
+    older, newer = (daemon.folder / f"out.jsonl{each}" for each in stamps)
+    append(daemon.output, 2)
+    content = daemon.output.read_bytes()
+    older.with_name(f"{older.name}.gz").write_bytes(gzip.compress(content))
+    daemon.output.unlink()
+    append(newer, 3)
+    os.utime(newer, (1, 1))
+    for number in range(1, 9) if stamps[1] == ".9" else []:
+        (daemon.folder / f"out.jsonl.{number}").touch()
+    append(daemon.output, 4)
+    assert "unpacked" in apply(daemon, daemon.output, sqlite, status=1).stderr
+    older.write_bytes(content)
+    apply(daemon, daemon.output, sqlite)
+    assert ids(sqlite) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("how", ["rename", "copytruncate"])
+@pytest.mark.parametrize("earlier", [[], [9]], ids=["first", "rotated-before"])
+def test_a_file_that_was_empty_at_the_first_run_is_followed_through_rotations(daemon, sqlite, how, earlier):
+    for each in earlier:
+        append(daemon.output, each)
+        rotate(daemon.output, how)
+    daemon.output.touch()
+    apply(daemon, daemon.output, sqlite)
+    for each in 1, 2:
+        append(daemon.output, each)
+        rotate(daemon.output, how)
+    append(daemon.output, 3)
+    for _ in range(2):
+        apply(daemon, daemon.output, sqlite)
+        assert ids(sqlite) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("number,flags,rows", [(2, [], [1, 2, 3, 4, 5]), (1, ["--skip"], [1, 2, 3, 5])])
+def test_a_gap_among_rotated_files_stops_it(daemon, sqlite, number, flags, rows):
+    append(daemon.output, 1)
+    apply(daemon, daemon.output, sqlite)
+    for each in 2, 3, 4:
+        append(daemon.output, each)
+        rotate(daemon.output, "rename")
+    append(daemon.output, 5)
+    name = daemon.folder / f"out.jsonl.{number}"
+    aside = name.rename(daemon.folder / "aside")
+    assert f"{name} is missing" in apply(daemon, daemon.output, sqlite, status=1).stderr
+    if not flags:
+        aside.rename(name)
+    apply(daemon, daemon.output, sqlite, *flags)
+    assert ids(sqlite) == rows
+
+
+def test_files_that_are_rotated_into_a_subfolder_are_finished_or_stop_it(daemon, sqlite):
+    (old := daemon.folder / "old").mkdir()
+    append(daemon.output, 1)
+    apply(daemon, daemon.output, sqlite)
+    for each, number in (2, 2), (3, 1):
+        append(daemon.output, each)
+        daemon.output.rename(old / f"out.jsonl.{number}")
+    append(daemon.output, 4)
+    apply(daemon, daemon.output, sqlite)
+    assert ids(sqlite) == [1, 2, 3, 4]
+    daemon.output.unlink()
+    append(daemon.output, 6)
+    assert "--skip" in apply(daemon, daemon.output, sqlite, status=1).stderr
 
 
 def test_follow_stops_if_the_file_was_deleted_while_it_was_stopped(daemon, sqlite):
@@ -235,6 +305,21 @@ def test_a_truncate_is_applied_and_a_lost_partition_stops_it(daemon, server, sql
     verify(daemon, sqlite, "--repair")
     apply(daemon, daemon.output, sqlite)
     assert sqlite.texts("t", "id") == ["11", "12"]
+
+
+def test_a_repair_leaves_it_stopped_if_going_on_would_double_rows(daemon, server, sqlite):
+    statements = """USE test; CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE p (id INT PRIMARY KEY)
+        PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (10), PARTITION high VALUES LESS THAN MAXVALUE);
+        INSERT INTO t VALUES (1); INSERT INTO p VALUES (1), (11); ALTER TABLE p DROP PARTITION low;
+        INSERT INTO p VALUES (12); INSERT INTO t VALUES (2)"""
+    record(daemon, server, statements)
+    assert "Start with --skip, and once" in apply(daemon, daemon.output, sqlite, status=1).stderr
+    assert "stays stopped" in verify(daemon, sqlite, "--repair")
+    apply(daemon, daemon.output, sqlite, status=1)
+    apply(daemon, daemon.output, sqlite, "--skip")
+    verify(daemon, sqlite, "--repair")
+    apply(daemon, daemon.output, sqlite)
+    assert (sqlite.texts("p", "id"), sqlite.texts("t", "id")) == (["11", "12"], ["1", "2"])
 
 
 @quick_on("sqlite", "postgresql")

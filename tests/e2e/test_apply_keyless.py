@@ -7,6 +7,9 @@ from collections import Counter
 import pytest
 from steps import subcommand, verify
 from test_apply import apply, quick_on, record
+from test_apply_gaps import following
+
+from rig import wait_for
 
 pytestmark = pytest.mark.flavors("8.4")
 TABLES = """USE test; CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9), price DECIMAL(6,2), ratio DOUBLE, doc JSON);
@@ -65,7 +68,7 @@ def test_what_the_producer_repeats_is_applied_once(daemon, server, target, layou
         assert target.texts("bag", "a") == list("112")
 
 
-@quick_on("sqlite", "mysql")
+@quick_on("sqlite", "mysql", "clickhouse")
 def test_rows_are_found_after_columns_have_come_and_gone_unannounced(daemon, server, target):
     table = "CREATE TABLE t (id INT PRIMARY KEY, gone INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4)"
     changes = "ALTER TABLE t ADD a INT DEFAULT 5; UPDATE t SET a = 6 WHERE id < 3; ALTER TABLE t ADD b INT DEFAULT 7"
@@ -90,15 +93,18 @@ def test_equal_rows_of_a_compressed_transaction_all_arrive(daemon, server, targe
 
 
 def history(chance):
-    """The lines of a producer that crashes and bootstraps, and the table that it ends with."""
-    table, lines, since_checkpoint = [], [], []
+    """The lines of a producer that crashes and bootstraps, and the table that it ends with.
+
+    The table has rows from before the first line, which only the last bootstrap is sure to bring.
+    """
+    table, lines, since_checkpoint = [chance.randrange(4) for _ in range(12)], [], []
 
     def line(kind, **members):
         return json.dumps({"database": "test", "table": "t", "type": kind, "ts": 1 + len(lines) // 7, **members}) + "\n"
 
     def change():
         old, new = chance.choice(table or [None]), chance.randrange(4)
-        kind = chance.choices(["insert", "update", "delete", "truncate"], [12, 4, 4, 1])[0] if table else "insert"
+        kind = chance.choices(["insert", "update", "delete", "truncate"], [24, 12, 12, 1])[0] if table else "insert"
         if kind in ("update", "delete"):
             table.remove(old)
         if kind in ("update", "insert"):
@@ -109,28 +115,106 @@ def history(chance):
         lines.append(line(kind, xid=len(lines), commit=True, **members))
         since_checkpoint.append(lines[-1])
 
-    for _ in range(120):
+    def snapshot(values):
+        since_checkpoint.clear()
+        lines.append(line("bootstrap-start", data={}))
+        for value in values:
+            for _ in range(table.count(value)):
+                lines.append(line("bootstrap-insert", data={"a": value}))
+        lines.append(line("bootstrap-complete", data={}))
+
+    for step in range(120):
         change()
         if chance.random() < 0.1:
             lines += since_checkpoint[chance.randrange(len(since_checkpoint)) :]
-        if chance.random() < 0.1:
-            since_checkpoint.clear()
-            lines.append(line("bootstrap-start", data={}))
-            for value in chance.sample(range(4), chance.randint(1, 4)):
-                for _ in range(table.count(value)):
-                    lines.append(line("bootstrap-insert", data={"a": value}))
-            lines.append(line("bootstrap-complete", data={}))
+        if step == 30:
+            snapshot(range(4))
+        elif chance.random() < 0.1:
+            snapshot(chance.sample(range(4), chance.randint(1, 4)))
     return lines, table
 
 
+def live(target, columns):
+    """Below zero for a row that ClickHouse has cancelled more often than it has had it."""
+    if target.kind != "clickhouse":
+        return Counter(target.texts("t", columns))
+    counts = Counter()
+    for *values, mark in target.query(f"SELECT {columns}, _deleted FROM test.t FINAL"):
+        counts[",".join("NULL" if each is None else each for each in values)] += 1 - 2 * int(mark)
+    return counts
+
+
 @pytest.mark.parametrize("seed", range(4))
-def test_random_repeats_and_bootstraps_through_restarts(daemon, targets, seed):
-    target, chance = targets.clean("sqlite"), random.Random(seed)
+@pytest.mark.parametrize("target", ["sqlite", "clickhouse"], indirect=True)
+def test_random_repeats_and_bootstraps_through_restarts(daemon, target, seed):
+    chance = random.Random(seed)
     lines, table = history(chance)
-    for end in [*sorted(chance.sample(range(1, len(lines)), 12)), len(lines)]:
+    for end in [*sorted(chance.sample(range(10, len(lines)), 8)), len(lines)]:
         daemon.output.write_text("".join(lines[:end]))
         apply(daemon, daemon.output, target, f"--sql_batch_size={chance.randint(1, 40)}")
-    assert Counter(map(int, target.texts("t", "a"))) == Counter(table)
+        assert not -live(target, "a")
+    assert live(target, "a") == Counter(map(str, table))
+
+
+def send(daemon, kind, old=None, **data):
+    message = {"database": "test", "table": "t", "type": kind, "data": data} | ({"old": old} if old else {})
+    with daemon.output.open("a") as file:
+        file.write(json.dumps(message) + "\n")
+
+
+def send_bootstrap(daemon, *rows):
+    send(daemon, "bootstrap-start")
+    for row in rows:
+        send(daemon, "bootstrap-insert", **row)
+    send(daemon, "bootstrap-complete")
+
+
+@quick_on("clickhouse")
+def test_a_change_to_a_row_that_the_copy_never_had_takes_no_later_row(daemon, target):
+    send(daemon, "update", {"v": 0}, id=1, v=1)
+    send(daemon, "delete", id=2, v=0)
+    send_bootstrap(daemon, {"id": 1, "v": 1})
+    send(daemon, "update", {"v": 1}, id=1, v=0)
+    send(daemon, "insert", id=2, v=0)
+    apply(daemon, daemon.output, target)
+    assert live(target, "id,v") == Counter(["1,0", "2,0"])
+    if target.kind == "clickhouse":  # As after a kill between the rows and their position.
+        target.query(
+            "INSERT INTO rowcast_checkpoint SELECT name, '', turn + 1, _version + 1, 0 FROM rowcast_checkpoint FINAL"
+            " WHERE name LIKE 'input:%' OR name LIKE 'count:%'"
+        )
+        apply(daemon, daemon.output, target)
+        assert live(target, "id,v") == Counter(["1,0", "2,0"])
+
+
+def test_clickhouse_rows_from_elsewhere_are_cancelled_and_stray_cancels_take_none(daemon, targets):
+    target = targets.clean("clickhouse")
+    send(daemon, "insert", a=1)
+    apply(daemon, daemon.output, target)
+    target.query("INSERT INTO test.t VALUES (2, 2, 1), (2, 4, 1), (3, 6, 1)")
+    send(daemon, "insert", a=2)
+    send_bootstrap(daemon, {"a": 3})
+    with following(daemon, target):
+        assert wait_for(lambda: live(target, "a") == Counter("123"))
+        target.query("INSERT INTO test.t VALUES (4, 9, 0)")
+        send(daemon, "update", {"a": 4}, a=5)
+        assert wait_for(lambda: live(target, "a") == Counter("1235"))
+
+
+@quick_on("clickhouse", "mysql")
+@pytest.mark.parametrize("values", [[["a", "b"], ["c"], []], [{"a": 1}, ["a"], "a"], [-0.0, 1e-7, 2.5]])
+def test_a_value_has_one_form_in_every_run(daemon, target, values):
+    rows = [{"id": n, "c": value} for n, value in enumerate(values)]
+    for row in rows:
+        send(daemon, "insert", **row)
+    apply(daemon, daemon.output, target)
+    send_bootstrap(daemon, *rows)
+    apply(daemon, daemon.output, target)
+    assert live(target, "id") == Counter("012")
+    for row in rows:
+        send(daemon, "delete", **row)
+    apply(daemon, daemon.output, target)
+    assert live(target, "id,c") == Counter()
 
 
 def test_a_long_bootstrap_goes_on_after_a_restart(daemon, targets):

@@ -34,6 +34,9 @@ class Input {
 
   // kClosed is the end, for one that does not follow.
   virtual PopResult next(InputMessage& message, std::chrono::milliseconds wait) = 0;
+  // For a stream without a position: one before its first message, by which a later run can tell what came
+  // since.
+  [[nodiscard]] virtual std::optional<InputMessage> start_mark() { return std::nullopt; }
   // Before a commit. Throws Error if what it has given since the last call does not follow what came before.
   virtual void confirm() {}
   // Tells the broker that all up to there is dealt with.

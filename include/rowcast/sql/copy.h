@@ -52,6 +52,8 @@ class TableWriter {
 
   virtual ~TableWriter() = default;
   virtual void write(const RowMap& row, std::uint64_t version, Mode mode) = 0;
+  // What that version becomes in the table, which may hold higher ones from elsewhere.
+  [[nodiscard]] virtual std::uint64_t stored_version(std::uint64_t version) = 0;
 };
 
 // How flat records are written, in place of what the target's own key implies.
