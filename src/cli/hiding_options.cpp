@@ -86,6 +86,8 @@ void refuse_if_it_hides(const Setting& setting) {
                   setting.option.spec->help);
     return;
   }
+  if (name == "export" && sounds_like_hiding(setting.value.substr(0, setting.value.find('='))))
+    throw Error("{} is a line for a shell, and would hide nothing. Write NAME=VALUE.", shown_name(setting));
   if (!sounds_like_hiding(name) && !is_misspelt_hiding_option(name)) return;
   const std::string letters = letters_of(name);
   const bool is_property = letters.starts_with("column") || letters.ends_with("list");
@@ -100,6 +102,13 @@ void refuse_to_replace_if_it_hides(const Setting& setting, const Setting& replac
   throw Error(
       "{} is given again ({}), and would hide nothing. Keep one of them, with all that is to be hidden.",
       shown_name(setting), replacement.origin);
+}
+
+void refuse_beside_sink_settings(std::string_view key, std::string_view path) {
+  if (!sounds_like_hiding(key) && !is_misspelt_hiding_option(key)) return;
+  throw Error(
+      "{} has a map named configs, and only that is read, so {} would hide nothing. Move it into that map.",
+      path, key.substr(0, to_ascii_lower(key).find("salt")));
 }
 
 void refuse_unused_hiding(const Options& options,

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "hiding_options.h"
 #include "option_sources.h"
 #include "rowcast/base/error.h"
 
@@ -135,7 +136,11 @@ Settings parse_yaml(const std::string& text, std::string_view path) {
     throw Error("{} should hold lines of \"name: value\", with a blank after the colon.", path);
   Flattener flattener(path);
   // The file of a Pulsar sink has its settings under this key, and where it runs beside it.
-  flattener.add_map(root["configs"] && root["configs"].IsMap() ? root["configs"] : root, "", 1);
+  const bool is_of_sink = root["configs"] && root["configs"].IsMap();
+  for (const auto& entry : is_of_sink ? root : YAML::Node()) {
+    if (entry.first.IsScalar()) refuse_beside_sink_settings(entry.first.Scalar(), path);
+  }
+  flattener.add_map(is_of_sink ? root["configs"] : root, "", 1);
   return flattener.take();
 }
 

@@ -39,7 +39,7 @@ std::vector<Pattern> spellings_of(std::string_view part) {
       throw Error(
           "exclude_columns has {}, but * stands only for a whole name. Write a regex, such as /tmp_.*/",
           part);
-    if (part.find(';') != std::string_view::npos || part.find(" #") != std::string_view::npos ||
+    if (part.find_first_of(";\n") != std::string_view::npos || part.find(" #") != std::string_view::npos ||
         part.find("\t#") != std::string_view::npos) {
       throw Error(
           "exclude_columns has {}, which would hide nothing. Put commas between names, a comment on a line "

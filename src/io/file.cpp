@@ -45,6 +45,9 @@ File::~File() {
 
 File File::open(const std::string& path, int flags) {
   const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+  // A URL is not shown, since it may hold a password.
+  if (descriptor < 0 && path.find("://") != std::string::npos)
+    throw Error("A URL was given where a file is needed. Name a server with --host, --user and --password.");
   if (descriptor < 0) fail_on("open", path);
   return {descriptor, path};
 }

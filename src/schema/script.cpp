@@ -88,12 +88,16 @@ class ScriptRunner {
     Lexer lexer(script_.substr(start), context_);
     const Token first = lexer.next();
     statement_start_ = offset_of(first);
+    const std::string_view comments = script_.substr(start, statement_start_ - start);
     if (heeds_comments_) {
-      if (const auto name = database_in_comments(script_.substr(start, statement_start_ - start)))
+      if (const auto name = database_in_comments(comments))
         context_.database = Charset::utf8mb4().to_utf8(*name);
     }
     if (run_client_line(first)) return;
     const std::size_t end = find_end(first, lexer);
+    // phpMyAdmin puts a table in the place of each view, often one that no server would take.
+    if (comments.find("Stand-in structure for view") != kNowhere) is_before_stand_in_ = true;
+    if (equals_ignoring_case(first.text, "CREATE") && std::exchange(is_before_stand_in_, false)) return;
     execute(script_.substr(start, end - start));
   }
 
@@ -242,6 +246,7 @@ class ScriptRunner {
   StatementContext context_;
   Schema& schema_;
   bool heeds_comments_;  // Whether they may name the database.
+  bool is_before_stand_in_ = false;
   std::size_t at_ = 0;
   std::size_t statement_start_ = 0;
   std::string_view delimiter_ = ";";

@@ -94,3 +94,14 @@ def test_nor_does_one_about_a_variable(log_of):
     for given in "password=Sesame", """'{"password":"Sesame"}'""":
         assert "Sesame" not in log_of(f"--env_config={given}")
         assert "Sesame" not in log_of("--env_config=OPTIONS", OPTIONS=given)
+
+
+@pytest.mark.parametrize("arguments", [["dump", "mysql://u:s3cret@db"], ["--config=mysql://u:s3cret@db"]])
+def test_nor_does_one_about_a_url_in_the_place_of_a_file(program, tmp_path, arguments):
+    done = subprocess.run([program, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1 and "URL" in done.stderr and "s3cret" not in done.stderr
+
+
+def test_a_hiding_option_beside_a_sinks_settings_is_refused(log_of):
+    text = b"configs:\n  user: u\nexclude_columns: ssn\n"
+    assert "Move it into that map" in log_of("--config=sink.yaml", files={"sink.yaml": text})

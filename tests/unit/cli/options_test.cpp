@@ -308,6 +308,7 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
       {{config("column.mask.hash.MD5.with.salt.s3cret=d.t.c")}, "needs the prefix debezium."},
       {{config("column.truncate.to.3.chars=d.t.c")}, "needs the prefix debezium."},
       {{config("table.include.list=d.t")}, "needs the prefix debezium."},
+      {{config("export EXCLUDE_COLUMNS=c")}, "a line for a shell"},
       {{config("exclude_tables=t")}, "Use filter"},
       {{config("include_dbs=d")}, "Use filter"},
       {{config("fitler=exclude: d.t")}, "nearest known name is filter"},

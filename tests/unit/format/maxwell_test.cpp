@@ -319,7 +319,8 @@ TEST(ExcludedColumns, MatchInAnyCaseAndByTable) {
     EXPECT_FALSE(ExcludedColumns(list).contains({"shop", "t"}, "Größe_É")) << list;
   for (const char* list : {"a.b", "`a.b`", "/a\\.b/"})
     EXPECT_TRUE(ExcludedColumns(list).contains({"d", "t"}, "a.b")) << list;
-  for (const char* list : {"/(/", "/a", "tmp_*", "ssn # private", "ssn;pin", "a.b.c.d", "a..b", "\"a,b\""})
+  for (const char* list :
+       {"/(/", "/a", "tmp_*", "ssn # private", "ssn;pin", "ssn\npin", "a.b.c.d", "a..b", "\"a,b\""})
     EXPECT_THROW(ExcludedColumns{list}, Error) << list;
 }
 

@@ -24,6 +24,10 @@ std::string outcome_of(std::string_view script) {
 
 // clang-format off
 constexpr Case kCases[] = {
+    {"USE shop;\n--\n-- Stand-in structure for view `v`\n-- (See below for the actual view)\n--\n"
+     "DROP VIEW IF EXISTS `v`;\nCREATE TABLE `v` (\n`n` null\n);\nCREATE TABLE t (a INT);\n"
+     "--\n-- Stand-in structure for view `w`\n--\nCREATE TABLE `w` (\n);\nDROP TABLE IF EXISTS `v`;",
+     "a int"},
     {"/*M!999999\\- enable the sandbox mode */ \n-- MariaDB dump 10.19\n--\n-- Host: localhost    Database: shop\n"
      "-- Server version\t10.11.6-MariaDB\n\n/*!40101 SET NAMES utf8mb4 */;\nDROP TABLE IF EXISTS `t`;\n"
      "CREATE TABLE `t` (\n  `a` blob /*M!100301 COMPRESSED*/ COMMENT ';'\n);\nDO SETVAL(`s`, 1, 0);\n",
