@@ -42,7 +42,11 @@ void ask_for_tls(LibpqSettings& settings, const LibpqSettings& defaults) {
 }
 
 // IF NOT EXISTS does not see what another session, such as a killed instance's, is still creating.
-bool lost_race_to_create(const PGresult& result, std::string_view state) {
+bool lost_race_to_create(const PGresult& result, std::string_view state, std::string_view statement) {
+  // The other session may also commit between the server's look for the table and its look for the type.
+  if (state == "42710" || state == "42P07")
+    return statement.starts_with("CREATE TABLE IF NOT EXISTS") &&
+           statement.find("rowcast_checkpoint") != std::string_view::npos;
   const char* const schema = PQresultErrorField(&result, PG_DIAG_SCHEMA_NAME);
   return state == "23505" && schema != nullptr && std::string_view(schema) == "pg_catalog";
 }
@@ -140,7 +144,7 @@ PostgresLink::Result PostgresLink::run(const std::string& statement) {
     throw TargetLost("PostgreSQL: {}.", reason.substr(0, reason.find('\n')));
   }
   const char* const reason = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
-  if (is_passing_state(state) || lost_race_to_create(*result, state))
+  if (is_passing_state(state) || lost_race_to_create(*result, state, statement))
     throw TargetBusy("PostgreSQL: {}.", reason);
   // A schema that the account may not use is none to create in.
   if (state == "42501" || (state == "3F000" && statement.find("rowcast_checkpoint") != std::string::npos)) {

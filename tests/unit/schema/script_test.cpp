@@ -82,6 +82,7 @@ TEST(Script, ReadsDumpsWithEitherLineEnding) {
 }
 
 TEST(Script, RunsWhatFollowsAStoredProgramAndNothingInIt) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): The long programs are split to fit the line.
   constexpr std::string_view kPrograms[] = {
       "CREATE PROCEDURE p() DROP TABLE t",
       "CREATE DEFINER = CURRENT_USER() PROCEDURE p(IN begin INT) BEGIN END",
@@ -99,6 +100,7 @@ TEST(Script, RunsWhatFollowsAStoredProgramAndNothingInIt) {
       "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.end = IF(NEW.begin, 1, 2)",
       "CREATE EVENT IF NOT EXISTS e ON SCHEDULE EVERY 1 DAY DO BEGIN DO 1; RENAME TABLE t TO u; END",
       "CREATE FUNCTION f() RETURNS INT RETURN CASE WHEN 1 THEN CASE WHEN 2 THEN 3 END END"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string_view program : kPrograms) {
     for (const std::string_view delimiter : {"", "DELIMITER $$\n"}) {
       EXPECT_EQ(outcome_of(fmt::format("USE shop; CREATE TABLE t (a INT);\n{}{}; ALTER TABLE t ADD b INT;",
