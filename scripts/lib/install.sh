@@ -21,7 +21,7 @@ apt_install() {
 } >&2 </dev/null
 
 install_build_tools() {
-  apt_install g++ cmake make ninja-build pkgconf libcli11-dev libdeflate-dev libfmt-dev libgmock-dev libgtest-dev \
+  apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libfmt-dev libgmock-dev libgtest-dev \
     libmariadb-dev libmysqlcppconn-dev librdkafka-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
     libyaml-cpp-dev libzstd-dev nlohmann-json3-dev duktape-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
     prometheus-cpp-dev

@@ -1,7 +1,5 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <set>
 
 #include "option_sources.h"
 #include "rowcast/base/error.h"
@@ -14,7 +12,8 @@ using Words = std::vector<std::string>;
 
 bool is_flag(std::string_view word) { return word.size() > 1 && word.front() == '-'; }
 
-// Maxwell's spellings, which CLI11 lacks: one dash, any unambiguous prefix, and keys in a family.
+// Maxwell's spellings, which no library of options has together: one dash, any unambiguous prefix, and keys
+// in a family.
 FoundOption resolve(std::string_view flag) {
   if (flag == "-h") return find_option("help");
   const bool two_dashes = flag.starts_with("--");
@@ -47,33 +46,18 @@ std::string separate_value(const FoundOption& option, const Words& words, std::s
   return words[++at];
 }
 
-// Rewrites each option as "--full_name", "value", and declares it to `app`.
-Words declare_options(CLI::App& app, const Words& words, Settings& settings) {
-  Words spelled_out;
-  std::size_t at = 0;
-  for (; at < words.size() && words[at] != "--"; ++at) {
-    const std::string& word = words[at];
-    if (!is_flag(word)) {
-      spelled_out.push_back(word);
-      continue;
-    }
-    const std::size_t equals = word.find('=');
-    const FoundOption option = resolve(std::string_view(word).substr(0, equals));
-    const std::string flag = "--" + option.name;
-    spelled_out.push_back(flag);
-    spelled_out.push_back(equals == std::string::npos ? separate_value(option, words, at)
-                                                      : word.substr(equals + 1));
-    if (app.get_option_no_throw(flag) != nullptr) throw Error("{} is given twice. Keep one of them.", flag);
-    if (!CLI::detail::valid_name_string(option.name)) {
-      throw Error("A key after --{} may hold only letters, digits, dots, dashes and underscores.",
-                  option.spec->name);
-    }
-    app.add_option(flag)->each([&settings, option](const std::string& value) {
-      settings.push_back({option, value, "on the command line"});
-    });
+// Takes the option at words[at], and moves `at` past a word that is its value.
+Setting take_setting(const Words& words, std::size_t& at) {
+  const std::string& word = words[at];
+  const std::size_t equals = word.find('=');
+  const FoundOption option = resolve(std::string_view(word).substr(0, equals));
+  // The key is not shown, since what follows a blank or a colon may be a password.
+  if (option.name.find_first_of(": \n{") != std::string::npos) {
+    throw Error("A key after --{} may hold only letters, digits, dots, dashes and underscores.",
+                option.spec->name);
   }
-  spelled_out.insert(spelled_out.end(), words.begin() + static_cast<std::ptrdiff_t>(at), words.end());
-  return spelled_out;
+  return {option, equals == std::string::npos ? separate_value(option, words, at) : word.substr(equals + 1),
+          "on the command line"};
 }
 
 void take_command(CommandLine& line, const Words& words) {
@@ -101,17 +85,19 @@ CommandLine read_command_line(int argc, char** argv) {
   const Words words(argv + std::min(argc, 1), argv + argc);
 
   CommandLine line;
-  CLI::App app;
-  app.set_help_flag();
-  app.allow_extras();
-  Words spelled_out = declare_options(app, words, line.settings);
-  std::ranges::reverse(spelled_out);
-  app.parse(spelled_out);
-  line.settings = vetted(std::move(line.settings));
-  line.arguments = app.remaining();
-  if (const auto marker = std::ranges::find(line.arguments, "--"); marker != line.arguments.end()) {
-    line.arguments.erase(marker);
+  std::set<std::string> given;
+  bool takes_options = true;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (takes_options && words[at] == "--") {
+      takes_options = false;
+    } else if (takes_options && is_flag(words[at])) {
+      const std::string& name = line.settings.emplace_back(take_setting(words, at)).option.name;
+      if (!given.insert(name).second) throw Error("--{} is given twice. Keep one of them.", name);
+    } else {
+      line.arguments.push_back(words[at]);
+    }
   }
+  line.settings = vetted(std::move(line.settings));
   take_command(line, words);
   return line;
 }
