@@ -47,7 +47,7 @@ class KafkaInput final : public Input {
  public:
   KafkaInput(const BrokerUrl& url, const InputConfig& config) : config_(config), server_(url.server) {
     config_.kafka["bootstrap.servers"] = url.server;
-    properties_ = kafka::connection_properties(config_.kafka);
+    properties_ = kafka::consumer_properties(config_.kafka);
     properties_.insert({{"group.id", config.group.empty() ? "rowcast-read" : config.group},
                         {"enable.auto.commit", "false"},
                         {"enable.partition.eof", "true"},

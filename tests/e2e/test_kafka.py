@@ -262,14 +262,15 @@ def test_a_first_batch_that_bounces_is_not_overtaken(feed, broker, mode, library
     assert feed.ids() == [*range(100)]
 
 
-def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again(feed, program):
+@pytest.mark.parametrize("settings", [{}, {"kafka.max.in.flight": 5}], ids=["by default", "with several in flight"])
+def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again(feed, program, settings):
     forgetful = ["producer.id.expiration.ms=200", "producer.id.expiration.check.interval.ms=100"]
     with (
         Broker(forgetful, relayed=["RELAY"]) as broker,
         BouncingRelay(*broker.relays["RELAY"]) as relay,
         Feed(program, feed.server, feed.folder / "own", broker, feed.topic) as own,
     ):
-        own.launch(through(relay))
+        own.launch(through(relay) | settings)
         own.insert([0, 1])
         own.await_ids([0, 1])
         time.sleep(1)
@@ -277,6 +278,7 @@ def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again
         own.insert([*range(2, 100)])
         assert wait_for(lambda: own.ids()[-98:] == [*range(2, 100)], 60), own.ids()
         assert relay.faults == 1
+        assert settings or own.ids() == [*range(100)]
 
 
 def test_it_starts_without_a_broker_and_outlives_its_restart(feed, broker):

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient, NewTopic
 
 from rig import Proxy, wait_for
 from rig.kafka import Broker, Feed, newer_librdkafka
@@ -96,6 +97,24 @@ def test_a_checkpoint_topic_that_would_expire_is_refused(feed, broker):
     broker.create_topic(checkpoint_topic(feed), 2)
     assert feed.run() == 1
     assert "cleanup.policy=compact" in feed.last_words()
+
+
+def test_the_checkpoint_topic_has_a_replica_on_each_broker(feed, program):
+    with (
+        Broker() as first,
+        Broker([f"joins={first.controller_port}"]),
+        Feed(program, feed.server, feed.folder / "own", first, feed.topic) as own,
+    ):
+        admin = AdminClient(first.client_settings())
+        assert wait_for(lambda: len(admin.list_topics(timeout=30).brokers) == 2)
+        own.finish({"exactly_once": "true"})
+        partitions = admin.list_topics(timeout=30).topics[checkpoint_topic(own)].partitions.values()
+        assert [len(each.replicas) for each in partitions] == [2, 2]
+
+        admin.create_topics([NewTopic("_lone-checkpoint", 2, 1, config={"cleanup.policy": "compact"})])
+        assert wait_for(lambda: first.topics().get("_lone-checkpoint") == 2)
+        own.finish({"exactly_once": "true", "kafka.transactional.id": "lone"})
+        assert own.log_text().count("has one replica") == 1
 
 
 @pytest.mark.parametrize("busy", [False, True])

@@ -52,7 +52,8 @@ class Broker:
         self.address = f"127.0.0.1:{self.port}"
         self.relays = {name: (free_port(), free_port()) for name in relayed}  # The arguments of each Proxy.
         listeners = [f"listener={name}:PLAINTEXT:{bound}:{shown}" for name, (bound, shown) in self.relays.items()]
-        self._settings = [f"controller={free_port()}", *listeners, *settings]
+        self.controller_port = free_port()
+        self._settings = [f"controller={self.controller_port}", *listeners, *settings]
 
     def __enter__(self) -> Broker:
         self._script("start", *self._settings)

@@ -33,6 +33,7 @@ inline constexpr std::chrono::milliseconds kShortestTransaction{1'000};
 struct Settings {
   Properties connection;  // How to reach and log in to the cluster.
   Properties producer;    // How to send to it.
+  Properties consumer;    // How to read from it.
 
   std::string transactional_id;  // Empty without exactly_once.
   std::chrono::milliseconds transaction_timeout{60'000};
@@ -53,5 +54,7 @@ struct Settings {
 Settings translate_settings(const KafkaConfig& config);
 // The same for a client that only needs to reach the cluster and log in.
 Properties connection_properties(const std::map<std::string, std::string>& options);
+// The same for one that reads messages.
+Properties consumer_properties(const std::map<std::string, std::string>& options);
 
 }  // namespace rowcast::kafka

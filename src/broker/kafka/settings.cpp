@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string_view>
 
 #include "rowcast/base/error.h"
@@ -61,9 +62,33 @@ constexpr const char* kOptional[] = {"client.dns.lookup", "enable.metrics.push",
 constexpr const char* kReserved[] = {"delivery.report.only.error", "enable.gapless.guarantee",
                                      "enabled_events", "queuing.strategy"};
 
-constexpr std::string_view kConnectionPrefixes[] = {
-    "api.version.", "bootstrap.", "broker.", "client.",   "debug",         "enable.sasl.",      "enable.ssl.",
-    "plugin.",      "reconnect.", "sasl.",   "security.", "socket.nagle.", "socket.keepalive.", "ssl."};
+// Every client takes these.
+constexpr std::string_view kConnectionPrefixes[] = {"api.version.",
+                                                    "bootstrap.",
+                                                    "broker.",
+                                                    "client.",
+                                                    "connections.",
+                                                    "debug",
+                                                    "enable.sasl.",
+                                                    "enable.ssl.",
+                                                    "https.ca.",
+                                                    "log.connection.",
+                                                    "metadata.recovery.",
+                                                    "plugin.",
+                                                    "reconnect.",
+                                                    "sasl.",
+                                                    "security.",
+                                                    "socket.",
+                                                    "ssl."};
+
+// These tune a consumer, and cannot change which messages it reads.
+constexpr std::string_view kConsumerPrefixes[] = {
+    "fetch.",  "heartbeat.interval.ms", "max.partition.fetch.bytes", "max.poll.interval.ms",
+    "queued.", "session.timeout.ms"};
+
+bool starts_with_any(std::string_view name, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
 
 Given canonical(const std::map<std::string, std::string>& options) {
   Given given;
@@ -196,8 +221,12 @@ void choose_guarantee(Given& given, bool exactly_once, Settings& settings) {
 
   given["enable.idempotence"] = weak.empty() ? "true" : "false";
   if (weak.empty()) {
+    if (exactly_once) return;  // A transaction that fails is aborted, and sent again as a whole.
     // Without it, messages would overtake a batch that the broker has refused.
-    if (!exactly_once) given["enable.gapless.guarantee"] = "true";
+    given["enable.gapless.guarantee"] = "true";
+    // A broker that does not know the producer, yet or any more, takes a second batch though the first has
+    // failed.
+    given.try_emplace(kInFlight, "1");
     return;
   }
   if (exactly_once) {
@@ -237,6 +266,10 @@ void check_native(const std::string& name, const std::string& value) {
   }
 }
 
+Settings translate_for_reading(const std::map<std::string, std::string>& options) {
+  return translate_settings({.settings = options, .memory_bytes = std::size_t{32} << 20});
+}
+
 }  // namespace
 
 Settings translate_settings(const KafkaConfig& config) {
@@ -268,15 +301,22 @@ Settings translate_settings(const KafkaConfig& config) {
                 {"socket.nagle.disable", "true"}});
   for (const auto& entry : given) {
     check_native(entry.first, entry.second);
-    const bool connects = std::ranges::any_of(
-        kConnectionPrefixes, [&](std::string_view prefix) { return entry.first.starts_with(prefix); });
-    (connects ? settings.connection : settings.producer).insert(entry);
+    (starts_with_any(entry.first, kConnectionPrefixes) ? settings.connection
+     : starts_with_any(entry.first, kConsumerPrefixes) ? settings.consumer
+                                                       : settings.producer)
+        .insert(entry);
   }
   return settings;
 }
 
 Properties connection_properties(const std::map<std::string, std::string>& options) {
-  return translate_settings({.settings = options, .memory_bytes = std::size_t{32} << 20}).connection;
+  return translate_for_reading(options).connection;
+}
+
+Properties consumer_properties(const std::map<std::string, std::string>& options) {
+  Settings settings = translate_for_reading(options);
+  settings.consumer.merge(settings.connection);
+  return settings.consumer;
 }
 
 }  // namespace rowcast::kafka

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "rowcast/base/error.h"
+#include "rowcast/base/log.h"
 #include "topics.h"
 
 namespace rowcast::kafka {
@@ -41,11 +42,10 @@ std::string ledger_topic(const std::string& transactional_id) {
 Ledger::Ledger(const Settings& settings, Watch& watch)
     : settings_(settings), watch_(watch), topic_(ledger_topic(settings.transactional_id)) {}
 
-void Ledger::create_topic(Client& client) {
-  constexpr int kBrokersDefault = -1;
+rd_kafka_resp_err_t Ledger::ask_for_topic(Client& client, int replicas) {
   std::array<char, 256> reason{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
-      rd_kafka_NewTopic_new(topic_.c_str(), 2, kBrokersDefault, reason.data(), reason.size()));
+      rd_kafka_NewTopic_new(topic_.c_str(), 2, replicas, reason.data(), reason.size()));
   rd_kafka_NewTopic_set_config(wanted.get(), "cleanup.policy", "compact");
   // Confluent Cloud takes no smaller segments.
   rd_kafka_NewTopic_set_config(wanted.get(), "segment.bytes", "52428800");
@@ -55,14 +55,23 @@ void Ledger::create_topic(Client& client) {
     rd_kafka_CreateTopics(client.handle(), &list, 1, nullptr, replies);
   });
   std::size_t count = 0;
-  const rd_kafka_topic_result_t* result =
-      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count);
-  const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
+  return rd_kafka_topic_result_error(
+      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count));
+}
+
+// The brokers' own default is one replica, with which a lost disk would lose the checkpoint.
+void Ledger::create_topic(Client& client, int brokers) {
+  constexpr int kUsualReplicas = 3;
+  constexpr int kBrokersDefault = -1;
+  rd_kafka_resp_err_t code = ask_for_topic(client, std::min(brokers, kUsualReplicas));
+  // A managed cluster may allow only its own number.
+  if (code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION || code == RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR)
+    code = ask_for_topic(client, kBrokersDefault);
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   // Even a denial does no harm if an administrator has made the topic.
-  std::size_t partitions = 0;
+  Topic found;
   try {
-    partitions = Topics(client, settings_).find(topic_).first_round.size();
+    found = Topics(client, settings_).find(topic_);
   } catch (const Error& error) {
     if (code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) throw;
     throw Error(
@@ -70,7 +79,13 @@ void Ledger::create_topic(Client& client) {
         "partitions and cleanup.policy=compact, and let the account read and write it.",
         topic_, rd_kafka_err2str(code));
   }
-  if (partitions < 2) throw Error("The checkpoint topic {} needs 2 partitions. Add one to it.", topic_);
+  if (found.partitions < 2) throw Error("The checkpoint topic {} needs 2 partitions. Add one to it.", topic_);
+  if (found.replicas == 1 && brokers > 1) {
+    log::warn(
+        "The checkpoint topic {} has one replica, so it depends on one broker's disk. Add replicas with "
+        "kafka-reassign-partitions.sh.",
+        topic_);
+  }
   require_compaction(client);
 }
 
@@ -101,8 +116,7 @@ void Ledger::claim() {
     outcome = message->err;
     claim_offset_ = message->offset;
   });
-  await_cluster(client);
-  create_topic(client);
+  create_topic(client, await_cluster(client));
   std::string text = "claim";
   if (rd_kafka_produce(Topics(client, settings_).find(topic_).handle, kClaimPartition, RD_KAFKA_MSG_F_COPY,
                        text.data(), text.size(), text.data(), text.size(), nullptr) != 0) {

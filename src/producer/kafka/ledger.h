@@ -51,7 +51,8 @@ class Ledger {
 
   Extent extent(Client& consumer);
   Extent settled_extent(Client& consumer);
-  void create_topic(Client& client);
+  rd_kafka_resp_err_t ask_for_topic(Client& client, int replicas);
+  void create_topic(Client& client, int brokers);
   void require_compaction(Client& client);
   [[nodiscard]] std::optional<Entry> last_between(Client& consumer, std::int64_t start, std::int64_t end);
 

@@ -85,13 +85,6 @@ void Session::stage(Parcel& parcel, Topic& topic) {
   const Message& message = parcel.batch.messages[parcel.next_slot];
   Slot& slot = parcel.slots[parcel.next_slot];
   slot.partition = topic.partition_of(message.partition_hash);
-  // A second batch could overtake a first one that failed (see is_confirmed), and consumers would get it
-  // twice. Hence the first message goes alone. A transaction needs no such care: it is aborted and sent
-  // again.
-  std::uint64_t& first_round = topic.first_round[slot.partition];
-  if (first_round == round_ && !transactional_) drain();
-  if (first_round == 0) first_round = round_;
-
   if (&topic != staged_topic_) submit();
   staged_topic_ = &topic;
   char* const bytes = parcel.batch.bytes.data();
@@ -190,7 +183,6 @@ void Session::drain() {
   if (unreported_ > 0) rd_kafka_flush(client_.handle(), 1);
   while (unreported_ > 0) wait();
   throw_if_ended();
-  ++round_;
 }
 
 void Session::settle() {

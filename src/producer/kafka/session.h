@@ -74,7 +74,6 @@ class Session {
   Topic* staged_topic_ = nullptr;
   std::vector<rd_kafka_message_t> staged_;
   std::size_t unreported_ = 0;  // The weight of messages whose delivery report is yet to come.
-  std::uint64_t round_ = 1;     // Goes up whenever everything has been acknowledged.
   std::optional<std::string> failure_;
   bool refused_ = false;
   bool in_transaction_ = false;

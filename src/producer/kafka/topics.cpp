@@ -17,13 +17,16 @@ Metadata fetch_metadata(Client& client, rd_kafka_topic_t* topic, int timeout_ms)
 
 }  // namespace
 
-void await_cluster(Client& client) {
-  client.persist([&](int timeout_ms) { return fetch_metadata(client, nullptr, timeout_ms) != nullptr; });
+int await_cluster(Client& client) {
+  Metadata metadata;
+  client.persist(
+      [&](int timeout_ms) { return (metadata = fetch_metadata(client, nullptr, timeout_ms)) != nullptr; });
+  return metadata->broker_cnt;
 }
 
 Topic& Topics::find(const std::string& name) {
   Topic& topic = topics_[name];
-  if (!topic.first_round.empty()) return topic;
+  if (topic.partitions > 0) return topic;
   topic.handle = client_.topic(name);
   Clock::time_point missing_since = Clock::time_point::max();
   client_.persist([&](int timeout_ms) {
@@ -31,7 +34,10 @@ Topic& Topics::find(const std::string& name) {
     const bool answered = metadata && metadata->topic_cnt == 1;
     const rd_kafka_resp_err_t code = answered ? metadata->topics->err : RD_KAFKA_RESP_ERR__TIMED_OUT;
     throw_if_denied(code, "the topic " + name);
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) topic.first_round.resize(metadata->topics->partition_cnt);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR && metadata->topics->partition_cnt > 0) {
+      topic.partitions = metadata->topics->partition_cnt;
+      topic.replicas = metadata->topics->partitions->replica_cnt;
+    }
     // A topic that is being created is also unknown for a moment.
     if (code != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART &&
         code != RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR) {
@@ -43,7 +49,7 @@ Topic& Topics::find(const std::string& name) {
           "auto.create.topics.enable=true on the broker.",
           name, rd_kafka_err2str(code));
     }
-    return !topic.first_round.empty();
+    return topic.partitions > 0;
   });
   return topic;
 }
@@ -56,10 +62,10 @@ void Topics::refresh() {
   if (!metadata) return;
   for (const rd_kafka_metadata_topic_t& seen : std::span(metadata->topics, metadata->topic_cnt)) {
     const auto known = topics_.find(seen.topic);
-    if (known == topics_.end() || seen.partition_cnt <= std::ssize(known->second.first_round)) continue;
+    if (known == topics_.end() || seen.partition_cnt <= known->second.partitions) continue;
     log::info("The Kafka topic {} now has {} partitions, so keys move between them.", seen.topic,
               seen.partition_cnt);
-    known->second.first_round.resize(seen.partition_cnt);
+    known->second.partitions = seen.partition_cnt;
   }
 }
 

@@ -2,7 +2,6 @@
 #include <cstdint>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "client.h"
 
@@ -10,12 +9,10 @@ namespace rowcast::kafka {
 
 struct Topic {
   rd_kafka_topic_t* handle = nullptr;
-  // For each partition, the sender's round in which this client first wrote to it, or 0.
-  std::vector<std::uint64_t> first_round;
+  std::int32_t partitions = 0;
+  std::int32_t replicas = 0;  // Of its first partition.
 
-  [[nodiscard]] std::int32_t partition_of(std::int32_t hash) const {
-    return std::abs(hash % static_cast<std::int32_t>(first_round.size()));
-  }
+  [[nodiscard]] std::int32_t partition_of(std::int32_t hash) const { return std::abs(hash % partitions); }
 };
 
 // The topics that one client writes to, with their partition counts.
@@ -35,7 +32,7 @@ class Topics {
   Clock::time_point refreshed_ = Clock::now();
 };
 
-// Returns once a broker has answered.
-void await_cluster(Client& client);
+// Returns once a broker has answered, with the number of brokers that are up.
+int await_cluster(Client& client);
 
 }  // namespace rowcast::kafka

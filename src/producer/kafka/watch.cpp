@@ -30,7 +30,7 @@ std::string Watch::remedy(rd_kafka_resp_err_t code) const {
   if (mechanism != settings_.connection.end() && to_ascii_lower(mechanism->second).starts_with("scram") &&
       rd_kafka_version() < kFirstVersionWithGoodScram) {
     text += fmt::format(
-        " Even with the right ones, Kafka 3.8.1 and later refuse SCRAM logins from this librdkafka {}: run "
+        " Even with the right ones, Kafka 4 and later refuse SCRAM logins from this librdkafka {}: run "
         "rowcast with librdkafka 2.6.1 or newer, or use PLAIN over TLS.",
         rd_kafka_version_str());
   }

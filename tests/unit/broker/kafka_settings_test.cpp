@@ -90,6 +90,20 @@ TEST(KafkaSettings, TakeACertificateAsAskingForTls) {
     EXPECT_THROW(translate({{"ssl.ca.location", "ca.pem"}, {"security.protocol", protocol}}), Error);
 }
 
+TEST(KafkaSettings, ReachEveryClientThatTheyAreFor) {
+  const Properties given = {{"bootstrap.servers", "127.0.0.1:9092"},
+                            {"socket.timeout.ms", "7000"},
+                            {"connections.max.idle.ms", "8000"},
+                            {"session.timeout.ms", "45000"},
+                            {"linger.ms", "9"}};
+  const Properties of_all = {{"socket.timeout.ms", "7000"}, {"connections.max.idle.ms", "8000"}};
+  EXPECT_THAT(connection_properties(given), IsSupersetOf(of_all));
+  EXPECT_THAT(consumer_properties(given), IsSupersetOf(of_all));
+  EXPECT_THAT(consumer_properties(given), Contains(Pair("session.timeout.ms", "45000")));
+  EXPECT_THAT(consumer_properties(given), Not(Contains(Pair("linger.ms", "9"))));
+  EXPECT_THAT(native(given), Not(Contains(Pair("session.timeout.ms", "45000"))));
+}
+
 TEST(KafkaSettings, TakeLimitsUnderEitherName) {
   const Settings java = translate({{"max.request.size", "2000"},
                                    {"buffer.memory", "1048576"},
