@@ -9,13 +9,11 @@
 namespace rowcast {
 namespace {
 
-// The library answers a broker's refusal by sending again, and tells of it only here.
 void log_for_library(std::string_view line) {
-  const std::size_t refusal = line.find("Received send error");
-  if (refusal == std::string_view::npos) return log::debug("libpulsar: {}", line);
+  if (!is_pulsar_send_error(line)) return log::debug("libpulsar: {}", line);
   log::trouble(
       "Pulsar refused a message ({}). Trying again; if it is too big, raise the topic's maxMessageSize.",
-      line.substr(refusal));
+      line.substr(line.find("Received")));
 }
 
 }  // namespace
@@ -38,7 +36,10 @@ std::unique_ptr<PulsarClient> connect_to_pulsar(PulsarSettings settings) {
       if (failure.empty() || std::filesystem::exists(path)) failure = dlerror();
       continue;
     }
-    settings.log = log_for_library;
+    settings.log = [also = std::move(settings.log)](std::string_view line) {
+      log_for_library(line);
+      if (also) also(line);
+    };
     using Connect = PulsarClient* (*)(const PulsarSettings&);
     return std::unique_ptr<PulsarClient>(
         reinterpret_cast<Connect>(dlsym(plugin, "rowcast_connect_to_pulsar"))(settings));

@@ -37,7 +37,7 @@ void pulsar(const PulsarSettings& settings, const std::string& topic, Findings& 
   const std::size_t placeholder = topic.find("%{");
   const auto reach = [&] {
     if (placeholder != std::string::npos) {
-      client->look_up(topic.substr(0, placeholder) + "check");
+      (void)client->partitions_of(topic.substr(0, placeholder) + "check");
       return findings.pass("destination",
                            fmt::format("Pulsar answers about {}. Writing depends on each topic.", topic));
     }

@@ -10,16 +10,16 @@
 namespace rowcast {
 namespace {
 
-std::string shape_of(const Options& options) {
-  // The first line changes with any release that numbers the same binlog's changes differently.
-  std::string shape = "numbering 2\n";
-  for (const char* prefix : {"output_", "debezium.", "filter", "exclude_columns", "pulsar_topic",
-                             "ddl_kafka_topic", "on_statement_dml", "kafka_key_format",
-                             "kafka_partition_hash", "producer_partition_", "ignore_missing_schema"}) {
-    for (const auto& [name, value] : options.under(prefix))
-      shape += fmt::format("{}{}={}\n", prefix, name, value);
-  }
-  return options.given("javascript") ? shape + options.file_text("javascript", SIZE_MAX) : shape;
+delivery::DeliveryConfig delivery_config(const Options& options) {
+  return {.memory_bytes = options.number("memory_limit") / 2,
+          .ack_timeout = std::chrono::milliseconds(options.number("producer_ack_timeout")),
+          .ignore_errors = options.flag("ignore_producer_error"),
+          .dead_letters = options.given("dead_letter_topic")};
+}
+
+std::string shown_pulsar_url(const Options& options) {
+  const std::string url = options.text("pulsar_url");
+  return url.substr(url.rfind('@') + 1);
 }
 
 }  // namespace
@@ -29,10 +29,7 @@ KafkaConfig kafka_config(const Options& options) {
   config.settings = options.under("kafka.");
   config.client_id = options.text("client_id");
   config.exactly_once = options.flag("exactly_once");
-  config.ignore_errors = options.flag("ignore_producer_error");
-  config.dead_letters = options.given("dead_letter_topic");
-  config.ack_timeout = std::chrono::milliseconds(options.number("producer_ack_timeout"));
-  config.memory_bytes = options.number("memory_limit") / 2;
+  config.delivery = delivery_config(options);
   config.spill_directory = spill_directory(options);
   return config;
 }
@@ -48,8 +45,7 @@ std::string describe_destination(const Options& options) {
   if (producer == "kafka") return "Kafka at " + options.text("kafka.bootstrap.servers");
   if (producer == "sql") return sql::Url::parse(options.text("sql_url")).shown();
   if (producer != "pulsar") return producer == "none" ? "nowhere" : "stdout";
-  const std::string url = options.text("pulsar_url");
-  return "Pulsar at " + url.substr(url.rfind('@') + 1);
+  return "Pulsar at " + shown_pulsar_url(options);
 }
 
 Destination::Destination(const Options& options, PipelineConfig& pipeline)
@@ -75,15 +71,18 @@ std::unique_ptr<Producer> Destination::open(Counter& refused_messages) {
   std::unique_ptr<Format> format = std::move(layout_.format);
   if (producer == "file")
     return make_file_producer(options_.text("output_file"), std::move(format), pipeline_.memory_limit);
+  const auto count_refusal = [&refused_messages] { refused_messages.add(); };
   if (producer == "kafka") {
     KafkaConfig config = kafka_config(options_);
-    config.on_given_up = [&refused_messages] { refused_messages.add(); };
+    config.delivery.on_given_up = count_refusal;
     return make_kafka_producer(config, std::move(format));
   }
-  if (producer == "pulsar")
-    return make_pulsar_producer({pulsar_settings(options_), pulsar_topic_prefix(options_),
-                                 options_.text("client_id"), shape_of(options_)},
-                                std::move(format));
+  if (producer == "pulsar") {
+    PulsarConfig config{pulsar_settings(options_), pulsar_topic_prefix(options_), options_.text("client_id"),
+                        shown_pulsar_url(options_), delivery_config(options_)};
+    config.delivery.on_given_up = count_refusal;
+    return make_pulsar_producer(std::move(config), std::move(format));
+  }
   if (producer == "none") return make_discarding_producer(std::move(format));
   return make_stdout_producer(std::move(format), pipeline_.memory_limit);
 }

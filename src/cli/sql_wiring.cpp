@@ -107,8 +107,7 @@ PulsarSettings pulsar_settings(const Options& options) {
   return {.url = options.text("pulsar_url"),
           .token = options.text("pulsar_token"),
           .tls_ca = options.text("pulsar_tls_ca"),
-          .checks_host_name = options.flag("pulsar_tls_verify_hostname"),
-          .memory_bytes = std::max<std::size_t>(options.number("memory_limit") / 4, 8 << 20)};
+          .checks_host_name = options.flag("pulsar_tls_verify_hostname")};
 }
 
 }  // namespace rowcast

@@ -55,7 +55,7 @@ class PulsarInput final : public Input {
 
   bool has_several_streams() override {
     try {
-      return client_->look_up(topic_) > 1;
+      return client_->partitions_of(topic_).size() > 1;
     } catch (const PulsarFailure&) {
       return false;
     }
@@ -66,10 +66,11 @@ class PulsarInput final : public Input {
     if (!dead_letters_) dead_letters_ = client_->send_to(topic, "");
     const std::string origin = fmt::format("{} {}", message.stream, message.place);
     std::promise<std::string> outcome;
-    dead_letters_->send({.key = message.key,
-                         .value = message.value,
-                         .properties = {{"rowcast.reason", reason}, {"rowcast.origin", origin}}},
-                        [&](std::string_view failure) { outcome.set_value(std::string(failure)); });
+    dead_letters_->send(
+        {.key = message.key,
+         .value = message.value,
+         .properties = {{"rowcast.reason", reason}, {"rowcast.origin", origin}}},
+        [&](const PulsarClient::Answer& answer) { outcome.set_value(std::string(answer.cause)); });
     if (const std::string failure = outcome.get_future().get(); !failure.empty()) {
       throw Error("Cannot write to the dead-letter topic {}: {}.", topic, failure);
     }

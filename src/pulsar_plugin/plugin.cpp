@@ -19,19 +19,33 @@ struct _pulsar_message {
 namespace rowcast {
 namespace {
 
+bool is_denial(pulsar::Result result) {
+  return result == pulsar::ResultAuthenticationError || result == pulsar::ResultAuthorizationError;
+}
+
+bool is_final(pulsar::Result result) {
+  return is_denial(result) || result == pulsar::ResultInvalidTopicName ||
+         result == pulsar::ResultTopicNotFound || result == pulsar::ResultIncompatibleSchema ||
+         result == pulsar::ResultNotAllowedError || result == pulsar::ResultInvalidUrl ||
+         result == pulsar::ResultTopicTerminated || result == pulsar::ResultInvalidConfiguration;
+}
+
 void check(pulsar::Result result, const std::string& action) {
   if (result == pulsar::ResultOk) return;
-  const bool is_denied =
-      result == pulsar::ResultAuthenticationError || result == pulsar::ResultAuthorizationError;
-  const bool is_final = is_denied || result == pulsar::ResultInvalidTopicName ||
-                        result == pulsar::ResultTopicNotFound || result == pulsar::ResultIncompatibleSchema ||
-                        result == pulsar::ResultNotAllowedError || result == pulsar::ResultInvalidUrl ||
-                        result == pulsar::ResultTopicTerminated ||
-                        result == pulsar::ResultInvalidConfiguration;
   throw PulsarFailure("Cannot " + action + " on Pulsar: " + pulsar::strResult(result) +
-                          (is_denied ? ". Check pulsar_token and its permissions."
-                                     : ". Check the URL, the topic, pulsar_token and pulsar_tls_ca."),
-                      !is_final);
+                          (is_denial(result) ? ". Check pulsar_token and its permissions."
+                                             : ". Check the URL, the topic, pulsar_token and pulsar_tls_ca."),
+                      !is_final(result));
+}
+
+PulsarClient::Answer answer_of(pulsar::Result result, const pulsar::MessageId& id) {
+  using enum PulsarClient::Answer::Kind;
+  // The broker acknowledges a message that it drops as a repeat, but gives it no place.
+  if (result == pulsar::ResultOk) return {id.ledgerId() < 0 ? kDuplicate : kStored, ""};
+  return {result == pulsar::ResultMessageTooBig ? kTooLarge
+          : is_final(result)                    ? kRefused
+                                                : kFailed,
+          pulsar::strResult(result)};
 }
 
 // Its own would write to stdout.
@@ -68,14 +82,20 @@ class TopicSender final : public PulsarClient::Sender {
   TopicSender(pulsar::Client& client, const std::string& topic, const std::string& name) {
     pulsar::ProducerConfiguration configuration;
     if (!name.empty()) configuration.setProducerName(name);
-    // A replay that starts inside a batch would be stored again.
-    configuration.setBatchingEnabled(false).setSendTimeout(0).setBlockIfQueueFull(true).setMaxPendingMessages(
-        10000);
+    // A batch would be refused as a whole for one large message, and a timeout could leave a gap in the
+    // order.
+    configuration.setBatchingEnabled(false).setSendTimeout(0).setMaxPendingMessages(0);
+    configuration.setMaxPendingMessagesAcrossPartitions(0);
     configuration.setMessageRouter(router_);
     check(client.createProducer(topic, configuration, producer_), "write to " + topic);
   }
 
-  void send(const PulsarClient::Outgoing& message, std::function<void(std::string_view)> done) override {
+  ~TopicSender() override {
+    producer_.closeAsync([](pulsar::Result) {});
+  }
+
+  void send(const PulsarClient::Outgoing& message,
+            std::function<void(const PulsarClient::Answer&)> done) override {
     pulsar_message_t made;
     if (message.value) {
       made.builder.setContent(message.value->data(), message.value->size());
@@ -83,17 +103,14 @@ class TopicSender final : public PulsarClient::Sender {
       pulsar_message_set_null_value(&made);
     }
     if (!message.key.empty()) made.builder.setPartitionKey(std::string(message.key));
-    if (message.sequence) made.builder.setSequenceId(*message.sequence);
     for (const auto& [name, value] : message.properties)
       made.builder.setProperty(std::string(name), std::string(value));
     router_->hash = message.partition_hash;
     producer_.sendAsync(made.builder.build(),
-                        [done = std::move(done)](pulsar::Result result, const pulsar::MessageId&) {
-                          done(result == pulsar::ResultOk ? "" : pulsar::strResult(result));
+                        [done = std::move(done)](pulsar::Result result, const pulsar::MessageId& id) {
+                          done(answer_of(result, id));
                         });
   }
-
-  void close() override { producer_.close(); }
 
  private:
   std::shared_ptr<Router> router_ = std::make_shared<Router>();
@@ -106,7 +123,13 @@ class TopicReceiver final : public PulsarClient::Receiver {
   TopicReceiver(pulsar::Client& client, std::string topic, const std::string& part,
                 const pulsar::MessageId& after)
       : client_(client), topic_(std::move(topic)), subscribes_(false) {
-    check(client.createReader(part, after, {}, reader_), "read " + part);
+    pulsar::ReaderConfiguration configuration;
+    configuration.setReceiverQueueSize(200);  // It counts messages, however large they are.
+    check(client.createReader(part, after, configuration, reader_), "read " + part);
+  }
+
+  void seek(std::int64_t time_ms) {
+    check(reader_.seek(static_cast<std::uint64_t>(time_ms)), "read " + topic_);
   }
 
   TopicReceiver(pulsar::Client& client, const std::string& topic, const std::string& subscription)
@@ -138,6 +161,8 @@ class TopicReceiver final : public PulsarClient::Receiver {
     if (pulsar_message_has_null_value(&wrapped_) == 0)
       received.value.emplace(static_cast<const char*>(message.getData()), message.getLength());
     if (message.hasProperty("ACTION")) received.action = message.getProperty("ACTION");
+    if (message.hasProperty(PulsarClient::kLabelProperty))
+      received.label = message.getProperty(PulsarClient::kLabelProperty);
     if (message.hasSchemaVersion()) received.avro_schema = schema_of(message.getLongSchemaVersion());
     return true;
   }
@@ -198,17 +223,22 @@ class Connected final : public PulsarClient {
         from ? pulsar::MessageId(-1, (*from)[0], (*from)[1] - 1, -1) : pulsar::MessageId::earliest();
     return std::make_unique<TopicReceiver>(client_, topic, partition, after);
   }
-  std::size_t look_up(const std::string& topic) override {
+  std::unique_ptr<Receiver> read_since(const std::string& partition, std::int64_t time_ms) override {
+    auto reader = std::make_unique<TopicReceiver>(client_, partition, partition, pulsar::MessageId::latest());
+    reader->seek(time_ms);
+    return reader;
+  }
+  std::vector<std::string> partitions_of(const std::string& topic) override {
     std::vector<std::string> partitions;
     check(client_.getPartitionsForTopic(topic, partitions), "look up " + topic);
-    return partitions.size();
+    return partitions;
   }
 
  private:
   static pulsar::ClientConfiguration configuration_of(const PulsarSettings& settings) {
     pulsar::ClientConfiguration configuration;
     configuration.setLogger(new Logs(settings.log));
-    configuration.setMemoryLimit(settings.memory_bytes)
+    configuration.setMemoryLimit(0)
         .setOperationTimeoutSeconds(10)
         .setMaxBackoffIntervalMs(2000)
         .setStatsIntervalInSeconds(0);

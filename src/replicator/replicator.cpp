@@ -55,9 +55,8 @@ class Replicator final : private Watcher {
 
   void run() {
     producer_.resume(progress_.checkpoint.mark);
-    if (progress_.checkpoint.is_moved) producer_.forget_numbers();
     if (config_.recapture_schema) {
-      restart_pipeline(source_.adopt(position()));
+      pipeline_.restart(source_.adopt(position()));
       capture(true);
     }
     save_and_await();
@@ -121,19 +120,9 @@ class Replicator final : private Watcher {
       from.at = broken_at;
       return from;
     }
-    restart_pipeline(from);
+    pipeline_.restart(from);
     pipeline_.recover_prepared();
     return from;
-  }
-
-  // Another server may have other changes after the position than those that went out before a crash.
-  void restart_pipeline(const Position& from) {
-    const bool is_other_server = from.server != position().server;
-    pipeline_.restart(from);
-    if (!is_other_server || !producer_.deduplicates_by_number()) return;
-    checkpointer_.await();
-    producer_.forget_numbers();
-    save_and_await();
   }
 
   void stream() {

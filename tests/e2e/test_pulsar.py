@@ -143,6 +143,31 @@ def test_a_message_that_is_too_large_stops_it_before_any_later_one(daemon, serve
     assert [json.loads(each.data())["data"]["id"] for each in pulsar.read(topic)][-3:] == [1, 2, 3]
 
 
+@pytest.mark.parametrize("choice", ["dead_letter_topic", "ignore_producer_error"])
+def test_a_message_that_is_too_large_can_be_left_out(daemon, server, pulsar, topic, choice):
+    flags = [*pulsar.flags(topic), f"--init_position={server.position()}"]
+    server.query("CREATE TABLE t (id INT PRIMARY KEY, body LONGTEXT)")
+    server.query("INSERT INTO t VALUES (1, ''), (2, REPEAT('x', 6000000)), (3, '')")
+    run_to_end(daemon, *flags, f"--{choice}={topic + '-dead' if choice == 'dead_letter_topic' else 'true'}")
+    assert [json.loads(each.data())["data"]["id"] for each in pulsar.read(topic)] == [1, 3]
+    stubs = [json.loads(each.data()) for each in pulsar.read(f"{topic}-dead")]
+    assert [(each["reason"], each["data"]) for each in stubs] == [("MessageTooBig", {"id": 2})] * (choice[0] == "d")
+
+
+def test_an_outage_is_warned_of_and_can_time_out(daemon, server, pulsar):
+    topic = pulsar.create_topic(1)
+    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    daemon.start([*pulsar.flags(topic), f"--init_position={server.position()}", "--producer_ack_timeout=6000"])
+    server.query("INSERT INTO t VALUES (1)")
+    assert wait_for(lambda: pulsar.read(topic))
+    with pulsar.paused():
+        server.query("INSERT INTO t VALUES (2)")
+        assert daemon.wait() == 1
+    assert "Waiting for Pulsar" in daemon.log_text() and "producer_ack_timeout=6000" in daemon.last_words()
+    run_to_end(daemon, *pulsar.flags(topic))
+    assert {json.loads(each.data())["data"]["id"] for each in pulsar.read(topic)} == {1, 2}
+
+
 def test_without_the_library_it_says_how_to_get_it(daemon):
     daemon.program = shutil.copy(daemon.program, daemon.folder)
     assert "scripts/pulsar library" in refusal(

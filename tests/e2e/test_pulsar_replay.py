@@ -1,4 +1,4 @@
-"""A replay that is not the same as the first run, of which Pulsar's deduplication must drop nothing new."""
+"""A replay that is not the same as the first run, of which nothing new may be left out."""
 
 import json
 import shutil
@@ -56,29 +56,66 @@ def test_random_partitions_are_the_same_in_a_replay(daemon, pulsar):
 
 
 @pytest.mark.parametrize(
-    ("partitions", "changed", "repeats"),
-    [
-        (2, [], False),
-        (3, [], True),
-        (2, ["--kafka_partition_hash=murmur3"], True),
-        (2, ["--producer_partition_by=table"], True),
-    ],
+    ("partitions", "changed"),
+    [(2, []), (3, []), (2, ["--kafka_partition_hash=murmur3"]), (2, ["--producer_partition_by=table"])],
     ids=["same", "more partitions", "other hash", "other string"],
 )
-def test_a_replay_is_dropped_only_if_it_is_spread_as_before(daemon, pulsar, partitions, changed, repeats):
-    """If it is not, a partition's highest id says nothing about the messages that come to it now."""
+def test_a_replay_leaves_each_change_in_the_partition_that_it_now_belongs_to(daemon, pulsar, partitions, changed):
     topic = pulsar.create_topic(2)
-    flags = [*pulsar.flags(topic), "--producer_partition_by=primary_key"]
-    send_and_forget(daemon, flags)
+    flags = {"--producer_partition_by": "primary_key"} | dict(each.split("=") for each in changed)
+    later = [f"{name}={value}" for name, value in flags.items()]
+    send_and_forget(daemon, [*pulsar.flags(topic), "--producer_partition_by=primary_key"])
+    before = places(pulsar, topic)
     if partitions > 2:
         pulsar.admin("POST", f"{topic}/partitions", partitions)
-    names = {flag.split("=")[0] for flag in changed}
-    run_to_end(daemon, *(flag for flag in flags if flag.split("=")[0] not in names), *changed)
-    assert sorted(ids_in(pulsar, topic)) == sorted([*ROWS] * (2 if repeats else 1))
+    with checkpoints_lost(daemon):
+        run_to_end(daemon, *pulsar.flags(topic), *later)
+    wanted = places_of_a_first_run(daemon, pulsar, partitions, later)
+    found = places(pulsar, topic)
+    assert set(found) == {*before, *wanted}
+    assert (found == before) == (wanted == before)
+
+
+def test_a_crash_repeats_nothing_without_deduplication(daemon, pulsar):
+    topic = pulsar.create_topic(2)
+    pulsar.admin("POST", f"{topic}/deduplicationEnabled", False)
+    flags = [*pulsar.flags(topic), "--producer_partition_by=primary_key", "--output_push_timestamp"]
+    send_and_forget(daemon, flags)
+    daemon.server.query("INSERT INTO t VALUES (100)")
+    with checkpoints_lost(daemon):
+        run_to_end(daemon, *flags)
+    run_to_end(daemon, *flags)
+    assert sorted(ids_in(pulsar, topic)) == [*ROWS, 100]
+
+
+def test_a_state_from_before_a_snapshot_loses_no_later_change(daemon, pulsar):
+    topic = pulsar.create_topic(1)
+    daemon.server.sql("USE test; CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)")
+    run_to_end(daemon, *pulsar.flags(topic))
+    with checkpoints_lost(daemon):
+        daemon.start(pulsar.flags(topic))
+        subcommand(daemon, "bootstrap", "--table=test.t")
+        assert daemon.stop() == 0
+    daemon.server.query("INSERT INTO t VALUES (2)")
+    run_to_end(daemon, *pulsar.flags(topic))
+    assert [json.loads(each.data())["data"] for each in pulsar.read(topic)] == [{}, {"id": 1}, {}, {"id": 2}]
+
+
+def test_a_script_that_decides_otherwise_in_a_replay_loses_nothing(daemon, pulsar):
+    topic, script = pulsar.create_topic(1), daemon.folder / "unsteady.js"
+    script.write_text("function process_row(row) { if (Math.random() < 0.5) row.suppress() }")
+    flags = [*pulsar.flags(topic), f"--javascript={script}"]
+    send_and_forget(daemon, flags)
+    first = ids_in(pulsar, topic)
+    script.write_text("function process_row(row) {}")
+    run_to_end(daemon, *flags)
+    # From the first change that is missing on, all come again, so the last copy of each is in order.
+    missing = min(set(ROWS) - set(first))
+    assert ids_in(pulsar, topic) == [*first, *ROWS[missing:]]
 
 
 def test_an_older_state_goes_on_after_a_seek(daemon, pulsar):
-    """Each seek skips as many numbers, so the second one would use those of the first."""
+    """Each seek skips as many numbers, so the second one uses those of the first."""
     topic = pulsar.create_topic(1)
     daemon.server.query("CREATE TABLE t (id INT PRIMARY KEY)")
     run_to_end(daemon, *pulsar.flags(topic))
@@ -135,7 +172,7 @@ def test_a_state_from_before_a_failover_goes_on_after_a_seek_to_its_gtid_set(fai
     assert ids_in(pulsar, topic) == [1, 1, 2]
 
 
-def test_a_failover_while_running_repeats_nothing_and_leaves_a_replay_its_name(failover, pulsar):
+def test_a_failover_while_running_repeats_nothing_and_nor_does_a_later_replay(failover, pulsar):
     (daemon, replica), topic = failover, pulsar.create_topic(1)
     primary = daemon.server
     flags = [*pulsar.flags(topic), "--gtid_mode=true", f"--host=127.0.0.1:{primary.port},127.0.0.1:{replica.port}"]

@@ -13,7 +13,7 @@ import sys
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -65,6 +65,14 @@ class PulsarBroker:
     def restart(self) -> None:
         """By kill -9."""
         self._script("restart")
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self._script("pause")
+        try:
+            yield
+        finally:
+            self._script("resume")
 
     def client(self) -> closing[Any]:
         return closing(self.library.Client(self.url, logger=self.library.ConsoleLogger(self.library.LoggerLevel.Error)))

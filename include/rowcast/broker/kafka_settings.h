@@ -1,12 +1,12 @@
 #pragma once
 #include <chrono>
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "rowcast/broker/kafka_handle.h"
+#include "rowcast/delivery/delivery_config.h"
 
 namespace rowcast {
 
@@ -14,12 +14,8 @@ struct KafkaConfig {
   std::map<std::string, std::string> settings;  // The kafka.* options, without that prefix.
   std::string client_id;
   bool exactly_once = false;
-  bool ignore_errors = false;
-  bool dead_letters = false;                  // The format has a dead-letter topic.
-  std::chrono::milliseconds ack_timeout{0};   // Zero waits for ever.
-  std::size_t memory_bytes = 0;               // For messages that are not yet acknowledged.
-  std::string spill_directory;                // For the acknowledged messages of an open transaction.
-  std::function<void()> on_given_up = [] {};  // For each message that is dropped or dead-lettered.
+  delivery::DeliveryConfig delivery;
+  std::string spill_directory;  // For the acknowledged messages of an open transaction.
 };
 
 }  // namespace rowcast
@@ -41,9 +37,7 @@ struct Settings {
   std::size_t batch_bytes = 1'000'000;
   // The broker is the judge of a message's size, up to the largest request that it reads by default.
   std::size_t message_bytes = 100'000'000;
-  std::size_t memory_bytes = 0;
-  std::chrono::milliseconds ack_timeout{0};
-  std::string ack_timeout_option = "producer_ack_timeout";
+  delivery::DeliveryConfig delivery;  // The user's, as far as no kafka.* option lowers it.
   std::chrono::milliseconds partition_count_age{5'000};
   std::chrono::milliseconds missing_topic_wait{10'000};
 

@@ -14,28 +14,33 @@ struct PulsarSettings {
   std::string token;
   std::string tls_ca;
   bool checks_host_name = true;
-  std::size_t memory_bytes = 0;  // For messages that are not yet acknowledged.
-  std::function<void(std::string_view)> log;
+  std::function<void(std::string_view)> log;  // It gets libpulsar's warnings, on any thread.
 };
 
 // libpulsar, which lives in a plug-in: it brings its own OpenSSL, and rowcast must run without it.
 // Calls throw PulsarFailure.
 class PulsarClient {
  public:
+  static constexpr const char* kLabelProperty = "rowcast.id";
+
   struct Outgoing {
     std::string_view key;
     std::optional<std::string_view> value;
     std::vector<std::pair<std::string_view, std::string_view>> properties;
-    std::optional<std::int64_t> sequence;
     std::int32_t partition_hash = 0;  // As in a batch's Message.
   };
+  struct Answer {
+    enum class Kind { kStored, kDuplicate, kTooLarge, kRefused, kFailed };  // Only kFailed may pass.
+    Kind kind;
+    std::string_view cause;  // It is empty if the message is stored.
+  };
+  // Destroying it closes its producer, and fails what is pending.
   class Sender {
    public:
     virtual ~Sender() = default;
-    // Blocks while memory is full. `done` gets the failure, or nothing, on any thread.
-    virtual void send(const Outgoing& message, std::function<void(std::string_view)> done) = 0;
-    // Without it, the broker counts this sender for as long as the client lives. Pending messages fail.
-    virtual void close() = 0;
+    // It copies the message and never blocks, so the caller bounds what is under way. `done` runs on any
+    // thread.
+    virtual void send(const Outgoing& message, std::function<void(const Answer&)> done) = 0;
   };
 
   using MessageId = std::array<std::int64_t, 3>;  // Ledger, entry, and index in the batch or else -1.
@@ -47,6 +52,7 @@ class PulsarClient {
     std::string_view key;
     std::optional<std::string_view> value;
     std::string_view action;
+    std::string_view label;  // The property kLabelProperty.
     std::string_view avro_schema;
     std::int64_t published_ms = 0;
   };
@@ -62,15 +68,17 @@ class PulsarClient {
 
   virtual ~PulsarClient() = default;
 
-  // The broker leaves out a message whose sequence is not above the last one of that name.
+  // Without a name, the broker chooses one.
   virtual std::unique_ptr<Sender> send_to(const std::string& topic, const std::string& producer_name) = 0;
   // From the earliest message on. Without a subscription it leaves no trace.
   virtual std::unique_ptr<Receiver> receive(const std::string& topic, const std::string& subscription) = 0;
   // Reads one of the topic's partitions from the entry of that message on, or else from the earliest.
   virtual std::unique_ptr<Receiver> reread(const std::string& topic, const std::string& partition,
                                            std::optional<MessageId> from) = 0;
-  // Returns the number of partitions. Throws unless the broker answers about the topic.
-  virtual std::size_t look_up(const std::string& topic) = 0;
+  // Reads a partition from about the first message that was published at or after that time.
+  virtual std::unique_ptr<Receiver> read_since(const std::string& partition, std::int64_t time_ms) = 0;
+  // A topic that is not partitioned is its own only one. Throws unless the broker answers about the topic.
+  virtual std::vector<std::string> partitions_of(const std::string& topic) = 0;
 };
 
 class PulsarFailure : public std::runtime_error {
@@ -82,6 +90,11 @@ class PulsarFailure : public std::runtime_error {
  private:
   bool may_pass_;
 };
+
+// libpulsar answers a broker's refusal of a message by sending it again, and tells of that only in its log.
+inline bool is_pulsar_send_error(std::string_view log_line) {
+  return log_line.find("Received send error") != std::string_view::npos;
+}
 
 // Throws Error that says how to get the plug-in, if it is missing.
 std::unique_ptr<PulsarClient> connect_to_pulsar(PulsarSettings settings);

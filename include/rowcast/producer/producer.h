@@ -51,11 +51,6 @@ class Producer {
   // Called once, before any change, with the mark of the checkpoint that the replay starts from, or with
   // none if what follows is no replay.
   virtual void resume(std::string_view /*mark*/) {}
-  // Whether the destination drops a change for having seen its number.
-  [[nodiscard]] virtual bool deduplicates_by_number() const { return false; }
-  // Says that the next numbers may have meant other changes before. The caller has awaited the last receipt,
-  // and seals before it sends more.
-  virtual void forget_numbers() {}
   // Gives it a way to put another mark into the last checkpoint, which is durable when that returns.
   virtual void allow_moving_mark(const std::function<void(std::string)>& /*move_mark*/) {}
 

@@ -1,5 +1,6 @@
 #pragma once
 #include "rowcast/broker/pulsar_client.h"
+#include "rowcast/delivery/delivery_config.h"
 #include "rowcast/format/format.h"
 #include "rowcast/producer/producer.h"
 
@@ -9,10 +10,11 @@ struct PulsarConfig {
   PulsarSettings settings;
   std::string topic_prefix;  // Such as persistent://tenant/namespace/.
   std::string client_id;
-  std::string shape;  // Differs whenever the options may give other messages or partitions.
+  std::string shown_url;  // It holds no password.
+  delivery::DeliveryConfig delivery;
 };
 
 // `format` must route its messages.
-std::unique_ptr<Producer> make_pulsar_producer(const PulsarConfig& config, std::unique_ptr<Format> format);
+std::unique_ptr<Producer> make_pulsar_producer(PulsarConfig config, std::unique_ptr<Format> format);
 
 }  // namespace rowcast

@@ -169,19 +169,20 @@ void translate_limits(Given& given, Settings& settings) {
   settings.batch_bytes = std::clamp<std::size_t>(
       take_number(given, "batch.size").value_or(settings.batch_bytes), 1, settings.message_bytes);
   if (const auto bytes = take_number(given, "buffer.memory", 1)) {
-    settings.memory_bytes = std::min(settings.memory_bytes, *bytes);
+    settings.delivery.memory_bytes = std::min(settings.delivery.memory_bytes, *bytes);
   }
   if (const auto kilobytes = take_number(given, "queue.buffering.max.kbytes", 1)) {
-    settings.memory_bytes = std::min(settings.memory_bytes >> 10, *kilobytes) << 10;
+    settings.delivery.memory_bytes = std::min(settings.delivery.memory_bytes >> 10, *kilobytes) << 10;
   }
   for (const char* name : {"socket.send.buffer.bytes", "socket.receive.buffer.bytes"}) {
     if (number(given, name, -1) == -1) given.erase(name);  // Java's way to ask for the system's default.
   }
 
   const milliseconds delivery = take_duration(given, "delivery.timeout.ms").value_or(milliseconds(0));
-  if (delivery.count() > 0 && (settings.ack_timeout.count() == 0 || delivery < settings.ack_timeout)) {
-    settings.ack_timeout = delivery;
-    settings.ack_timeout_option = "kafka.delivery.timeout.ms";
+  if (delivery.count() > 0 &&
+      (settings.delivery.ack_timeout.count() == 0 || delivery < settings.delivery.ack_timeout)) {
+    settings.delivery.ack_timeout = delivery;
+    settings.delivery.ack_timeout_option = "kafka.delivery.timeout.ms";
   }
   settings.partition_count_age =
       take_duration(given, "metadata.max.age.ms").value_or(settings.partition_count_age);
@@ -267,15 +268,14 @@ void check_native(const std::string& name, const std::string& value) {
 }
 
 Settings translate_for_reading(const std::map<std::string, std::string>& options) {
-  return translate_settings({.settings = options, .memory_bytes = std::size_t{32} << 20});
+  return translate_settings({.settings = options, .delivery = {.memory_bytes = std::size_t{32} << 20}});
 }
 
 }  // namespace
 
 Settings translate_settings(const KafkaConfig& config) {
   Settings settings;
-  settings.memory_bytes = config.memory_bytes;
-  settings.ack_timeout = config.ack_timeout;
+  settings.delivery = config.delivery;
   Given given = canonical(config.settings);
   if (given["bootstrap.servers"].empty()) {
     throw Error("The Kafka producer needs a broker. Set kafka.bootstrap.servers=HOST:PORT.");

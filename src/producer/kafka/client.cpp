@@ -7,7 +7,7 @@
 namespace rowcast::kafka {
 namespace {
 
-void ring(rd_kafka_t* /*client*/, void* outbox) { static_cast<Outbox*>(outbox)->ring(); }
+void wake_sender(rd_kafka_t* /*client*/, void* outbox) { static_cast<Outbox*>(outbox)->wake(); }
 
 }  // namespace
 
@@ -30,7 +30,7 @@ Client::Client(rd_kafka_type_t type, const Properties& properties, Watch& watch,
       on_delivery_(std::move(on_delivery)),
       handle_(open_handle(type, properties, RD_KAFKA_EVENT_ERROR | (on_delivery_ ? RD_KAFKA_EVENT_DR : 0))) {
   events_.reset(rd_kafka_queue_get_main(handle()));
-  rd_kafka_queue_cb_event_enable(events_.get(), ring, &watch_.outbox());
+  rd_kafka_queue_cb_event_enable(events_.get(), wake_sender, &watch_.outbox());
 }
 
 Client::~Client() { rd_kafka_queue_cb_event_enable(events_.get(), nullptr, nullptr); }

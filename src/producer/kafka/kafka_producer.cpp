@@ -49,13 +49,13 @@ class KafkaProducer final : public MessageProducer {
  private:
   void deliver(MessageBatch& batch) override {
     unsealed_bytes_ += batch.bytes.size();
-    unsealed_weight_ += kafka::lasting_weight(batch);
+    unsealed_weight_ += delivery::lasting_weight(batch);
     outbox_.push_messages(batch);
   }
 
   const bool exactly_once_;
   const kafka::Settings settings_;
-  kafka::Outbox outbox_;
+  delivery::Outbox outbox_;
   kafka::Sender sender_;
   std::size_t unsealed_bytes_ = 0;
   std::size_t unsealed_weight_ = 0;

@@ -1,14 +1,14 @@
 #include "produce.h"
 
 #include "client.h"
-#include "outbox.h"
+#include "rowcast/delivery/outbox.h"
 
 namespace rowcast::kafka {
 namespace {
 
 using Headers = Owned<rd_kafka_headers_t, rd_kafka_headers_destroy>;
 
-Headers headers_of(const Slot& slot) {
+Headers headers_of(const delivery::Slot& slot) {
   const MessageBatch& batch = slot.parcel->batch;
   const Message& message = batch.messages[static_cast<std::size_t>(&slot - slot.parcel->slots.data())];
   const std::vector<Header>& shared = batch.routes[message.route]->headers;
@@ -27,8 +27,8 @@ Headers headers_of(const Slot& slot) {
 
 // The call that takes many messages at once takes no headers.
 void produce(rd_kafka_topic_t* topic, rd_kafka_t* client, std::vector<rd_kafka_message_t>& messages) {
-  const auto slot_of = [](const rd_kafka_message_t& message) -> const Slot& {
-    return *static_cast<Slot*>(message._private);
+  const auto slot_of = [](const rd_kafka_message_t& message) -> const delivery::Slot& {
+    return *static_cast<delivery::Slot*>(message._private);
   };
   if (std::ranges::none_of(messages,
                            [&](const auto& message) { return headers_of(slot_of(message)) != nullptr; })) {

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
-#include "rowcast/base/log.h"
-
 namespace rowcast::kafka {
 namespace {
 
 // The most that a record batch adds to its only message.
 constexpr std::size_t kFramingBytes = 100;
-
-rd_kafka_resp_err_t code_of(const Parcel& parcel, std::size_t index) {
-  return static_cast<rd_kafka_resp_err_t>(parcel.slots[index].refusal);
-}
 
 // A dead letter gives the reason as the Java client's exception, which Maxwell's consumers expect.
 const char* exception_name(rd_kafka_resp_err_t code) {
@@ -61,52 +55,18 @@ void Refusals::note_too_large(const std::string& topic, std::size_t bytes) {
   if (!settings_.compressed) known_limits_[topic] = {bytes - 1, Clock::now() + std::chrono::seconds(10)};
 }
 
-bool Refusals::tolerates(const Parcel& parcel, std::size_t index) const {
-  return ignore_errors_ || (dead_letters_ && !parcel.dead_letter && is_size_refusal(code_of(parcel, index)));
-}
-
-std::string Refusals::describe(const Parcel& parcel, std::size_t index) {
-  constexpr std::size_t kLongestKey = 500;
-  const Message& message = parcel.batch.messages[index];
-  const Route& route = *parcel.batch.routes[message.route];
-  const rd_kafka_resp_err_t code = code_of(parcel, index);
-  return fmt::format("The {} for {}.{} with the key {} ({} bytes) {} the Kafka topic {}{}",
-                     parcel.dead_letter ? "dead letter" : route.type + " message", route.source.database,
-                     route.source.table, parcel.batch.key(message).substr(0, kLongestKey),
-                     message.value_end - message.key_start,
-                     is_size_refusal(code) ? "is too large for" : "was refused by", route.topic,
-                     is_size_refusal(code) ? "" : fmt::format(": {}", rd_kafka_err2str(code)));
-}
-
-std::string Refusals::remedy(const Parcel& parcel, std::size_t index) const {
-  if (!is_size_refusal(code_of(parcel, index))) {
-    return "Check the topic's settings and ACLs, or set ignore_producer_error=true to drop such messages.";
-  }
+delivery::Rejection Refusals::rejection_of(const Parcel& parcel, std::size_t index) const {
+  const auto code = static_cast<rd_kafka_resp_err_t>(parcel.slots[index].refusal);
+  delivery::Rejection rejection{is_size_refusal(code), rd_kafka_err2str(code), exception_name(code),
+                                "Check the topic's settings and ACLs."};
+  if (!rejection.is_too_large) return rejection;
   const Message& message = parcel.batch.messages[index];
   const bool local = parcel.batch.size_with_headers(message) + kFramingBytes > settings_.message_bytes;
-  return fmt::format(
+  rejection.remedy = fmt::format(
       "Raise {}the topic's max.message.bytes (the broker's message.max.bytes), or leave the large column out "
-      "with exclude_columns. To go on without such messages, set dead_letter_topic or "
-      "ignore_producer_error=true.",
+      "with exclude_columns.",
       local ? fmt::format("kafka.max.request.size from {}, and if need be ", settings_.message_bytes) : "");
-}
-
-std::optional<Parcel> Refusals::give_up(const Parcel& parcel, std::size_t index) {
-  if (!parcel.dead_letter) on_given_up_();
-  log::show_trouble("Kafka has refused a message. The log names it and the cause.");
-  if (!dead_letters_ || parcel.dead_letter) {
-    log::warn("{}. It is dropped, as ignore_producer_error asks.", describe(parcel, index));
-    return std::nullopt;
-  }
-  log::warn("{}. A stub goes to the dead-letter topic instead.", describe(parcel, index));
-  const Message& message = parcel.batch.messages[index];
-  Parcel stub;
-  stub.dead_letter = true;
-  stub.accepted = parcel.accepted;
-  format_.encode_dead_letter(*parcel.batch.routes[message.route],
-                             format_.dead_letter_key(parcel.batch, message),
-                             exception_name(code_of(parcel, index)), stub.batch);
-  return stub;
+  return rejection;
 }
 
 }  // namespace rowcast::kafka

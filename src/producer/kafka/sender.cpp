@@ -22,7 +22,8 @@ Sender::Sender(const KafkaConfig& config, const Settings& settings, Format& form
     : settings_(settings),
       outbox_(outbox),
       watch_(settings, outbox, [this] { return waiting_since(); }),
-      refusals_(config, settings, format),
+      refusals_(settings),
+      rejections_(settings.delivery, format, "Kafka"),
       limits_{settings.batch_bytes, settings.transaction_timeout},
       spill_(config.spill_directory),
       transaction_bytes_(std::min<std::size_t>(settings.transaction_timeout / 1s, 60) * kSlowBytesPerSecond) {
@@ -125,25 +126,21 @@ void Sender::idle() {
 
 void Sender::send_front() {
   Parcel& parcel = waiting_.front();
-  if (parcel.slots.empty()) {
-    parcel.slots.assign(parcel.batch.messages.size(), {.parcel = &parcel});
-    parcel.unsettled = parcel.slots.size();
-  }
+  parcel.prepare_slots();
   spill_.restore(parcel);
   if (session_->send(parcel)) {
     sent_.splice(sent_.end(), waiting_, waiting_.begin());
     return;
   }
   const std::size_t refused = parcel.next_slot;
-  if (!refusals_.tolerates(parcel, refused)) {
+  const delivery::Rejection rejection = refusals_.rejection_of(parcel, refused);
+  if (!rejections_.tolerates(parcel, rejection)) {
     session_->drain();
     clear_acknowledged();
-    throw Error("{}. {}", Refusals::describe(parcel, refused), refusals_.remedy(parcel, refused));
+    throw rejections_.failure(parcel, refused, rejection);
   }
-  parcel.slots[refused].state = State::kGivenUp;
-  --parcel.unsettled;
   // Going first, the stub must be acknowledged before the parcel is released.
-  if (auto stub = refusals_.give_up(parcel, refused)) waiting_.push_front(std::move(*stub));
+  if (auto stub = rejections_.give_up(parcel, refused, rejection)) waiting_.push_front(std::move(*stub));
 }
 
 void Sender::commit_front() {
@@ -160,7 +157,7 @@ void Sender::commit_front() {
 void Sender::resize_transactions(std::size_t bytes) {
   const Clock::duration took = Clock::now() - session_->transaction_began();
   if (took > limits_.transaction_timeout / 2) {
-    transaction_bytes_ = std::max(transaction_bytes() / 2, kLargeParcelBytes);
+    transaction_bytes_ = std::max(transaction_bytes() / 2, delivery::kLargeParcelBytes);
   } else if (took < limits_.transaction_timeout / 8) {
     transaction_bytes_ = std::min(std::max(transaction_bytes(), 4 * bytes), kLargestTransactionBytes);
   }

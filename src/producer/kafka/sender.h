@@ -48,6 +48,7 @@ class Sender {
   Outbox& outbox_;
   Watch watch_;
   Refusals refusals_;
+  delivery::RejectionPolicy rejections_;
   Limits limits_;
   std::optional<Ledger> ledger_;  // With exactly_once.
   Spill spill_;
@@ -69,7 +70,7 @@ class Sender {
 
 // The part of the memory for Kafka that the outbox gets.
 inline std::size_t outbox_bytes(const Settings& settings) {
-  return settings.memory_bytes - window_bytes(settings);
+  return settings.delivery.memory_bytes - window_bytes(settings);
 }
 
 }  // namespace rowcast::kafka

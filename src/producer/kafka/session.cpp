@@ -41,7 +41,7 @@ Properties producer_properties(const Settings& settings, const Limits& limits) {
 }  // namespace
 
 std::size_t window_bytes(const Settings& settings) {
-  return std::min(settings.memory_bytes / 4, std::size_t{8} << 20);
+  return std::min(settings.delivery.memory_bytes / 4, std::size_t{8} << 20);
 }
 
 Session::Session(const Settings& settings, Limits& limits, Refusals& refusals, Watch& watch)

@@ -2,8 +2,8 @@
 
 namespace rowcast::kafka {
 
-void Spill::save(Parcel& parcel) {
-  if (parcel.spilled_at || parcel.batch.bytes.size() < kLargeParcelBytes) return;
+void Spill::save(delivery::Parcel& parcel) {
+  if (parcel.spilled_at || parcel.batch.bytes.size() < delivery::kLargeParcelBytes) return;
   if (!file_) file_ = File::temporary(directory_);
   file_->write(parcel.batch.bytes.text());
   parcel.spilled_at = size_;
@@ -11,7 +11,7 @@ void Spill::save(Parcel& parcel) {
   size_ += parcel.spilled_bytes;
 }
 
-void Spill::restore(Parcel& parcel) const {
+void Spill::restore(delivery::Parcel& parcel) const {
   Buffer& bytes = parcel.batch.bytes;
   if (parcel.spilled_at && file_ && bytes.size() < parcel.spilled_bytes)
     file_->append_to(bytes, *parcel.spilled_at + bytes.size(), parcel.spilled_bytes - bytes.size());

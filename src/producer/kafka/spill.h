@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "outbox.h"
+#include "rowcast/delivery/outbox.h"
 #include "rowcast/io/file.h"
 
 namespace rowcast::kafka {
@@ -16,9 +16,9 @@ class Spill {
   explicit Spill(std::string directory) : directory_(std::move(directory)) {}
 
   // Writes a large parcel's bytes, unless they are here already.
-  void save(Parcel& parcel);
+  void save(delivery::Parcel& parcel);
   // Gives a parcel its bytes back, if it lacks them.
-  void restore(Parcel& parcel) const;
+  void restore(delivery::Parcel& parcel) const;
   void clear();
 
  private:

@@ -9,8 +9,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kFirstWarning = 5s;
-constexpr auto kWarningInterval = 60s;
 // A failed handshake may be one broker that is shutting down, so the others get this long to answer.
 constexpr auto kRejectionGrace = 2s;
 constexpr int kFirstVersionWithGoodScram = 0x02060100;
@@ -51,38 +49,21 @@ void Watch::note_error(rd_kafka_resp_err_t code, std::string_view text) {
 }
 
 std::string Watch::last_error() const {
-  if (last_error_.empty() || Clock::now() - last_error_at_ > kWarningInterval) {
+  if (last_error_.empty() || Clock::now() - last_error_at_ > delivery::StallMonitor::kWarningInterval) {
     return remedy(RD_KAFKA_RESP_ERR_NO_ERROR);
   }
   return "The last error was: " + last_error_;
 }
 
 void Watch::check() {
-  if (outbox_.closed()) throw Closing();
-  const Clock::time_point now = Clock::now();
-  if (!contacted_ && rejection_ && now - rejection_->time > kRejectionGrace)
+  if (!contacted_ && rejection_ && Clock::now() - rejection_->time > kRejectionGrace)
     throw Error("{}", rejection_->message);
-  const Clock::duration waited = now - waiting_since_().value_or(now);
-  const std::string& brokers = settings_.connection.at("bootstrap.servers");
-  if (settings_.ack_timeout > 0ms && waited > settings_.ack_timeout) {
-    throw Error("Kafka at {} has not acknowledged within {}={}. {} Without that option, rowcast waits.",
-                brokers, settings_.ack_timeout_option, settings_.ack_timeout.count(), last_error());
-  }
-  if (waited >= kFirstWarning && (!warned_at_ || now - *warned_at_ >= kWarningInterval)) {
-    log::trouble("Waiting for Kafka at {} for {} s; nothing is dropped. {}", brokers, waited / 1s,
-                 last_error());
-    warned_at_ = now;
-  } else if (warned_at_ && waited < 1s) {
-    log::info("Kafka is keeping up again.");
-    warned_at_.reset();
-  }
+  stalls_.check();
 }
 
 void Watch::pause(std::chrono::milliseconds duration) {
-  for (const auto end = Clock::now() + duration; Clock::now() < end;) {
-    outbox_.sleep(std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()));
-    check();
-  }
+  stalls_.pause(duration);
+  check();
 }
 
 }  // namespace rowcast::kafka

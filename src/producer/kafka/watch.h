@@ -1,27 +1,32 @@
 #pragma once
 #include <librdkafka/rdkafka.h>
 
-#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "outbox.h"
 #include "rowcast/broker/kafka_settings.h"
+#include "rowcast/delivery/stall_monitor.h"
 
 namespace rowcast::kafka {
 
-// Unwinds the sender thread when the producer is destroyed.
-class Closing : public std::exception {};
+using delivery::Clock;
+using delivery::Outbox;
+using delivery::Parcel;
+using delivery::Slot;
 
-// Decides how long to go on waiting for Kafka, and tells the operator why nothing moves.
+// Adds what librdkafka reports to the monitoring of stalls: the last error, and a login that will never work.
 class Watch {
  public:
   // `waiting_since` says when the oldest unfinished work began, if there is any.
   Watch(const Settings& settings, Outbox& outbox,
         std::function<std::optional<Clock::time_point>()> waiting_since)
-      : settings_(settings), outbox_(outbox), waiting_since_(std::move(waiting_since)) {}
+      : settings_(settings),
+        outbox_(outbox),
+        stalls_(settings.delivery, outbox,
+                {"Kafka", settings.connection.at("bootstrap.servers"), std::move(waiting_since),
+                 [this] { return last_error(); }}) {}
 
   [[nodiscard]] Outbox& outbox() { return outbox_; }
 
@@ -44,12 +49,11 @@ class Watch {
 
   const Settings& settings_;
   Outbox& outbox_;
-  std::function<std::optional<Clock::time_point>()> waiting_since_;
+  delivery::StallMonitor stalls_;
   bool contacted_ = false;
   std::optional<Rejection> rejection_;
   std::string last_error_;
   Clock::time_point last_error_at_;
-  std::optional<Clock::time_point> warned_at_;
 };
 
 }  // namespace rowcast::kafka

@@ -22,8 +22,10 @@ constexpr std::size_t kMemory = 32 << 20;
 
 Settings translate(Properties given, bool exactly_once = false) {
   given.try_emplace("bootstrap.servers", "127.0.0.1:9092");
-  return translate_settings(
-      {.settings = given, .client_id = "shop", .exactly_once = exactly_once, .memory_bytes = kMemory});
+  return translate_settings({.settings = given,
+                             .client_id = "shop",
+                             .exactly_once = exactly_once,
+                             .delivery = {.memory_bytes = kMemory}});
 }
 
 Properties native(const Properties& given) {
@@ -111,10 +113,10 @@ TEST(KafkaSettings, TakeLimitsUnderEitherName) {
                                    {"max.block.ms", "9223372036854775807"}});
   EXPECT_EQ(java.message_bytes, 2000);
   EXPECT_EQ(java.batch_bytes, 2000);
-  EXPECT_EQ(java.memory_bytes, 1 << 20);
-  EXPECT_EQ(java.ack_timeout.count(), 9000);
+  EXPECT_EQ(java.delivery.memory_bytes, 1 << 20);
+  EXPECT_EQ(java.delivery.ack_timeout.count(), 9000);
   EXPECT_EQ(translate({{"message.max.bytes", "3000"}}).message_bytes, 3000);
-  EXPECT_EQ(translate({{"buffer.memory", "9999999999"}}).memory_bytes, kMemory);
+  EXPECT_EQ(translate({{"buffer.memory", "9999999999"}}).delivery.memory_bytes, kMemory);
   EXPECT_EQ(translate({{"batch.size", "0"}}).batch_bytes, 1);
 }
 

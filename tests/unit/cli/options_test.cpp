@@ -491,8 +491,8 @@ TEST_F(OptionsTest, ConfiguresKafkaAndItsRouting) {
       {"--producer=kafka", "--kafka.bootstrap.servers=k:1", "--memory_limit=8M", "--dead_letter_topic=d",
        "--kafka_key_format=array", "--kafka_partition_hash=murmur3", "--encrypt=all", "--secret_key=k"}));
   EXPECT_THAT(kafka.settings, ElementsAre(Pair("bootstrap.servers", "k:1")));
-  EXPECT_EQ(kafka.memory_bytes, 4U << 20);
-  EXPECT_TRUE(kafka.dead_letters);
+  EXPECT_EQ(kafka.delivery.memory_bytes, 4U << 20);
+  EXPECT_TRUE(kafka.delivery.dead_letters);
   EXPECT_TRUE(output_.routing.enabled);
   EXPECT_EQ(output_.routing.key_format, KeyFormat::kArray);
   EXPECT_EQ(output_.routing.partition_hash, PartitionHash::kMurmur3);

@@ -12,7 +12,7 @@
 
 #include "rowcast/format/message_batch.h"
 
-namespace rowcast::kafka {
+namespace rowcast::delivery {
 
 using Clock = std::chrono::steady_clock;
 
@@ -24,7 +24,7 @@ struct Slot {
 
   Parcel* parcel = nullptr;
   std::int32_t partition = -1;
-  std::int16_t refusal = 0;  // The error code, once it is certain that Kafka will not take the message.
+  std::int16_t refusal = 0;  // The error code, for a sender that learns of a rejection before it acts on it.
   State state = State::kUnsent;
 };
 
@@ -32,7 +32,7 @@ struct Slot {
 // that a large buffer does not sit in the queue nearly empty.
 inline constexpr std::size_t kLargeParcelBytes = std::size_t{128} << 10;
 
-// A batch of messages, kept until it is safe in Kafka, or the checkpoint that ends a transaction.
+// A batch of messages, kept until the broker has it for good, or the checkpoint that ends a transaction.
 struct Parcel {
   MessageBatch batch;
   std::optional<std::string> checkpoint;
@@ -46,8 +46,16 @@ struct Parcel {
   std::size_t next_slot = 0;
   std::size_t unsettled = 0;
   bool dead_letter = false;
+  Parcel* stands_in_for = nullptr;          // The parcel that waits for this dead letter.
   std::optional<std::uint64_t> spilled_at;  // Where the spill file has its bytes.
   std::size_t spilled_bytes = 0;
+
+  // Gives each message a slot, before the first is sent. The parcel must not move afterwards.
+  void prepare_slots() {
+    if (!slots.empty()) return;
+    slots.assign(batch.messages.size(), {.parcel = this});
+    unsettled = slots.size();
+  }
 };
 
 // The memory that a parcel of these messages holds until it is released, whether or not it is spilled.
@@ -77,9 +85,9 @@ class Outbox {
   // Frees the first parcel of the list.
   void release_front(std::list<Parcel>& parcels);
   void fail(std::exception_ptr failure);
-  // Returns at the next ring() or push, or at once if there has been one since the last return.
+  // Returns at the next wake() or push, or at once if there has been one since the last return.
   void sleep(std::chrono::milliseconds longest);
-  void ring();
+  void wake();
   [[nodiscard]] bool closed();
   // When the oldest parcel that has not been taken came in.
   [[nodiscard]] std::optional<Clock::time_point> oldest_untaken();
@@ -93,7 +101,7 @@ class Outbox {
   std::uint64_t last_ticket_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable bell_;
+  std::condition_variable woken_;
   std::condition_variable released_;
   std::list<Parcel> parcels_;
   std::vector<Buffer> spares_;
@@ -101,8 +109,8 @@ class Outbox {
   std::uint64_t released_ticket_ = 0;
   std::uint64_t set_aside_ticket_ = 0;
   std::exception_ptr failure_;
-  bool rung_ = false;
+  bool is_woken_ = false;
   bool closed_ = false;
 };
 
-}  // namespace rowcast::kafka
+}  // namespace rowcast::delivery

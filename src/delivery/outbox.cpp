@@ -1,9 +1,9 @@
-#include "outbox.h"
+#include "rowcast/delivery/outbox.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace rowcast::kafka {
+namespace rowcast::delivery {
 namespace {
 
 // A full batch, and the message that filled it.
@@ -74,7 +74,7 @@ void Outbox::push(std::list<Parcel>& parcel) {
     weight_ += parcel.front().weight + parcel.front().buffer_weight;
     parcels_.splice(parcels_.end(), parcel);
   }
-  ring();
+  wake();
 }
 
 void Outbox::await_release(std::uint64_t ticket) {
@@ -93,7 +93,7 @@ void Outbox::close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
   }
-  ring();
+  wake();
 }
 
 void Outbox::take(std::list<Parcel>& into) {
@@ -135,16 +135,16 @@ void Outbox::fail(std::exception_ptr failure) {
 
 void Outbox::sleep(std::chrono::milliseconds longest) {
   std::unique_lock lock(mutex_);
-  bell_.wait_for(lock, longest, [&] { return rung_; });
-  rung_ = false;
+  woken_.wait_for(lock, longest, [&] { return is_woken_; });
+  is_woken_ = false;
 }
 
-void Outbox::ring() {
+void Outbox::wake() {
   {
     const std::lock_guard lock(mutex_);
-    rung_ = true;
+    is_woken_ = true;
   }
-  bell_.notify_one();
+  woken_.notify_one();
 }
 
 bool Outbox::closed() {
@@ -158,4 +158,4 @@ std::optional<Clock::time_point> Outbox::oldest_untaken() {
   return parcels_.front().accepted;
 }
 
-}  // namespace rowcast::kafka
+}  // namespace rowcast::delivery

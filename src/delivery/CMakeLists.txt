@@ -1,0 +1,1 @@
+rowcast_module(delivery PUBLIC rowcast_format)
