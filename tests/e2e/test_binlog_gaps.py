@@ -13,13 +13,24 @@ def check(daemon, *flags, status=0):
     return subcommand(daemon, "check", *login, *flags, status=status, login=False).stdout
 
 
+@pytest.fixture
+def busy_source(flavor):
+    """It is not shared, since MariaDB's GTIDs tell a stopped replica from a promoted one."""
+    with Server(flavor) as server:
+        if flavor == "mariadb":
+            server.sql("SET gtid_seq_no = 1000; CREATE DATABASE earlier")
+        yield server
+
+
 @pytest.mark.flavors("8.4", "5.7", "mariadb")
-def test_a_replica_that_does_not_log_its_updates_is_refused(program, flavor, server, tmp_path):
+def test_a_replica_that_does_not_log_its_updates_is_refused(program, flavor, busy_source, tmp_path):
+    server = busy_source
     source, replica = ("REPLICATION SOURCE", "REPLICA") if flavor == "8.4" else ("MASTER", "SLAVE")
     word = source.split()[-1]
     file, offset = server.position().split(":")
     link = f"CHANGE {source} TO {word}_HOST = '127.0.0.1', {word}_PORT = {server.port}, {word}_USER = 'cdc',"
     link += f"{word}_PASSWORD = 'cdc', {word}_LOG_FILE = '{file}', {word}_LOG_POS = {offset}"
+    link += ", GET_SOURCE_PUBLIC_KEY = 1" if flavor == "8.4" else ""
     setting = f"log_{replica.lower()}_updates=ON"
     with Server(flavor, ["--log-slave-updates=OFF"]) as writable, Daemon(program, writable, tmp_path) as daemon:
         add_minimal_account(writable)
