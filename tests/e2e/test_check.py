@@ -59,7 +59,7 @@ def test_its_fixes_make_a_bad_server_stream(program, flavor, tmp_path):
         assert subjects >= {"row image", "tls", "gtid", "tables"} | (set() if flavor == "5.7" else {"retention"})
         # MySQL 9 logs cascades, and MariaDB shows no foreign keys to an account that only reads.
         assert ("foreign keys" in subjects) == (flavor != "9" and not server.mariadb)
-        assert "foreign keys" in {each["subject"] for each in check(daemon)}
+        assert ("foreign keys" in {each["subject"] for each in check(daemon)}) == (flavor != "9")
         assert [each["finding"].split(" has")[0] for each in found if each["subject"] == "tables"] == [
             "`test`.`key less`"
         ]
