@@ -45,8 +45,17 @@ bool mentions_any(std::string_view message, std::initializer_list<std::string_vi
       phrases, [&](std::string_view phrase) { return message.find(phrase) != std::string_view::npos; });
 }
 
+bool is_verdict_on_certificate(std::string_view message) {
+  for (long verdict = X509_V_ERR_UNSPECIFIED; verdict <= X509_V_ERR_EC_KEY_EXPLICIT_PARAMS; ++verdict) {
+    if (message.ends_with(X509_verify_cert_error_string(verdict))) return true;
+  }
+  return false;
+}
+
 // A link that breaks during the handshake has the same code as a refusal, so only the text tells them apart.
 void fail_if_tls_is_refused(const Endpoint& endpoint, std::string_view message) {
+  // For a broken link the connector reports what OpenSSL thought of the certificate, even if nobody asked.
+  if (endpoint.tls_mode() < SslMode::kVerifyCa && is_verdict_on_certificate(message)) return;
   if (mentions_any(message, {"certificate", "No such file", "Permission denied", "key values", "PEM"})) {
     throw Error(
         "TLS with {} failed: {}. Check that ssl_ca is the certificate of the server's authority, that "

@@ -158,3 +158,15 @@ def test_failover_needs_gtids_and_a_server_that_has_what_was_delivered(program, 
         daemon.server = replica
         daemon.catch_up()
         assert ids(daemon) == [1, 2, 3]
+
+
+@pytest.mark.flavors("8.4")
+def test_a_link_that_breaks_in_the_handshake_is_no_refusal(program, server, tmp_path):
+    findings = set()
+    for count in range(100, 4000, 100):
+        with Proxy(server.port) as link:
+            link.cut_after(count)
+            command = [program, "check", "--host=127.0.0.1", f"--port={link.port}", "--user=cdc", "--password=cdc"]
+            findings.add(subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60).stdout)
+    assert any("self-signed certificate" in each for each in findings)
+    assert not any("Check that ssl_ca" in each for each in findings)
