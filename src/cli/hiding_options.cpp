@@ -20,9 +20,13 @@ std::string letters_of(std::string_view name) {
   return letters.substr(0, letters.find("withsalt"));
 }
 
+// Debezium's hashes have their salt in the name, and it is a secret.
+std::string_view without_salt(std::string_view name) {
+  return name.substr(0, to_ascii_lower(name).find("salt"));
+}
+
 std::string shown_name(const Setting& setting) {
-  const std::string& name = setting.option.name;
-  return fmt::format("{} ({})", name.substr(0, to_ascii_lower(name).find("salt")), setting.origin);
+  return fmt::format("{} ({})", without_salt(setting.option.name), setting.origin);
 }
 
 // By the words that Maxwell, Debezium and Kafka Connect use for it.
@@ -108,7 +112,7 @@ void refuse_beside_sink_settings(std::string_view key, std::string_view path) {
   if (!sounds_like_hiding(key) && !is_misspelt_hiding_option(key)) return;
   throw Error(
       "{} has a map named configs, and only that is read, so {} would hide nothing. Move it into that map.",
-      path, key.substr(0, to_ascii_lower(key).find("salt")));
+      path, without_salt(key));
 }
 
 void refuse_unused_hiding(const Options& options,

@@ -35,13 +35,13 @@ void shorten_unknown_name(FoundOption& option) {
   if (option.spec == nullptr && end != std::string::npos) option.name.replace(end, std::string::npos, "...");
 }
 
+bool is_valid_utf8(std::string_view text) { return Charset::utf8mb4().to_utf8(text) == text; }
+
 // A rule with a name in another character set would match nothing, and so hide nothing.
 void require_utf8_value(const Setting& setting) {
   const std::string& name = setting.option.name;
   // A password goes to its server byte for byte.
-  if (name.find("password") != std::string::npos ||
-      Charset::utf8mb4().to_utf8(setting.value) == setting.value)
-    return;
+  if (name.find("password") != std::string::npos || is_valid_utf8(setting.value)) return;
   throw Error("{} ({}) is not UTF-8; it may be ISO 8859-1. Save or give it as UTF-8.", name, setting.origin);
 }
 
@@ -107,7 +107,7 @@ Settings read_json_variable(const std::string& variable) {
         "env_config must name a variable that is set{}. Set that variable to a JSON object of options.",
         is_name ? ", and " + variable + " is not" : "");
   }
-  if (Charset::utf8mb4().to_utf8(text) != text)
+  if (!is_valid_utf8(text))
     throw Error("The env_config variable {} is not UTF-8; it may be ISO 8859-1. Give it as UTF-8.", variable);
   const auto object = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!object.is_object()) {

@@ -6,7 +6,7 @@ import json
 import logging
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from rig.daemon import Daemon
 from rig.server import Server
-from rig.support import ROOT, Failure, free_port, wait_for
+from rig.support import ROOT, Failure, free_port, paused_by, wait_for
 
 PATIENCE = 60
 
@@ -73,13 +73,8 @@ class Broker:
         """Kills it if it is running, and starts it on the same data."""
         self._script("restart")
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._script("pause")
-        try:
-            yield
-        finally:
-            self._script("resume")
+    def paused(self) -> AbstractContextManager[None]:
+        return paused_by(self._script)
 
     def run(self, tool: str, *arguments: str) -> str:
         """The output of one of Kafka's own Java tools."""

@@ -13,12 +13,12 @@ import sys
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rig.support import ROOT, Failure, free_port
+from rig.support import ROOT, Failure, free_port, paused_by
 
 
 @cache
@@ -66,13 +66,8 @@ class PulsarBroker:
         """By kill -9."""
         self._script("restart")
 
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._script("pause")
-        try:
-            yield
-        finally:
-            self._script("resume")
+    def paused(self) -> AbstractContextManager[None]:
+        return paused_by(self._script)
 
     def client(self) -> closing[Any]:
         return closing(self.library.Client(self.url, logger=self.library.ConsoleLogger(self.library.LoggerLevel.Error)))

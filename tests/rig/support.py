@@ -3,7 +3,8 @@
 import random
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,3 +39,12 @@ def wait_for(condition: Callable[[], object], seconds: float = 40) -> bool:
             return False
         time.sleep(0.01)
     return True
+
+
+@contextmanager
+def paused_by(script: Callable[[str], object]) -> Iterator[None]:
+    script("pause")
+    try:
+        yield
+    finally:
+        script("resume")
