@@ -24,7 +24,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # A module links only those listed before it.
-foreach(module base binlog charset schema row format script io mysql state broker input delivery producer sql replicator monitor apply check cli pulsar_plugin)
+foreach(module
+    base binlog charset schema row io mysql state
+    transform formats script input delivery
+    destinations/file destinations/none destinations/kafka destinations/pulsar destinations/sql
+    replicator monitor apply check cli destinations/pulsar/plugin)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Packages.cmake)

@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/sql/dialect.h"
+#include "rowcast/destinations/sql/dialect.h"
 
 namespace rowcast {
 

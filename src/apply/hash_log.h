@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/sql/book.h"
+#include "rowcast/destinations/sql/book.h"
 
 namespace rowcast {
 

@@ -1,7 +1,7 @@
 #pragma once
 #include <set>
 
-#include "rowcast/sql/copy.h"
+#include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast {
 

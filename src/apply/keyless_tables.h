@@ -6,8 +6,8 @@
 #include "hash_log.h"
 #include "keyless_rows.h"
 #include "row_census.h"
+#include "rowcast/destinations/sql/copy.h"
 #include "rowcast/input/parser.h"
-#include "rowcast/sql/copy.h"
 
 namespace rowcast {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/sql/copy.h"
+#include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast {
 

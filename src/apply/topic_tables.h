@@ -1,6 +1,6 @@
 #pragma once
+#include "rowcast/destinations/sql/book.h"
 #include "rowcast/input/parser.h"
-#include "rowcast/sql/book.h"
 
 namespace rowcast {
 

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "rowcast/base/text.h"
-#include "rowcast/broker/kafka_settings.h"
 #include "rowcast/check/checks.h"
+#include "rowcast/destinations/kafka/kafka_settings.h"
 
 namespace rowcast::check {
 namespace {

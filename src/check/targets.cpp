@@ -2,7 +2,7 @@
 
 #include "paths.h"
 #include "rowcast/check/checks.h"
-#include "rowcast/sql/book.h"
+#include "rowcast/destinations/sql/book.h"
 
 namespace rowcast::check {
 

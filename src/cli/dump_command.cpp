@@ -1,7 +1,7 @@
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/settings.h"
+#include "rowcast/destinations/file/file_producer.h"
 #include "rowcast/io/file.h"
-#include "rowcast/producer/lines.h"
 #include "rowcast/replicator/dump.h"
 #include "wiring.h"
 

@@ -2,8 +2,8 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/cli/settings.h"
-#include "rowcast/format/formats.h"
-#include "rowcast/format/naming.h"
+#include "rowcast/formats/formats.h"
+#include "rowcast/formats/naming.h"
 #include "rowcast/script/javascript.h"
 #include "wiring.h"
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "rowcast/cli/settings.h"
+#include "rowcast/destinations/file/file_producer.h"
+#include "rowcast/destinations/none/discard.h"
+#include "rowcast/destinations/pulsar/pulsar_producer.h"
 #include "rowcast/io/file.h"
-#include "rowcast/producer/discard.h"
-#include "rowcast/producer/lines.h"
-#include "rowcast/producer/pulsar.h"
 #include "wiring.h"
 
 namespace rowcast {

@@ -2,7 +2,7 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/cli/commands.h"
-#include "rowcast/format/naming.h"
+#include "rowcast/formats/naming.h"
 #include "rowcast/input/change_filter.h"
 #include "rowcast/input/printer.h"
 #include "rowcast/io/file.h"

@@ -5,8 +5,8 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/cli/settings.h"
-#include "rowcast/format/keyed_hash.h"
-#include "rowcast/format/naming.h"
+#include "rowcast/formats/keyed_hash.h"
+#include "rowcast/formats/naming.h"
 #include "wiring.h"
 
 namespace rowcast {

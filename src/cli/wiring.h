@@ -4,13 +4,13 @@
 
 #include "rowcast/binlog/range.h"
 #include "rowcast/cli/options.h"
-#include "rowcast/format/format.h"
+#include "rowcast/delivery/producer.h"
+#include "rowcast/destinations/sql/sql_producer.h"
+#include "rowcast/formats/format.h"
 #include "rowcast/input/input.h"
 #include "rowcast/monitor/monitor.h"
 #include "rowcast/mysql/source.h"
-#include "rowcast/producer/producer.h"
 #include "rowcast/replicator/pipeline_config.h"
-#include "rowcast/sql/sql_producer.h"
 #include "rowcast/state/state_store.h"
 
 // The parts that more than one subcommand builds from its options.

@@ -1,1 +1,1 @@
-rowcast_module(delivery PUBLIC rowcast_format)
+rowcast_module(delivery PUBLIC rowcast_formats rowcast_io)

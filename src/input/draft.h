@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/format/json_syntax.h"
+#include "rowcast/formats/json_syntax.h"
 #include "rowcast/input/parser.h"
 
 namespace rowcast::input {

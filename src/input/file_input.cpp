@@ -10,9 +10,9 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/read_ahead.h"
 #include "rowcast/base/text.h"
-#include "rowcast/format/json_syntax.h"
+#include "rowcast/formats/json_syntax.h"
+#include "rowcast/input/sources.h"
 #include "rowcast/io/file.h"
-#include "sources.h"
 
 namespace rowcast {
 namespace {

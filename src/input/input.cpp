@@ -4,7 +4,7 @@
 
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
-#include "sources.h"
+#include "rowcast/input/sources.h"
 
 namespace rowcast {
 

@@ -1,1 +1,1 @@
-rowcast_module(replicator PUBLIC rowcast_mysql rowcast_state rowcast_producer)
+rowcast_module(replicator PUBLIC rowcast_mysql rowcast_state rowcast_delivery)

@@ -46,7 +46,7 @@ void dump_table(Source& source, const TableName& name, const std::string& where,
   try {
     const ReadableTable table = reader.open(name, where, nullptr);
     producer.resume({});
-    ChunkWriter writer(table.plan, config.filter, producer, std::nullopt);
+    ChunkWriter writer(table.plan, config.filter, config.transforms, producer, std::nullopt);
     copy_rows(reader, table, Pace(rows_per_second), writer, producer);
   } catch (const QueryError& refusal) {
     throw Error("Cannot read {}: {}.", name.quoted(), refusal.what());

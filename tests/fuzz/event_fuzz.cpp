@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "rowcast/base/log.h"
-#include "rowcast/producer/discard.h"
+#include "rowcast/destinations/none/discard.h"
 #include "rowcast/replicator/dump.h"
 
 // A whole binlog file through `rowcast dump`. The seeds have no checksums, so that damage gets past them.

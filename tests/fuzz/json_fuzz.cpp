@@ -2,7 +2,7 @@
 
 #include "rowcast/base/byte_reader.h"
 #include "rowcast/base/error.h"
-#include "rowcast/format/json_syntax.h"
+#include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/binary_json.h"
 
 // The input is a document's size in one byte, the document, then a partial update's diffs.

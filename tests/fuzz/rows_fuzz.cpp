@@ -2,8 +2,8 @@
 
 #include "rowcast/base/byte_reader.h"
 #include "rowcast/base/error.h"
-#include "rowcast/format/format.h"
-#include "rowcast/format/json_syntax.h"
+#include "rowcast/formats/format.h"
+#include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/row_cursor.h"
 
 namespace rowcast {
@@ -59,7 +59,7 @@ void run(ByteReader input) {
   config.routing = {.enabled = (options & kRouted) != 0, .partition_by = PartitionBy::kPrimaryKey};
   const auto format = make_maxwell_format(config);
   const auto plan = compile_plan(map, table);
-  const auto encoder = format->compile(plan);
+  const auto encoder = format->compile(Transforms().project(plan));
 
   Buffer inflated;
   const Envelope envelope;

@@ -1,9 +1,9 @@
 #pragma once
 #include <atomic>
 
+#include "rowcast/destinations/sql/sql_producer.h"
 #include "rowcast/input/input.h"
 #include "rowcast/row/filter.h"
-#include "rowcast/sql/sql_producer.h"
 
 namespace rowcast {
 

@@ -1,9 +1,9 @@
 #pragma once
 #include <chrono>
 
+#include "rowcast/destinations/sql/copy.h"
 #include "rowcast/mysql/source.h"
 #include "rowcast/row/filter.h"
-#include "rowcast/sql/copy.h"
 
 namespace rowcast {
 

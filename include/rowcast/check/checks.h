@@ -1,12 +1,12 @@
 #pragma once
 #include <span>
 
-#include "rowcast/broker/pulsar_client.h"
 #include "rowcast/check/findings.h"
+#include "rowcast/destinations/kafka/kafka_producer.h"
+#include "rowcast/destinations/pulsar/pulsar_client.h"
+#include "rowcast/destinations/sql/url.h"
 #include "rowcast/mysql/source.h"
-#include "rowcast/producer/kafka.h"
 #include "rowcast/row/filter.h"
-#include "rowcast/sql/url.h"
 #include "rowcast/state/state_store.h"
 
 // The tests of `rowcast check`. None publishes a row or moves a position. Each may throw what stops it.

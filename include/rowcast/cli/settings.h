@@ -2,9 +2,9 @@
 #include <vector>
 
 #include "rowcast/cli/options.h"
-#include "rowcast/format/output_config.h"
+#include "rowcast/destinations/kafka/kafka_producer.h"
+#include "rowcast/formats/output_config.h"
 #include "rowcast/mysql/connection.h"
-#include "rowcast/producer/kafka.h"
 
 // The options as each module takes them. Each function throws Error for options that do not fit
 // together, and may log warnings, so call it once.

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/format/message_batch.h"
+#include "rowcast/formats/message_batch.h"
 
 namespace rowcast::delivery {
 

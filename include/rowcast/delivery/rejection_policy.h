@@ -5,7 +5,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/delivery/delivery_config.h"
 #include "rowcast/delivery/outbox.h"
-#include "rowcast/format/format.h"
+#include "rowcast/formats/format.h"
 
 namespace rowcast::delivery {
 

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "rowcast/base/bounded_queue.h"
-#include "rowcast/broker/pulsar_client.h"
+#include "rowcast/destinations/pulsar/pulsar_client.h"
 
 namespace rowcast {
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "rowcast/binlog/range.h"
+#include "rowcast/delivery/producer.h"
 #include "rowcast/mysql/source.h"
-#include "rowcast/producer/producer.h"
 #include "rowcast/replicator/pipeline_config.h"
 
 // One pass over a range of the binlog, with no state. On a failure, the changes before it have been

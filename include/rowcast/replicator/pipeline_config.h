@@ -5,6 +5,7 @@
 
 #include "rowcast/row/filter.h"
 #include "rowcast/schema/schema_file.h"
+#include "rowcast/transform/projection.h"
 
 namespace rowcast {
 
@@ -15,6 +16,7 @@ enum class DdlAudience { kNone, kMaxwell, kDebezium, kCopy };
 struct PipelineConfig {
   Filter filter;
   std::string filter_text;
+  Transforms transforms;
   DdlAudience output_ddl = DdlAudience::kNone;
   bool output_truncate = false;                                   // And changes of whole partitions.
   std::string_view no_truncate_option = "output_truncate=false";  // For the warning, where that is off.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "rowcast/delivery/producer.h"
 #include "rowcast/mysql/source.h"
-#include "rowcast/producer/producer.h"
 #include "rowcast/replicator/pipeline_config.h"
 #include "rowcast/replicator/vitals.h"
 #include "rowcast/state/state_store.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "rowcast/format/script.h"
+#include "rowcast/formats/script.h"
 
 namespace rowcast {
 

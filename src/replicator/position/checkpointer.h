@@ -3,7 +3,7 @@
 #include <future>
 #include <vector>
 
-#include "rowcast/producer/producer.h"
+#include "rowcast/delivery/producer.h"
 #include "rowcast/replicator/vitals.h"
 #include "rowcast/state/state_store.h"
 

@@ -2,12 +2,12 @@
 
 namespace rowcast {
 
-ChunkWriter::ChunkWriter(std::shared_ptr<const Plan> plan, const Filter& filter, Producer& producer,
-                         std::optional<std::string> comment, bool has_condition)
+ChunkWriter::ChunkWriter(std::shared_ptr<const Plan> plan, const Filter& filter, const Transforms& transforms,
+                         Producer& producer, std::optional<std::string> comment, bool has_condition)
     : plan_(std::move(plan)),
       producer_(producer),
       filter_(filter.compile(*plan_)),
-      sink_(producer.open_table(plan_)),
+      sink_(producer.open_table(transforms.project(plan_))),
       comment_(std::move(comment)),
       has_condition_(has_condition) {}
 

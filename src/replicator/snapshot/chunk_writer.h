@@ -1,6 +1,6 @@
 #pragma once
+#include "rowcast/delivery/producer.h"
 #include "rowcast/mysql/table_reader.h"
-#include "rowcast/producer/producer.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/row/row_cursor.h"
 
@@ -20,8 +20,8 @@ class ChunkWriter {
   };
 
   // The filter's column rules hold. Its table rules do not: the table has been asked for.
-  ChunkWriter(std::shared_ptr<const Plan> plan, const Filter& filter, Producer& producer,
-              std::optional<std::string> comment, bool has_condition = false);
+  ChunkWriter(std::shared_ptr<const Plan> plan, const Filter& filter, const Transforms& transforms,
+              Producer& producer, std::optional<std::string> comment, bool has_condition = false);
 
   // Dates the messages that follow, and numbers them from `first_seqno` on.
   void stamp(const Coordinates& at, std::uint64_t schema_id, std::uint64_t first_seqno);

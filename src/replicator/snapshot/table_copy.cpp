@@ -140,14 +140,15 @@ bool TableCopy::take_failure(const std::exception_ptr& failure) {
     return true;
   }
   writer_.emplace(plan_for_packing(std::make_shared<const Table>(Table{.name = job_.table}), false),
-                  host_.config.filter, host_.producer, job_.comment);
+                  host_.config.filter, host_.config.transforms, host_.producer, job_.comment);
   begin_messages();
   return complete();
 }
 
 void TableCopy::take_table(ReadableTable table) {
   table_ = std::move(table);
-  writer_.emplace(table_.plan, host_.config.filter, host_.producer, job_.comment, !job_.where.empty());
+  writer_.emplace(table_.plan, host_.config.filter, host_.config.transforms, host_.producer, job_.comment,
+                  !job_.where.empty());
   if (table_.key.empty()) {
     log::warn(
         "{} has no primary key and no unique key on NOT NULL columns. It is read in one SELECT, a row that "

@@ -27,7 +27,7 @@ Pipeline::Pipeline(const Setup& setup)
       spool_config_{config_.spill_directory, config_.spool_bytes()},
       reader_(setup.start.position, true),
       schema_(history_, config_.filter, {setup.source, config_.given_schema, setup.dumps.has_value()}),
-      tables_(schema_, config_.filter, setup.producer),
+      tables_(schema_, config_.filter, config_.transforms, setup.producer),
       rows_(tables_, spool_config_, config_.output_row_query),
       statements_(config_, schema_, setup.source, setup.watcher),
       xa_(setup.start, config_.prepared_xa_bytes()),

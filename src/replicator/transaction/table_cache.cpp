@@ -81,7 +81,8 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
   if (compiled == nullptr || schema_.schema().find(compiled->name).get() != compiled) {
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
-    entry.target = std::make_shared<Target>(Target{plan, filter_.compile(*plan), producer_.open_table(plan)});
+    entry.target = std::make_shared<Target>(
+        Target{plan, filter_.compile(*plan), producer_.open_table(transforms_.project(plan))});
     if (may_omit_generated_columns(server))
       entry.target->omissible_columns = published_generated_columns(*plan->table, filter_);
     entry.has_unconfirmed_labels = plan->table->has_unconfirmed_labels();

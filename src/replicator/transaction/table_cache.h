@@ -22,8 +22,8 @@ class TableCache {
     std::uint64_t generation = 0;  // Of the schema when `target` was last found good.
   };
 
-  TableCache(SchemaTracker& schema, const Filter& filter, Producer& producer)
-      : schema_(schema), filter_(filter), producer_(producer) {}
+  TableCache(SchemaTracker& schema, const Filter& filter, const Transforms& transforms, Producer& producer)
+      : schema_(schema), filter_(filter), transforms_(transforms), producer_(producer) {}
 
   // The entry holds until trim().
   Entry& find(const TableMapHead& head, Bytes body);
@@ -49,6 +49,7 @@ class TableCache {
 
   SchemaTracker& schema_;
   const Filter& filter_;
+  const Transforms& transforms_;
   Producer& producer_;
   std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
   std::size_t trim_above_ = kSpareEntries;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "rowcast/base/counters.h"
-#include "rowcast/producer/producer.h"
+#include "rowcast/delivery/producer.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/row/row_cursor.h"
 #include "spool.h"

@@ -27,7 +27,9 @@ void add_message(std::string_view topic, std::string_view text, MessageBatch& ba
 
 class StubFormat final : public Format {
  public:
-  std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Plan> /*plan*/) override { return nullptr; }
+  std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> /*projection*/) override {
+    return nullptr;
+  }
   void encode_ddl(const DdlChange& /*change*/, std::string_view /*sql*/, const Envelope& /*envelope*/,
                   MessageBatch& /*out*/) override {}
   void encode_truncate(const Table& /*table*/, const Envelope& /*envelope*/, MessageBatch& /*out*/) override {

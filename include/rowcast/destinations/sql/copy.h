@@ -1,0 +1,109 @@
+#pragma once
+#include <functional>
+
+#include "rowcast/destinations/sql/book.h"
+#include "rowcast/schema/statement.h"
+
+namespace rowcast::sql {
+
+struct CopyConfig {
+  Url url;
+  std::string client_id;
+  bool follows_ddl = true;
+  bool drops_tables = false;
+  bool is_bystander = false;  // It keeps no position, and leaves the schema changes of those that do alone.
+  // Whether a table can be read from the source again.
+  bool has_source = true;
+  std::size_t batch_bytes = std::size_t{4} << 20;
+  std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
+  std::function<bool(const TableName&, std::string_view)> excludes_column =
+      [](const TableName&, std::string_view) { return false; };
+  // A key cannot do without an excluded column. It holds this hash of its text, unless `has_clear_keys`.
+  // Empty if there is no secret.
+  std::function<std::string(std::string_view)> hash_key;
+  bool has_clear_keys = false;
+};
+
+// Where one of the source's columns goes in a table of the target.
+struct CopiedColumn {
+  enum class Form { kAsItIs, kHashed, kExcluded, kMissing };
+
+  Form form;
+  const Column* target = nullptr;  // For the first two.
+};
+CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
+                           const Column& column, const Table& target);
+// As Dialect::stored, for a column whose form is kHashed.
+Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch);
+
+// The daemon's versions are multiples of this, which leaves room between two changes for those of a repair.
+constexpr std::uint64_t kVersionStep = 1024;
+// Of the changes in a table without transactions. Zero if it is empty.
+std::uint64_t highest_version(Dialect& dialect, const TableName& place);
+
+// Writes the rows of one plan. Each change has a `version` above that of all before it.
+class TableWriter {
+ public:
+  enum class Mode {
+    kMirror,       // The copy ends up with the row, whatever it had.
+    kPlainInsert,  // These two are as in SQL, and take the row of an insert.
+    kPlainUpdate,
+  };
+
+  virtual ~TableWriter() = default;
+  virtual void write(const RowMap& row, std::uint64_t version, Mode mode) = 0;
+  // What that version becomes in the table, which may hold higher ones from elsewhere.
+  [[nodiscard]] virtual std::uint64_t stored_version(std::uint64_t version) = 0;
+};
+
+// How flat records are written, in place of what the target's own key implies.
+struct WriteRules {
+  std::vector<std::string> key;
+  std::vector<std::string> assigned;  // By updates. Empty for all outside the key.
+};
+
+// A SQL database that follows changes. Nothing shows there until commit(). After any failure, discard it.
+class Copy {
+ public:
+  explicit Copy(CopyConfig config);
+  ~Copy();
+
+  [[nodiscard]] Session& session() { return session_; }
+  [[nodiscard]] Book& book() { return book_; }
+  // Says that a change has the same version in each run that gives this name.
+  void continue_series(std::string name);
+  // Null if the target has no table for it. It holds until the next change of a definition.
+  [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
+
+  // Makes the table or adds its columns. With `guessed`, it leaves room for other values.
+  std::shared_ptr<const TargetTable> prepare(const Table& source, bool guessed = false);
+  // It prepares the table at its first row.
+  [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<const Plan> plan, WriteRules rules = {},
+                                                  bool guessed = false);
+  void truncate(const TableName& source);
+  // Before a table's snapshot. A table without a key cannot tell those rows from its own: true if it was
+  // emptied.
+  bool start_snapshot(const Table& source, bool is_whole);
+  // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
+  void follow(const DdlChange& change, std::string_view sql, const std::string& id);
+  // The tables whose rows have to be read from the source again.
+  void wish(const TableName& source);
+  [[nodiscard]] std::vector<TableName> take_wishes();
+
+  [[nodiscard]] std::uint64_t uncommitted_rows() const;
+  // Starts what is gathered on its way.
+  void send();
+  // Drops what is gathered, before a rollback to a savepoint.
+  void discard();
+  std::shared_future<void> commit(std::vector<Statement> claims);
+
+ private:
+  struct Parts;
+
+  CopyConfig config_;
+  Session session_;
+  Book book_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace rowcast::sql

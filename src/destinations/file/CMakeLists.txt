@@ -1,0 +1,1 @@
+rowcast_module(file PUBLIC rowcast_delivery)

@@ -1,0 +1,1 @@
+rowcast_module(none PUBLIC rowcast_delivery)

@@ -1,0 +1,1 @@
+rowcast_module(sql PUBLIC rowcast_delivery rowcast_mysql PRIVATE PkgConfig::libpq PkgConfig::httplib SQLite::SQLite3 nlohmann_json::nlohmann_json)

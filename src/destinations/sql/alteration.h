@@ -1,0 +1,25 @@
+#pragma once
+#include "rowcast/destinations/sql/copy.h"
+
+namespace rowcast::sql {
+
+// One statement of DDL, with the table whose definition shows whether it has run. One that changes no
+// definition may run twice.
+struct Step {
+  std::string text;
+  TableName place;
+  std::vector<std::string> before;  // These may run twice, and may be empty.
+  std::string after;
+};
+
+struct Alteration {
+  std::vector<Step> steps;
+  bool needs_rows = false;  // The source's rows have changed in a way that only reading them can tell.
+  std::string hashing;      // Of the key afterwards.
+};
+
+// What brings `target`, which mirrors `change.before`, in line with `change.after`.
+Alteration plan_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
+                           const DdlChange& change, std::string_view sql);
+
+}  // namespace rowcast::sql

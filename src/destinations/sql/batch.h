@@ -1,0 +1,60 @@
+#pragma once
+#include <deque>
+#include <memory_resource>
+#include <unordered_map>
+
+#include "rowcast/destinations/sql/session.h"
+
+namespace rowcast::sql {
+
+// The fixed text of the statements that write many rows of one table.
+struct BulkText {
+  TableName subject;
+  std::string table;
+  std::string insert;  // Up to the first row.
+  std::string upsert_clause;
+  std::string key_column;  // If the key has only one, keys are its literals. Otherwise they are conditions.
+
+  bool operator==(const BulkText&) const = default;
+};
+
+// Changes that wait to be sent. Of those to one key, only the last counts.
+class Batch {
+ public:
+  using Text = std::shared_ptr<const BulkText>;
+
+  // An empty key is none, and then the row is just added.
+  void put(const Text& text, std::string_view key, std::string_view row);
+  void erase(const Text& text, std::string_view key);
+  // After all that the table has been given, and before all that it gets later.
+  void add(const std::string& table, Statement statement);
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::vector<Statement> take(std::size_t statement_bytes);
+  void clear();
+
+ private:
+  struct Entry {
+    std::string_view key;
+    std::string_view row;  // Empty for one that is deleted.
+  };
+  struct Merged {
+    explicit Merged(std::pmr::memory_resource* arena) : entries(arena), by_key(arena) {}
+
+    Text text;  // Null for a single statement.
+    Statement statement;
+    std::pmr::deque<Entry> entries;
+    std::pmr::unordered_map<std::string_view, Entry*> by_key;
+  };
+
+  Merged& merged_for(const Text& text);
+  std::string_view keep(std::string_view text);
+
+  std::pmr::monotonic_buffer_resource arena_;  // Spares each row its allocations.
+  std::deque<Merged> parts_;
+  std::unordered_map<std::string, Merged*> open_;
+  Merged* last_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace rowcast::sql

@@ -1,0 +1,161 @@
+#include "rowcast/destinations/sql/dialect.h"
+
+#include <fmt/format.h>
+
+#include "dialects.h"
+#include "rowcast/base/text.h"
+#include "rowcast/formats/json_syntax.h"
+#include "rowcast/row/json_string.h"
+#include "rowcast/row/value_text.h"
+
+namespace rowcast::sql {
+
+std::unique_ptr<Dialect> connect(const Url& url) {
+  constexpr std::array kConnectors = {connect_to_mysql, connect_to_postgres, connect_to_sqlite,
+                                      connect_to_clickhouse};
+  return kConnectors.at(static_cast<std::size_t>(url.kind))(url);
+}
+
+Column sized_column(std::string_view type, std::string& name) {
+  Column column;
+  const std::size_t open = type.find('(');
+  const std::size_t close = type.find(')', open);
+  name = to_ascii_lower(trim(type.substr(0, open)));
+  if (close == std::string_view::npos) return column;
+  name += to_ascii_lower(type.substr(close + 1));
+  const std::vector<std::string_view> numbers = split_list(type.substr(open + 1, close - open - 1), ',');
+  if (!numbers.empty()) column.length = parse_integer<std::uint32_t>(numbers[0]);
+  if (numbers.size() > 1) column.scale = parse_integer<std::uint8_t>(numbers[1]);
+  return column;
+}
+
+void add_key_column(Table& table, const std::string& column) {
+  if (table.keys.empty()) table.keys.push_back({.name = "PRIMARY", .kind = KeyKind::kPrimary});
+  table.keys[0].columns.push_back(column);
+}
+
+std::string Dialect::quote(std::string_view name) const {
+  std::string quoted = "\"";
+  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string Dialect::qualified(const TableName& place) const {
+  return place.database.empty() ? quote(place.table) : quote(place.database) + '.' + quote(place.table);
+}
+
+Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
+                      Buffer& scratch) const {
+  using enum Value::Kind;
+  if (cell.state != Cell::State::kValue || (column.encoding == Encoding::kGeometry && cell.size == 0))
+    return {};
+  // Adding a NOT NULL column leaves empty vectors, which no statement can write.
+  if (target.type == ColumnType::kVector && cell.size == 0) return {};
+  scratch.reset(kKeptScratchBytes);
+  if (column.encoding == Encoding::kFloat || column.encoding == Encoding::kDouble) {
+    const bool is_exact_float = column.encoding == Encoding::kFloat && target.type == ColumnType::kFloat;
+    scratch.end_at(fmt::format_to(scratch.room(kMaxShortText), "{}",
+                                  is_exact_float ? double{load<float>(cell.data)} : read_real(column, cell)));
+    return {kReal, scratch.text()};
+  }
+  if (column.encoding == Encoding::kGeometry && !is_binary_type(target.type)) {
+    if (const auto srid = load<std::uint32_t>(cell.data); srid != 0)
+      scratch.append(fmt::format("SRID={};", srid));
+    append_value_text(column, cell, scratch);
+    return {kText, scratch.text()};
+  }
+  if (column.encoding == Encoding::kVector && !is_binary_type(target.type)) {
+    append_value_text(column, cell, scratch);
+    return {kText, scratch.text()};
+  }
+  append_plain_value(column, cell, scratch);
+  if (column.encoding <= Encoding::kDecimal) return {kNumber, scratch.text()};
+  if (column.encoding <= Encoding::kMariadbTimestamp) return {kTemporal, scratch.text()};
+  if (column.encoding != Encoding::kBinaryJson && column.encoding != Encoding::kTextJson)
+    return {is_binary_encoding(column.encoding) ? kBytes : kText, scratch.text()};
+  // MariaDB's JSON is text, which need not be valid.
+  if (std::string_view rest = scratch.text();
+      column.encoding == Encoding::kTextJson && (take_json_value(rest).empty() || !rest.empty())) {
+    const std::string wrapped = json_string(scratch.text(), {});
+    scratch.clear();
+    scratch.append(wrapped);
+  }
+  return {kJson, scratch.text()};
+}
+
+std::string Dialect::literal(const Value& value, const Column& target) const {
+  Buffer out;
+  append_literal(value, target, out);
+  return std::string(out.text());
+}
+
+void Dialect::append_standard_string(std::string_view text, Buffer& out) {
+  char* at = out.room(2 * text.size() + 2);
+  *at++ = '\'';
+  for (const char c : text) {
+    if (c == '\'') *at++ = c;
+    *at++ = c;
+  }
+  *at++ = '\'';
+  out.end_at(at);
+}
+
+void Dialect::append_escaped_string(std::string_view text, Buffer& out) {
+  char* at = out.room(2 * text.size() + 2);
+  *at++ = '\'';
+  for (const char c : text) {
+    if (c == '\'' || c == '\\' || c == '\0') *at++ = '\\';
+    *at++ = c == '\0' ? '0' : c;
+  }
+  *at++ = '\'';
+  out.end_at(at);
+}
+
+std::string Dialect::upsert_clause(const std::vector<std::string>& key,
+                                   const std::vector<std::string>& others) const {
+  std::string clause =
+      fmt::format(" ON CONFLICT ({}) DO {}", fmt::join(key, ","), others.empty() ? "NOTHING" : "UPDATE SET ");
+  for (const std::string& name : others)
+    clause += fmt::format("{1}{0}=excluded.{0}", name, &name == others.data() ? "" : ",");
+  return clause;
+}
+
+std::string Dialect::column_list(const Table& source) const {
+  const std::vector<std::size_t> key = source.primary_key();
+  std::vector<std::string> columns;
+  for (const Column& column : source.columns) {
+    columns.push_back(quote(column_name(column.name)) + ' ' +
+                      column_type(column, std::ranges::count(key, columns.size()) > 0));
+  }
+  return fmt::format("{}", fmt::join(columns, ", "));
+}
+
+std::string Dialect::create_table(const TableName& place, const Table& source) const {
+  std::vector<std::string> key;
+  for (const std::size_t column : source.primary_key()) {
+    const std::vector<std::uint32_t>& prefixes = source.keys.front().prefixes;
+    key.push_back(key_part(source.columns[column], prefixes.empty() ? 0 : prefixes[key.size()]));
+  }
+  return fmt::format("CREATE TABLE IF NOT EXISTS {} ({}{})", qualified(place), column_list(source),
+                     key.empty() ? "" : fmt::format(", PRIMARY KEY ({})", fmt::join(key, ", ")));
+}
+
+std::vector<std::string> Dialect::rename_table(const TableName& from, const TableName& to) const {
+  return {fmt::format("RENAME TABLE {} TO {}", qualified(from), qualified(to))};
+}
+
+std::vector<std::string> Dialect::add_column(const TableName& place, const Column& column,
+                                             const std::string& fill) const {
+  const std::string name = quote(column_name(column.name));
+  std::vector<std::string> steps = {
+      fmt::format("ALTER TABLE {} ADD COLUMN {} {}", qualified(place), name, column_type(column, false))};
+  if (fill != "NULL") steps.push_back(fmt::format("UPDATE {} SET {} = {}", qualified(place), name, fill));
+  return steps;
+}
+
+std::optional<std::string> Dialect::rename_column(const std::string& from, const Column& to,
+                                                  bool /*in_key*/) const {
+  return fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(column_name(to.name)));
+}
+
+}  // namespace rowcast::sql

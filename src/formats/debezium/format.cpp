@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include "../dead_letter.h"
+#include "../json_clocks.h"
+#include "../partition_hash.h"
+#include "context.h"
+#include "rowcast/binlog/position.h"
+#include "rowcast/formats/formats.h"
+
+namespace rowcast {
+namespace {
+
+class DebeziumFormat final : public Format {
+ public:
+  DebeziumFormat(const OutputConfig& output, DebeziumConfig config)
+      : context_(output, std::move(config)),
+        config_(context_.config),
+        dead_letters_(output.routing),
+        transactions_(context_) {}
+
+  std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
+    std::shared_ptr<const Plan> plan = projection->plan;
+    return debezium::make_encoder(std::move(plan), context_, transactions_);
+  }
+
+  void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
+                  MessageBatch& out) override {
+    using namespace debezium;
+    static const Node kKey =
+        struct_of({{"databaseName", required("string")}}, "io.debezium.connector.mysql.SchemaChangeKey", 1);
+    static const Node kValue = schema_change_schema();
+    const TableName& name = change.new_name;
+    const std::string table = change.kind == DdlChange::Kind::kIndex ? "" : name.table;
+    const SnapshotMark mark = !envelope.is_snapshot     ? SnapshotMark::kNone
+                              : change.is_last_of_start ? SnapshotMark::kLast
+                                                        : SnapshotMark::kInitial;
+    const bool is_rewritten = change.kind == DdlChange::Kind::kTableDrop && !envelope.is_snapshot;
+    Buffer value;
+    value.append('{');
+    context_.append_source_head(envelope, context_.mark_text(mark), name.database,
+                                name.table.empty() ? nullptr : &table, value);
+    value.append('0');
+    context_.append_source_tail(envelope, false, value);
+    value.append(fmt::format(R"("ts_ms":{},"databaseName":{},"schemaName":null,"ddl":{},"tableChanges":{}}})",
+                             clock_milliseconds(), in_quotes(name.database),
+                             in_quotes(is_rewritten ? "DROP TABLE " + name.quoted() : std::string(sql)),
+                             table_changes(change)));
+    context_.send(
+        {.topic = config_.prefix, .source = name, .type = "schema-change", .headers = context_.headers},
+        Context::wrapped(kKey, config_.key, "{\"databaseName\":" + in_quotes(name.database) + '}'),
+        Context::wrapped(kValue, config_.value, std::string(value.text())), false, out);
+  }
+
+  void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
+    const TableName& name = table.name;
+    Buffer value;
+    value.append(debezium::value_opener(table, context_, transactions_));
+    value.append(R"(null,"after":null,)");
+    context_.append_source_head(envelope, context_.mark_text(SnapshotMark::kNone), name.database, &name.table,
+                                value);
+    value.append('0');
+    context_.append_source_tail(envelope, false, value);
+    value.append(R"("transaction":null,"op":"t")");
+    context_.append_clocks(value);
+    context_.send(context_.table_route(name, "truncate"), "", std::string(value.text()), false, out);
+    if (context_.routes)
+      out.messages.back().partition_hash = kafka_key_hash(name.database + '.' + name.table);
+  }
+
+  // Only a schema change can say it: the operation `t` would empty the whole table.
+  void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
+                               MessageBatch& out) override {
+    if (!config_.schema_changes) {
+      throw Undeliverable(
+          "{} lost or gained whole partitions at {}:{}, which Debezium's format can only tell in a schema "
+          "change. Set debezium.include.schema.changes=true. debezium.skipped.operations=t drops all such "
+          "changes, and TRUNCATE too.",
+          table.name.quoted(), envelope.file, envelope.offset);
+    }
+    if (!change.is_announced)
+      encode_ddl({DdlChange::Kind::kOther, table.name, table.name}, change.sql, envelope, out);
+  }
+
+  void encode_heartbeat(MessageBatch& out) override {
+    using namespace debezium;
+    static const Node kKey =
+        struct_of({{"serverName", required("string")}}, "io.debezium.connector.common.ServerNameKey", 1);
+    static const Node kValue =
+        struct_of({{"ts_ms", required("int64")}}, "io.debezium.connector.common.Heartbeat", 1);
+    context_.send(
+        {.topic = config_.heartbeat_topic, .type = "heartbeat"},
+        Context::wrapped(kKey, config_.key, "{\"serverName\":" + in_quotes(config_.prefix) + '}'),
+        Context::wrapped(kValue, config_.value, fmt::format("{{\"ts_ms\":{}}}", clock_milliseconds())), false,
+        out);
+  }
+
+  [[nodiscard]] bool is_heartbeat(std::string_view line) const override {
+    const std::size_t end = line.find_last_not_of("}0123456789");
+    return end != std::string_view::npos && line.substr(0, end + 1).ends_with("{\"ts_ms\":");
+  }
+
+  void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
+                          MessageBatch& out) const override {
+    dead_letters_.append(route, key, reason, out);
+  }
+
+  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {
+    return same_but_for(a, b, {"\"ts_ms\":", "\"ts_us\":", "\"ts_ns\":", ".runId\":"});
+  }
+
+ private:
+  debezium::Context context_;
+  const DebeziumConfig& config_;
+  DeadLetters dead_letters_;
+  debezium::TransactionLog transactions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Format> make_debezium_format(const OutputConfig& output, const DebeziumConfig& config) {
+  return std::make_unique<DebeziumFormat>(output, config);
+}
+
+}  // namespace rowcast

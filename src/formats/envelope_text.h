@@ -1,0 +1,75 @@
+#pragma once
+#include <string>
+
+#include "json_output.h"
+#include "row_type.h"
+#include "rowcast/base/buffer.h"
+#include "rowcast/formats/output_config.h"
+#include "rowcast/row/row_map.h"
+
+namespace rowcast {
+
+// `{"database":...,"table":...,`
+std::string message_opener(const TableName& table);
+
+// Each appends a member and a comma.
+void append_position(const Envelope& envelope, Buffer& out);
+void append_gtid(const Envelope& envelope, Buffer& out);
+// Or nothing, without one.
+void append_comment(const Envelope& envelope, Buffer& out);
+
+// The members of a message that come from its envelope, each followed by a comma. They are written once for
+// all the rows that share it.
+class EnvelopeText {
+ public:
+  explicit EnvelopeText(const OutputConfig& config);
+
+  // Appends a row's message as far as `comment`. `opener` is the table's message_opener().
+  [[gnu::always_inline]] void append_row_head(const RowMap& row, const std::string& opener, Buffer& out) {
+    constexpr std::size_t kPlaceBytes = 32;  // For `commit` or `xoffset`.
+    const Subject subject{row.envelope->serial, type_index(row), &opener};
+    if (subject != subject_) rebuild(subject, *row.envelope);
+    char* at = write_blocks(lead_.text(), out.room(lead_.size() + kPlaceBytes));
+    if (has_commit_ && row.commit) {
+      at = write_text("\"commit\":true,", at);
+    } else if (has_commit_ && config_->xoffset) {
+      at = write_text(",", write_unsigned(row.xoffset, write_text("\"xoffset\":", at)));
+    }
+    out.end_at(at);
+    if (has_rest_) append_rest(out);
+  }
+
+  // From `position` to `schema_id`.
+  void append_origin(const Envelope& envelope, Buffer& out) const;
+  void append_push_time(Buffer& out) const;
+
+ private:
+  // What the kept text was written for.
+  struct Subject {
+    std::uint64_t serial = 0;
+    std::size_t type = 0;
+    const std::string* opener = nullptr;
+
+    bool operator==(const Subject&) const = default;
+  };
+
+  void rebuild(const Subject& subject, const Envelope& envelope);
+  void append_rest(Buffer& out) const;
+  void append_query(std::string_view query, Buffer& out);
+
+  const OutputConfig* config_;
+  std::string server_id_name_;
+  std::string thread_id_name_;
+  std::string schema_id_name_;
+  std::string push_time_name_;
+
+  Subject subject_;
+  bool has_commit_ = false;
+  bool has_rest_ = false;  // Any member after `xoffset`.
+  Buffer lead_;            // From `database` to `xid`.
+  Buffer origin_;
+  Buffer comment_;
+  Buffer scratch_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,59 @@
+#pragma once
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rowcast/formats/naming.h"
+#include "value_writer.h"
+
+namespace rowcast {
+
+// Stands in for a hidden column where a key needs it. Without a secret, its methods throw Undeliverable.
+class KeyHash {
+ public:
+  KeyHash(const Plan& plan, std::size_t column, const OutputConfig& config);
+
+  // Both append a JSON string. `cell` holds a value.
+  void append(const Cell& cell, Buffer& out) const;
+  void append_of_text(std::string_view text, Buffer& out) const;
+
+ private:
+  const Plan* plan_;
+  std::size_t column_;
+  std::string secret_;
+};
+
+// Writes the values of a table's primary key as JSON, with a hash for each that is hidden.
+class KeyColumns {
+ public:
+  // With encrypt=all, the cipher covers a message's value but not its key.
+  enum class Place { kKey, kValue };
+
+  KeyColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Place place,
+             Buffer& scratch);
+
+  [[nodiscard]] std::size_t size() const { return parts_.size(); }
+  [[nodiscard]] const std::string& name(std::size_t part) const {
+    return table_->columns[parts_[part].column].name;
+  }
+
+  void append(std::size_t part, const RowMap& row, Buffer& out) const {
+    const Part& each = parts_[part];
+    const Cell& cell = data_cell(row, each.column);
+    each.hash && !each.writer.is_null(cell) ? each.hash->append(cell, out) : each.writer.append(cell, out);
+  }
+  // For a value that is JSON already.
+  void append_json(std::size_t part, std::string_view value, Buffer& out) const;
+
+ private:
+  struct Part {
+    std::size_t column;
+    ValueWriter writer;
+    std::optional<KeyHash> hash;
+  };
+
+  const Table* table_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace rowcast

@@ -1,0 +1,50 @@
+#pragma once
+#include "maxwell_rows.h"
+#include "rowcast/formats/script.h"
+
+namespace rowcast {
+
+// Each is followed by a comma.
+std::string attribute_members(const ScriptMap& attributes);
+
+// Maxwell's layout by way of a script. It keeps the last row back, which takes `commit` if the script
+// suppresses all that follow in its transaction.
+class ScriptedRows {
+ public:
+  explicit ScriptedRows(MaxwellLayout& layout) : layout_(layout) {}
+
+  [[nodiscard]] std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Plan> plan);
+  [[nodiscard]] std::uint64_t rows_held() const { return rows_held_; }
+
+  // `message` is the DDL message. Returns the members to add to it, or nothing if it is suppressed.
+  std::optional<std::string> process_ddl(const DdlChange& change, std::string_view sql,
+                                         const Envelope& envelope, std::string_view message);
+  // A TRUNCATE or a change of partitions goes to the script as a row without columns, so that it is routed or
+  // suppressed with its table. `members` are more facts, each followed by a comma.
+  ScriptEvent process_notice(const TableName& name, std::string_view type, std::string_view members,
+                             const Envelope& envelope);
+
+ private:
+  class Encoder;
+
+  // A message in pieces.
+  struct Held {
+    Buffer key;
+    Buffer head;
+    Buffer head_with_commit;
+    std::string middle;
+    std::string columns;
+    std::optional<Route> route;
+    std::int32_t partition_hash = 0;
+    std::uint64_t seqno = 0;
+  };
+
+  void release(bool commits, MessageBatch& out);
+
+  MaxwellLayout& layout_;
+  std::optional<Held> held_;
+  std::uint64_t rows_held_ = 0;
+  std::uint64_t serial_ = UINT64_MAX / 2;  // For envelopes with the script's query.
+};
+
+}  // namespace rowcast

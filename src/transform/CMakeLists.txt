@@ -1,0 +1,1 @@
+rowcast_module(transform PUBLIC rowcast_row)
