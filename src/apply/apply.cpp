@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
 #include "applier.h"
 #include "message_log.h"
 #include "rowcast/base/log.h"
-#include "rowcast/base/retry_pauses.h"
+#include "rowcast/base/retry_loop.h"
+#include "rowcast/io/file.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/json_string.h"
 #include "rowcast/row/value_text.h"
@@ -101,23 +101,23 @@ class Run {
   // After a failure the work is done again too, which a message that is in the log takes no notice of.
   void persist(const std::function<void()>& work) {
     bool suspects_a_message = false;
-    for (RetryPauses pauses;;) {
-      try {
-        if (!applier_) start_again(suspects_a_message);
-        return work();
-      } catch (const sql::TargetLost& loss) {
-        if (stop_) throw;
-        const auto pause = pauses.next();
-        log::warn("{} Trying again in {} ms.", loss.what(), pause.count());
-        applier_.reset();
-        std::this_thread::sleep_for(pause);
-      } catch (const DecodeError&) {
-        if (std::exchange(suspects_a_message, true)) throw;
-      } catch (const sql::TargetRefused&) {
-        if (std::exchange(suspects_a_message, true)) throw;
+    const auto attempt = [&] {
+      for (;; applier_.reset()) {
+        try {
+          if (!applier_) start_again(suspects_a_message);
+          return work();
+        } catch (const DecodeError&) {
+          if (std::exchange(suspects_a_message, true)) throw;
+        } catch (const sql::TargetRefused&) {
+          if (std::exchange(suspects_a_message, true)) throw;
+        }
       }
+    };
+    RetryLoop().run<sql::TargetLost>(attempt, [&](const std::exception& loss, RetryLoop::Pause pause) {
+      if (stop_) throw;
+      log::warn("{} Trying again in {} ms.", loss.what(), pause.count());
       applier_.reset();
-    }
+    });
   }
 
   void start_again(bool one_by_one) {

@@ -1,6 +1,7 @@
 #include "message_log.h"
 
-#include <filesystem>
+#include <array>
+#include <bit>
 
 #include "rowcast/base/byte_reader.h"
 
@@ -36,8 +37,7 @@ void MessageLog::append(const InputMessage& message) {
   }
   ++count_;
   if (recent_.size() < kLogPieceBytes) return;
-  if (!spill_) spill_ = File::temporary(std::filesystem::temp_directory_path());
-  spill_->write(recent_.text());
+  spill_.append(recent_.text());
   spilled_sizes_.push_back(recent_.size());
   recent_.reset(2 * kLogPieceBytes);
 }
@@ -46,7 +46,7 @@ void MessageLog::for_each(const std::function<void(const InputMessage&)>& visit)
   std::uint64_t offset = 0;
   for (const std::size_t size : spilled_sizes_) {
     Buffer piece;
-    if (spill_) spill_->append_to(piece, offset, size);
+    spill_.read_at(offset, size, piece);
     offset += size;
     visit_piece(piece.bytes(), visit);
   }

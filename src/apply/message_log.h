@@ -1,7 +1,7 @@
 #pragma once
 #include "rowcast/base/buffer.h"
 #include "rowcast/input/input.h"
-#include "rowcast/io/file.h"
+#include "rowcast/io/spill_file.h"
 
 namespace rowcast {
 
@@ -15,7 +15,7 @@ class MessageLog {
 
  private:
   Buffer recent_;
-  std::optional<File> spill_;
+  SpillFile spill_;
   std::vector<std::size_t> spilled_sizes_;
   std::uint64_t count_ = 0;
 };

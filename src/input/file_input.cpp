@@ -13,6 +13,7 @@
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/input/sources.h"
 #include "rowcast/io/file.h"
+#include "rowcast/io/spill_file.h"
 
 namespace rowcast {
 namespace {
@@ -228,7 +229,7 @@ class FileInput final : public Input {
 
   // Returns 0 if nothing came in time, or with `ended_` set.
   std::size_t fetch(char* into, std::size_t most, std::chrono::milliseconds wait) {
-    std::size_t count = copy_ && fetched_ < copied_ ? copy_->read_at(fetched_, into, most) : 0;
+    std::size_t count = pipe_copy_.read_some_at(fetched_, into, most);
     // Only an end that is met after the successor was found is the last.
     const bool is_last_read = successor_.has_value();
     if (count == 0 && file_ && file_->size()) {
@@ -236,7 +237,8 @@ class FileInput final : public Input {
     } else if (count == 0 && file_) {
       if (!file_->awaits_reading(wait)) return 0;
       count = file_->read(into, most);
-      if (done_) keep_copy({into, count});
+      // A pipe cannot be read again if it turns out to hold something new.
+      if (done_) pipe_copy_.append({into, count});
     }
     if (fetched_ == head_.size()) head_.append(into, std::min(count, kHeadBytes - head_.size()));
     fetched_ += count;
@@ -249,13 +251,6 @@ class FileInput final : public Input {
       unread_is_stale_ = true;
     }
     return count;
-  }
-
-  // A pipe cannot be read again if it turns out to hold something new.
-  void keep_copy(std::string_view bytes) {
-    if (!copy_) copy_ = File::temporary(std::filesystem::temp_directory_path());
-    copy_->write(bytes);
-    copied_ += bytes.size();
   }
 
   bool is_done() {
@@ -389,8 +384,7 @@ class FileInput final : public Input {
   std::uint64_t fetched_ = 0;
   bool unread_is_stale_ = false;  // Time may have passed since it was fetched.
   bool ended_ = false;
-  std::optional<File> copy_;
-  std::uint64_t copied_ = 0;
+  SpillFile pipe_copy_;
 };
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <thread>
-
 #include "rowcast/base/log.h"
+#include "rowcast/base/retry_loop.h"
 
 namespace rowcast {
 namespace {
@@ -21,32 +20,7 @@ Lease::Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_r
       session_(config.servers),
       mine_("client_id = " + session_.literal(config.client_id)),
       safe_until_(Clock::now()) {
-  bool is_standing_by = false;
-  for (bool is_waiting = false;; is_waiting = true) {
-    try {
-      if (try_lock()) break;
-      if (!config.stands_by) {
-        throw Error(
-            "Another rowcast is running with the client_id \"{}\" and its state in {}. Stop that one, give "
-            "this one its own client_id, or make this one a standby with --ha.",
-            config.client_id, quote_identifier(config.database));
-      }
-      if (!std::exchange(is_standing_by, true))
-        log::info("Standing by: another instance leads for the client_id \"{}\".", config.client_id);
-    } catch (const ConnectionLost& loss) {
-      if (is_waiting) {
-        log::debug("{}", loss.what());
-      } else if (if_read_only == IfReadOnly::kWait) {
-        log::trouble("{} The position is saved there, so rowcast waits.", loss.what());
-      } else {
-        throw;
-      }
-      std::this_thread::sleep_for(kLeaseRenewal);
-    } catch (const QueryError& refusal) {
-      throw Error("Cannot write the state in {0}: {1}. GRANT ALL ON {0}.* to the account.",
-                  quote_identifier(config.database), refusal.what());
-    }
-  }
+  await_lock(if_read_only);
   acquire();
   if (config.stands_by) log::info("This instance leads for the client_id \"{}\".", config.client_id);
   renewer_.emplace(kLeaseRenewal, [this] { renew(); });
@@ -56,6 +30,33 @@ Lease::Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_r
 std::string Lease::lock_name(const SqlSession& sql, const StateConfig& config) {
   return fmt::format("CONCAT('rowcast:', LEFT(SHA2({}, 256), 48))",
                      sql.literal(config.database + '\n' + config.client_id));
+}
+
+void Lease::await_lock(IfReadOnly if_read_only) {
+  bool is_standing_by = false;
+  const auto attempt = [&] {
+    while (!try_lock()) {
+      if (!config_.stands_by) {
+        throw Error(
+            "Another rowcast is running with the client_id \"{}\" and its state in {}. Stop that one, give "
+            "this one its own client_id, or make this one a standby with --ha.",
+            config_.client_id, quote_identifier(config_.database));
+      }
+      if (!std::exchange(is_standing_by, true))
+        log::info("Standing by: another instance leads for the client_id \"{}\".", config_.client_id);
+    }
+  };
+  RetryLoop retries(kLeaseRenewal);
+  try {
+    retries.run<ConnectionLost>(attempt, [&](const std::exception& loss, RetryLoop::Pause) {
+      if (is_standing_by || retries.failures() > 1) return log::debug("{}", loss.what());
+      if (if_read_only == IfReadOnly::kFail) throw;
+      log::trouble("{} The position is saved there, so rowcast waits.", loss.what());
+    });
+  } catch (const QueryError& refusal) {
+    throw Error("Cannot write the state in {0}: {1}. GRANT ALL ON {0}.* to the account.",
+                quote_identifier(config_.database), refusal.what());
+  }
 }
 
 bool Lease::try_lock() {
@@ -97,21 +98,22 @@ void Lease::regain() {
 
 void Lease::use(const std::function<void(MysqlSession&)>& work) {
   const std::lock_guard lock(session_mutex_);
-  for (bool warned = false;; warned = true) {
-    try {
-      if (!session_.is_connected()) regain();
-      const Clock::time_point asked = Clock::now();
-      work(session_);
-      safe_until_ = asked + kLeaseTerm - kLeaseRenewal;
-      return;
-    } catch (const ConnectionLost& loss) {
+  const auto attempt = [&] {
+    if (!session_.is_connected()) regain();
+    const Clock::time_point asked = Clock::now();
+    work(session_);
+    safe_until_ = asked + kLeaseTerm - kLeaseRenewal;
+  };
+  // The pauses stay short, because a standby may take the lock once the server is back.
+  RetryLoop retries(std::chrono::milliseconds(250));
+  try {
+    retries.run<ConnectionLost>(attempt, [&](const std::exception& loss, RetryLoop::Pause) {
       if (released_) throw;
-      if (!warned) log::trouble("{} Waiting for the state's server.", loss.what());
-      if (warned) std::this_thread::sleep_for(std::chrono::milliseconds(250));
-    } catch (...) {
-      session_.disconnect();  // Which undoes an open transaction.
-      throw;
-    }
+      if (retries.failures() == 1) log::trouble("{} Waiting for the state's server.", loss.what());
+    });
+  } catch (...) {
+    session_.disconnect();  // This undoes an open transaction.
+    throw;
   }
 }
 

@@ -35,6 +35,7 @@ class Lease {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void await_lock(IfReadOnly if_read_only);
   bool try_lock();
   void acquire();
   void regain();
