@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "paths.h"
+#include <filesystem>
+
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/check/checks.h"
 #include "rowcast/mysql/account.h"
@@ -14,7 +15,7 @@ bool can_keep_directory(const std::string& directory, Findings& findings) {
   std::error_code ignored;
   std::filesystem::path existing = std::filesystem::absolute(directory);
   while (!std::filesystem::exists(existing, ignored)) existing = existing.parent_path();
-  if (std::filesystem::is_directory(existing)) return can_write(existing, "state", findings);
+  if (std::filesystem::is_directory(existing)) return check_writable(existing, "state", findings);
   findings.add(Grade::kError, "state", existing.string() + " is not a folder.",
                "Name a folder in --state_dir.");
   return false;

@@ -1,16 +1,25 @@
 #include <fmt/format.h>
 
-#include "paths.h"
+#include <filesystem>
+
 #include "rowcast/check/checks.h"
 #include "rowcast/destinations/sql/book.h"
 
 namespace rowcast::check {
 
+void output_file(const std::string& path, Findings& findings) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored))
+    return findings.add(Grade::kError, "destination", path + " is a folder.",
+                        "Name a file in --output_file.");
+  if (check_writable(path, "destination", findings)) findings.pass("destination", path + " can be written.");
+}
+
 void sql_target(const sql::Url& url, Findings& findings) {
   // A write would wait for a running daemon, and opening would make the file.
   if (url.kind == sql::Url::Kind::kSqlite) {
     std::error_code ignored;
-    if (!can_write(url.database, "destination", findings)) return;
+    if (!check_writable(url.database, "destination", findings)) return;
     if (std::filesystem::exists(url.database, ignored))
       sql::connect(url)->query("SELECT COUNT(*) FROM sqlite_master");
     return findings.pass("destination", url.shown() + " can be written.");

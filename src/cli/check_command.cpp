@@ -23,7 +23,7 @@ std::string topic_template(const Options& options, const char* option) {
          "%{table}";
 }
 
-void check_destination(const Options& options, const Filter& filter, check::Findings& findings) {
+void check_destination(const Options& options, const Filter& filter, Findings& findings) {
   const std::string producer = options.text("producer");
   if (producer == "file") return check::output_file(options.text("output_file"), findings);
   if (producer == "sql") return check::sql_target(copy_config(options, filter).url, findings);
@@ -40,29 +40,29 @@ void check_destination(const Options& options, const Filter& filter, check::Find
 
 constexpr const char* kGradeNames[] = {"ok", "warning", "error"};
 
-std::string findings_as_json(const check::Findings& findings) {
+std::string findings_as_json(const Findings& findings) {
   using Json = nlohmann::ordered_json;
   Json all = Json::array();
-  for (const check::Finding& finding : findings.all()) {
+  for (const Finding& finding : findings.all()) {
     all.push_back({{"result", kGradeNames[static_cast<int>(finding.grade)]},
                    {"subject", finding.subject},
                    {"finding", finding.text},
                    {"fix", finding.fix.empty() ? Json() : Json(finding.fix)}});
   }
-  const Json report = {{"can_stream", findings.count(check::Grade::kError) == 0}, {"findings", all}};
+  const Json report = {{"can_stream", findings.count(Grade::kError) == 0}, {"findings", all}};
   return compact_json(report) + '\n';
 }
 
-std::string findings_as_text(const check::Findings& findings) {
+std::string findings_as_text(const Findings& findings) {
   std::string text;
-  for (const check::Finding& finding : findings.all()) {
+  for (const Finding& finding : findings.all()) {
     text += fmt::format("{:<8} {:<12} {}\n", kGradeNames[static_cast<int>(finding.grade)], finding.subject,
                         printable(finding.text));
     if (!finding.fix.empty()) text += fmt::format("{:<21} Fix: {}\n", "", printable(finding.fix));
   }
-  const std::size_t errors = findings.count(check::Grade::kError);
+  const std::size_t errors = findings.count(Grade::kError);
   return text + fmt::format("\nrowcast {} stream. Errors: {}. Warnings: {}.\n",
-                            errors == 0 ? "can" : "cannot", errors, findings.count(check::Grade::kWarning));
+                            errors == 0 ? "can" : "cannot", errors, findings.count(Grade::kWarning));
 }
 
 }  // namespace
@@ -73,10 +73,10 @@ int check_command(const Options& options) {
   (void)monitor_config(options);
   const std::vector<Endpoint> endpoints = source_endpoints(options);
   const bool gtid_mode = options.flag("gtid_mode");
-  check::Findings findings;
+  Findings findings;
 
   std::optional<StateConfig> state;
-  check::Findings of_state;
+  Findings of_state;
   of_state.attempt("state", [&] { state = state_config(options, true); });
   if (state) pipeline.filter.hide_state(state->hidden_database());
 
@@ -94,7 +94,7 @@ int check_command(const Options& options) {
 
   File::standard_output().write(options.flag("json") ? findings_as_json(findings)
                                                      : findings_as_text(findings));
-  return findings.count(check::Grade::kError) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+  return findings.count(Grade::kError) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace rowcast

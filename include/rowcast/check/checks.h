@@ -1,7 +1,7 @@
 #pragma once
 #include <span>
 
-#include "rowcast/check/findings.h"
+#include "rowcast/delivery/findings.h"
 #include "rowcast/destinations/kafka/kafka_producer.h"
 #include "rowcast/destinations/pulsar/pulsar_client.h"
 #include "rowcast/destinations/sql/url.h"

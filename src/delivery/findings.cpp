@@ -1,13 +1,13 @@
-#include "paths.h"
+#include "rowcast/delivery/findings.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "rowcast/check/checks.h"
+#include <filesystem>
 
-namespace rowcast::check {
+namespace rowcast {
 
-bool can_write(const std::filesystem::path& path, const std::string& subject, Findings& findings) {
+bool check_writable(const std::string& path, const std::string& subject, Findings& findings) {
   std::error_code ignored;
   const std::filesystem::path whole = std::filesystem::absolute(path);
   const std::string tested = std::filesystem::exists(whole, ignored) ? whole : whole.parent_path() / "";
@@ -20,12 +20,4 @@ bool can_write(const std::filesystem::path& path, const std::string& subject, Fi
   return false;
 }
 
-void output_file(const std::string& path, Findings& findings) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored))
-    return findings.add(Grade::kError, "destination", path + " is a folder.",
-                        "Name a file in --output_file.");
-  if (can_write(path, "destination", findings)) findings.pass("destination", path + " can be written.");
-}
-
-}  // namespace rowcast::check
+}  // namespace rowcast

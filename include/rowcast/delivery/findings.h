@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace rowcast::check {
+namespace rowcast {
 
 // An error means that streaming could not work.
 enum class Grade { kOk, kWarning, kError };
@@ -16,6 +16,7 @@ struct Finding {
   std::string fix;  // Empty if there is nothing to fix, or if the text has it.
 };
 
+// What `rowcast check` prints.
 class Findings {
  public:
   void add(Grade grade, std::string subject, std::string text, std::string fix = "") {
@@ -44,4 +45,7 @@ class Findings {
   std::vector<Finding> all_;
 };
 
-}  // namespace rowcast::check
+// Whether this user can write to `path`, or make it in a folder that exists. Adds an error if not.
+bool check_writable(const std::string& path, const std::string& subject, Findings& findings);
+
+}  // namespace rowcast
