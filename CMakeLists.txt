@@ -26,7 +26,7 @@ include(cmake/Targets.cmake)
 # A module links only those listed before it.
 foreach(module
     base binlog charset schema row io mysql state
-    transform formats script input delivery
+    transform formats input delivery
     destinations/file destinations/none destinations/kafka destinations/pulsar destinations/sql
     replicator monitor apply check cli destinations/pulsar/plugin)
   add_subdirectory(src/${module})

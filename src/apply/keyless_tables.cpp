@@ -82,7 +82,7 @@ bool KeylessTables::is_new(std::string_view stream, const TableName& name, std::
 
 std::optional<KeylessTables::Admitted> KeylessTables::admit(const ParsedChange& change,
                                                             std::string_view stream, std::uint64_t version) {
-  // No message says that a snapshot was given up, and in some layouts none says that it is complete.
+  // No message says that a snapshot was given up, and in some formats none says that it is complete.
   constexpr std::int64_t kMarkedPauseSeconds = 24 * 3600;
   constexpr std::int64_t kUnmarkedPauseSeconds = 60;
   State& state = state_of(change.table);

@@ -31,7 +31,7 @@ class KeylessTables {
                                               std::uint64_t version);
   void start_snapshot(const TableName& name);
   void end_snapshot(const TableName& name);
-  // Those of layouts that do not mark a snapshot's end.
+  // Those of formats that do not mark a snapshot's end.
   void end_unmarked_snapshots();
   // Changes that come again are then needed again.
   void note_emptied(const TableName& name);

@@ -1,4 +1,4 @@
-rowcast_module(cli PUBLIC rowcast_replicator rowcast_monitor rowcast_apply rowcast_check rowcast_file rowcast_none PRIVATE rowcast_script yaml-cpp nlohmann_json::nlohmann_json PkgConfig::deflate)
+rowcast_module(cli PUBLIC rowcast_replicator rowcast_monitor rowcast_apply rowcast_check rowcast_file rowcast_none PRIVATE yaml-cpp nlohmann_json::nlohmann_json PkgConfig::deflate)
 target_compile_definitions(rowcast_cli PRIVATE ROWCAST_VERSION="${PROJECT_VERSION}")
 
 add_executable(rowcast main.cpp)

@@ -10,7 +10,7 @@ namespace rowcast {
 void dump_command(const Options& options) {
   const Range range{bound_option(options, "from"), bound_option(options, "to")};
   PipelineConfig config = pipeline_config(options);
-  const auto producer = make_stdout_producer(make_layout(options, config).format, config.memory_limit);
+  const auto producer = make_stdout_producer(choose_format(options, config).factory(), config.memory_limit);
   try {
     if (options.given("table") || options.given("where") ||
         (options.given("database") && !options.given("schema_file"))) {

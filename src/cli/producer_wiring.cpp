@@ -51,7 +51,7 @@ std::string describe_destination(const Options& options) {
 Destination::Destination(const Options& options, PipelineConfig& pipeline)
     : options_(options), pipeline_(pipeline) {
   if (options.text("producer") != "sql") {
-    layout_ = make_layout(options, pipeline);
+    format_ = choose_format(options, pipeline);
     return;
   }
   has_located_copy_ = narrow_to_copy(options, pipeline.filter);
@@ -68,7 +68,7 @@ std::unique_ptr<Producer> Destination::open(Counter& refused_messages) {
     if (!std::exchange(has_located_copy_, false)) narrow_to_copy(options_, pipeline_.filter);
     return copy;
   }
-  std::unique_ptr<Format> format = std::move(layout_.format);
+  std::unique_ptr<Format> format = format_.factory();
   if (producer == "file")
     return make_file_producer(options_.text("output_file"), std::move(format), pipeline_.memory_limit);
   const auto count_refusal = [&refused_messages] { refused_messages.add(); };

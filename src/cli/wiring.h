@@ -32,12 +32,12 @@ std::unique_ptr<StateStore> open_existing_state(const StateConfig& config);
 // null.
 void tell_hidden_columns(const Options& options, const std::shared_ptr<const DebeziumConfig>& debezium,
                          Filter& filter);
-struct Layout {
-  std::unique_ptr<Format> format;
+struct FormatChoice {
+  FormatFactory factory;
   std::chrono::milliseconds heartbeat_interval{0};
 };
-// Also tells the pipeline what that layout needs of it.
-Layout make_layout(const Options& options, PipelineConfig& pipeline);
+// Also tells the pipeline what that format needs of it.
+FormatChoice choose_format(const Options& options, PipelineConfig& pipeline);
 
 // Where the daemon delivers to. The options and the pipeline's settings must outlive it and its producers.
 class Destination {
@@ -45,14 +45,14 @@ class Destination {
   // Checks the options and tells the pipeline what it needs, without changing the destination.
   Destination(const Options& options, PipelineConfig& pipeline);
 
-  [[nodiscard]] std::chrono::milliseconds heartbeat_interval() const { return layout_.heartbeat_interval; }
+  [[nodiscard]] std::chrono::milliseconds heartbeat_interval() const { return format_.heartbeat_interval; }
   // Once, or again after sql::TargetLost.
   std::unique_ptr<Producer> open(Counter& refused_messages);
 
  private:
   const Options& options_;
   PipelineConfig& pipeline_;
-  Layout layout_;
+  FormatChoice format_;
   bool has_located_copy_ = false;
 };
 

@@ -1,6 +1,5 @@
 #include "dead_letter.h"
 
-#include "envelope_text.h"
 #include "json_output.h"
 #include "message_key.h"
 #include "partition_hash.h"
@@ -22,7 +21,7 @@ void DeadLetters::append(const Route& route, std::string_view key, std::string_v
   const Message message{out.bytes.size(), out.bytes.size() + key.size(), 0, 0, kafka_key_hash(key)};
   stub += message_opener(route.source) + "\"type\":" + in_quotes(route.type) +
           ",\"reason\":" + in_quotes(reason) + ",\"data\":{";
-  const auto values = KeyLayout(key_format_, route.source, route.key_columns).values_in(key);
+  const auto values = KeyTemplate(key_format_, route.source, route.key_columns).values_in(key);
   for (std::size_t i = 0; i < values.size(); ++i) {
     stub.append(i > 0 ? "," : "").append(in_quotes(route.key_columns[i])).append(":").append(values[i]);
   }

@@ -4,7 +4,7 @@
 
 namespace rowcast {
 
-// The stubs that stand in for messages that a broker refuses. They are JSON in every layout.
+// The stubs that stand in for messages that a broker refuses. They are JSON in every format.
 class DeadLetters {
  public:
   // Throws Error for a bad topic template.

@@ -8,7 +8,7 @@
 #include "rowcast/row/digits.h"
 #include "rowcast/row/json_string.h"
 
-// Small pieces that the JSON layouts are written with.
+// Small pieces that the JSON formats are written with.
 namespace rowcast {
 
 constexpr JsonEscapes kRowEscapes{.surrogate_pairs = true};

@@ -1,13 +1,16 @@
 #include "message_key.h"
 
-#include "envelope_text.h"
 #include "json_output.h"
 #include "random_bytes.h"
 #include "rowcast/formats/json_syntax.h"
 
 namespace rowcast {
 
-KeyLayout::KeyLayout(KeyFormat format, const TableName& table, const std::vector<std::string>& columns) {
+std::string message_opener(const TableName& table) {
+  return "{\"database\":" + in_quotes(table.database) + ",\"table\":" + in_quotes(table.table) + ',';
+}
+
+KeyTemplate::KeyTemplate(KeyFormat format, const TableName& table, const std::vector<std::string>& columns) {
   const bool is_array = format == KeyFormat::kArray;
   const std::string opener = is_array ? '[' + in_quotes(table.database) + ',' + in_quotes(table.table) + ",["
                                       : message_opener(table);
@@ -24,14 +27,14 @@ KeyLayout::KeyLayout(KeyFormat format, const TableName& table, const std::vector
   }
 }
 
-void KeyLayout::append_end(Buffer& out) const {
+void KeyTemplate::append_end(Buffer& out) const {
   out.append(end_);
   if (!ends_with_uuid_) return;
   append_random_uuid(out);
   out.append("\"}");
 }
 
-std::vector<std::string_view> KeyLayout::values_in(std::string_view key) const {
+std::vector<std::string_view> KeyTemplate::values_in(std::string_view key) const {
   std::vector<std::string_view> values;
   for (const std::string& before : before_values_) {
     if (!key.starts_with(before)) break;

@@ -8,10 +8,13 @@
 
 namespace rowcast {
 
+// Returns `{"database":...,"table":...,`, which starts a key, a dead letter or a Maxwell message.
+std::string message_opener(const TableName& table);
+
 // The fixed text of the keys of one table's messages.
-class KeyLayout {
+class KeyTemplate {
  public:
-  KeyLayout(KeyFormat format, const TableName& table, const std::vector<std::string>& columns);
+  KeyTemplate(KeyFormat format, const TableName& table, const std::vector<std::string>& columns);
 
   // `append_value(i)` appends the value of key column i.
   template <typename AppendValue>
@@ -23,7 +26,7 @@ class KeyLayout {
     append_end(out);
   }
 
-  // The values in a key of this layout, exactly as they were written.
+  // The values in a key of this format, exactly as they were written.
   [[nodiscard]] std::vector<std::string_view> values_in(std::string_view key) const;
 
  private:

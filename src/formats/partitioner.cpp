@@ -1,7 +1,6 @@
 #include "partitioner.h"
 
 #include "partition_hash.h"
-#include "row_columns.h"
 
 namespace rowcast {
 

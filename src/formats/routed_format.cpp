@@ -1,7 +1,7 @@
 #include "routed_format.h"
 
-#include "maxwell_ddl.h"
 #include "message_key.h"
+#include "message_type.h"
 #include "partition_hash.h"
 #include "partitioner.h"
 #include "random_bytes.h"
@@ -31,7 +31,7 @@ Message RoutedFormat::open_notice(const Table& table, MessageBatch& out) const {
       .partition_hash =
           constant_partition_hash(routing_.partition_hash, by, table).value_or(hash_of(table.name))};
   if (routing_.enabled && routing_.has_keys)
-    KeyLayout(routing_.key_format, table.name, {}).append(out.bytes, [](std::size_t) {});
+    KeyTemplate(routing_.key_format, table.name, {}).append(out.bytes, [](std::size_t) {});
   message.value_start = out.bytes.size();
   return message;
 }

@@ -5,7 +5,7 @@
 
 namespace rowcast {
 
-// A layout whose topics, keys and partitions follow Maxwell's options.
+// A format whose topics, keys and partitions follow Maxwell's options.
 class RoutedFormat : public Format {
  public:
   void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
@@ -16,7 +16,7 @@ class RoutedFormat : public Format {
  protected:
   explicit RoutedFormat(const RoutingConfig& routing);
 
-  // Each starts a message that is not about one row, with its key unless the layout has none.
+  // Each starts a message that is not about one row, with its key unless the format has none.
   [[nodiscard]] Message open_ddl(const TableName& name, MessageBatch& out) const;
   [[nodiscard]] Message open_notice(const Table& table, MessageBatch& out) const;
   void finish_ddl(const Message& message, const DdlChange& change, MessageBatch& out) const;

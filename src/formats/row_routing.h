@@ -3,8 +3,8 @@
 
 #include "key_columns.h"
 #include "message_key.h"
+#include "message_type.h"
 #include "partitioner.h"
-#include "row_type.h"
 #include "rowcast/formats/message_batch.h"
 
 namespace rowcast {
@@ -49,14 +49,14 @@ class RowRouting {
     out.messages.push_back(message);
   }
 
-  [[nodiscard]] const KeyLayout& key() const { return key_; }
+  [[nodiscard]] const KeyTemplate& key() const { return key_; }
   [[nodiscard]] const KeyColumns& key_columns() const { return columns_; }
   [[nodiscard]] const Route& route_of(const RowMap& row) const { return routes_[type_index(row)].route(); }
   [[nodiscard]] std::int32_t hash_of(const RowMap& row) { return partitioner_.hash(row); }
 
  private:
   bool has_keys_;
-  KeyLayout key_;
+  KeyTemplate key_;
   KeyColumns columns_;
   Partitioner partitioner_;
   std::array<RouteSlot, kTypeNames.size()> routes_;

@@ -9,7 +9,7 @@
 
 namespace rowcast {
 
-// Writes one column's cells as JSON values in Maxwell's layout. Its methods throw DecodeError.
+// Writes one column's cells as JSON values in Maxwell's format. Its methods throw DecodeError.
 class ValueWriter {
  public:
   // `scratch` may be shared with other writers.

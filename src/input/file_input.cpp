@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <thread>
 
-#include "avro_reader.h"
 #include "rotation.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/read_ahead.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/avro_reader.h"
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/input/sources.h"
 #include "rowcast/io/file.h"

@@ -2,18 +2,18 @@
 
 #include <deque>
 
-#include "draft.h"
 #include "row_identity.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/readers.h"
 #include "rowcast/row/packed_rows.h"
 
 namespace rowcast {
 namespace {
 
-using input::Datum;
-using input::Draft;
-using input::DraftColumn;
+using readers::Datum;
+using readers::UntypedChange;
+using readers::UntypedColumn;
 
 // Java writes a small decimal as 2.5E-11.
 std::string without_exponent(std::string number) {
@@ -48,7 +48,7 @@ Column guess_column(const Datum& datum) {
   return {.type = ColumnType::kDecimal, .length = kMostDigits, .scale = static_cast<std::uint8_t>(decimals)};
 }
 
-Column guess_column(const DraftColumn& column) {
+Column guess_column(const UntypedColumn& column) {
   const auto has_value = [](const Datum& datum) { return datum.kind > Datum::Kind::kNull; };
   Column guess = guess_column(has_value(column.after) ? column.after : column.before);
   if (!has_value(column.before) || !has_value(column.after)) return guess;
@@ -58,7 +58,7 @@ Column guess_column(const DraftColumn& column) {
 }
 
 // What a message cannot be packed into, or does not say enough for, becomes the nearest thing that holds it.
-Column packable(Column column, const DraftColumn& from) {
+Column packable(Column column, const UntypedColumn& from) {
   using enum ColumnType;
   const Datum& sample = from.after.kind > Datum::Kind::kNull ? from.after : from.before;
   const bool is_wkt = column.type >= kGeometry && column.type <= kGeometryCollection && !from.declared &&
@@ -91,25 +91,25 @@ class MessageParser::Builder {
  public:
   explicit Builder(Context context) : context_(std::move(context)) {}
 
-  void finish(Draft& draft, std::string_view topic, const Table* hint, const Take& take) {
-    ParsedChange& change = draft.head;
+  void finish(UntypedChange& untyped, std::string_view topic, const Table* hint, const Take& take) {
+    ParsedChange& change = untyped.head;
     const auto has_row = [&] {
       return change.kind == ParsedChange::Kind::kRow || change.kind == ParsedChange::Kind::kTombstone;
     };
     if (has_row() && !topic.empty() && context_.place_in_topic) context_.place_in_topic(topic, change);
     if (!has_row()) return take(change);
-    if (draft.columns.empty()) throw DecodeError("its row has no columns");
+    if (untyped.columns.empty()) throw DecodeError("its row has no columns");
     if (change.table.table.empty()) throw DecodeError("it names no table");
     const std::shared_ptr<const Table> known =
         hint == nullptr && context_.hints ? context_.hints(change.table) : nullptr;
-    change.plan = plan_of(table_of(draft, hint != nullptr ? hint : known.get()));
+    change.plan = plan_of(table_of(untyped, hint != nullptr ? hint : known.get()));
     RowMap& row = change.row;
     row.plan = change.plan.get();
     row.envelope = &envelope_;
-    if (row.kind != RowKind::kInsert) row.before = pack(draft, &DraftColumn::before, images_[0]);
-    if (row.kind != RowKind::kDelete) row.after = pack(draft, &DraftColumn::after, images_[1]);
-    if (!draft.origin.parts[0].empty())
-      change.identity = [this, &draft] { return identity_.of(draft, context_); };
+    if (row.kind != RowKind::kInsert) row.before = pack(untyped, &UntypedColumn::before, images_[0]);
+    if (row.kind != RowKind::kDelete) row.after = pack(untyped, &UntypedColumn::after, images_[1]);
+    if (!untyped.origin.parts[0].empty())
+      change.identity = [this, &untyped] { return identity_.of(untyped, context_); };
     take(change);
   }
 
@@ -119,22 +119,22 @@ class MessageParser::Builder {
     std::vector<Cell> cells;
   };
 
-  Table table_of(Draft& draft, const Table* hint) const {
-    Table table{.name = draft.head.table, .charset = &Charset::utf8mb4()};
-    for (const DraftColumn& from : draft.columns) {
+  Table table_of(UntypedChange& untyped, const Table* hint) const {
+    Table table{.name = untyped.head.table, .charset = &Charset::utf8mb4()};
+    for (const UntypedColumn& from : untyped.columns) {
       auto known = hint == nullptr || from.declared ? std::nullopt : hint->find_column_in_any_case(from.name);
       // The known type may be that of its hash.
       if (known && hint->columns[*known].type == ColumnType::kChar &&
           context_.hides_column(table.name, from.name))
         known.reset();
-      draft.head.has_guessed_types |= !known && !from.declared;
+      untyped.head.has_guessed_types |= !known && !from.declared;
       table.columns.push_back(packable(from.declared ? *from.declared
                                        : known       ? hint->columns[*known]
                                                      : guess_column(from),
                                        from));
     }
     Key key{.name = "PRIMARY", .kind = KeyKind::kPrimary};
-    for (const std::string& name : draft.key) {
+    for (const std::string& name : untyped.key) {
       const auto column = table.find_column_in_any_case(name);
       if (!column) return table;
       key.columns.push_back(table.columns[*column].name);
@@ -152,24 +152,24 @@ class MessageParser::Builder {
     return plans.emplace_front(plan_for_packing(std::make_shared<const Table>(std::move(table)), true));
   }
 
-  std::span<const Cell> pack(const Draft& draft, Datum DraftColumn::*side, Image& image) const {
+  std::span<const Cell> pack(const UntypedChange& untyped, Datum UntypedColumn::*side, Image& image) const {
     image.bytes.reset(kKeptScratchBytes);
-    image.cells.assign(draft.columns.size(), {});
-    for (std::size_t i = 0; i < draft.columns.size(); ++i) {
-      const Datum& datum = draft.columns[i].*side;
-      const ColumnPlan& column = draft.head.plan->columns[i];
+    image.cells.assign(untyped.columns.size(), {});
+    for (std::size_t i = 0; i < untyped.columns.size(); ++i) {
+      const Datum& datum = untyped.columns[i].*side;
+      const ColumnPlan& column = untyped.head.plan->columns[i];
       const std::size_t start = image.bytes.size();
       try {
         if (datum.kind > Datum::Kind::kNull) {
-          std::string text = draft.print(draft.columns[i], datum, *column.column);
+          std::string text = untyped.print(untyped.columns[i], datum, *column.column);
           if (column.column->type <= ColumnType::kDecimal) text = without_exponent(std::move(text));
           pack_value(column, text, image.bytes);
         }
       } catch (const DecodeError& failure) {
         throw DecodeError(
-            "column {} of {}: {}", quote_identifier(column.column->name), draft.head.table.quoted(),
-            context_.hides_column(draft.head.table, column.column->name) ? "its value does not fit"
-                                                                         : failure.what());
+            "column {} of {}: {}", quote_identifier(column.column->name), untyped.head.table.quoted(),
+            context_.hides_column(untyped.head.table, column.column->name) ? "its value does not fit"
+                                                                           : failure.what());
       }
       image.cells[i].size = static_cast<std::uint32_t>(image.bytes.size() - start);
       if (datum.kind != Datum::Kind::kAbsent)
@@ -192,11 +192,13 @@ MessageParser::MessageParser() : MessageParser(Context{}) {}
 MessageParser::~MessageParser() = default;
 
 void MessageParser::parse(const InputMessage& message, const Take& take) {
-  const auto finish = [&](Draft& draft) { builder_->finish(draft, message.topic, nullptr, take); };
-  if (!message.value) return input::read_tombstone(message.topic, message.key, finish);
-  if (message.value->starts_with('\2')) return input::read_avro(*message.value, finish);  // Version 1.
-  if (!trim(*message.value).starts_with('{')) throw DecodeError("it is in none of the four layouts");
-  const input::JsonObject value(*message.value);
+  const auto finish = [&](UntypedChange& untyped) {
+    builder_->finish(untyped, message.topic, nullptr, take);
+  };
+  if (!message.value) return readers::read_tombstone(message.topic, message.key, finish);
+  if (message.value->starts_with('\2')) return readers::read_avro(*message.value, finish);  // Version 1.
+  if (!trim(*message.value).starts_with('{')) throw DecodeError("it is in none of the four formats");
+  const readers::JsonObject value(*message.value);
   if (message.topic.empty() && value.has("topic") && value.has("value")) {  // As output_records has it.
     const std::string topic = value.text("topic") + (value.text("topic").empty() ? "." : "");
     const std::string_view inner = value.raw("value");
@@ -205,33 +207,34 @@ void MessageParser::parse(const InputMessage& message, const Take& take) {
                   .value = inner.empty() ? std::nullopt : std::optional(inner)},
                  take);
   }
-  if (value.has("isDdl")) return input::read_canal(value, finish);
+  if (value.has("isDdl")) return readers::read_canal(value, finish);
   if ((value.has("database") && value.has("type")) || value.has("encrypted"))
-    return input::read_maxwell(value, message.key, finish);
-  input::read_debezium(value, message.key, finish);
+    return readers::read_maxwell(value, message.key, finish);
+  readers::read_debezium(value, message.key, finish);
 }
 
 void MessageParser::parse_flat(const InputMessage& message, const Table& table, const Take& take) {
-  Draft given;
+  UntypedChange given;
   if (message.key.starts_with('{') && (!message.value || message.schema.empty()))
-    given.take_image(message.key, &DraftColumn::after);
-  if (message.value && message.schema.empty()) given.take_image(*message.value, &DraftColumn::after);
-  if (message.value && !message.schema.empty()) input::read_flat_avro(message.schema, *message.value, given);
+    given.take_image(message.key, &UntypedColumn::after);
+  if (message.value && message.schema.empty()) given.take_image(*message.value, &UntypedColumn::after);
+  if (message.value && !message.schema.empty())
+    readers::read_flat_avro(message.schema, *message.value, given);
 
-  Draft draft{.print = input::print_flat};
-  draft.head.kind = ParsedChange::Kind::kRow;
-  draft.head.table = table.name;
+  UntypedChange untyped{.print = readers::print_flat};
+  untyped.head.kind = ParsedChange::Kind::kRow;
+  untyped.head.table = table.name;
   for (const Column& column : table.columns)
-    draft.columns.push_back({.name = column.name, .after = {Datum::Kind::kNull}});
+    untyped.columns.push_back({.name = column.name, .after = {Datum::Kind::kNull}});
   bool matches = false;
-  for (DraftColumn& field : given.columns) {
+  for (UntypedColumn& field : given.columns) {
     const auto column = table.find_column_in_any_case(field.name);
-    if (column) draft.columns[*column].after = std::move(field.after);
+    if (column) untyped.columns[*column].after = std::move(field.after);
     matches |= column.has_value();
   }
   if (!matches) throw DecodeError("none of its fields is a column of {}", quote_identifier(table.name.table));
-  for (const std::size_t column : table.primary_key()) draft.key.push_back(table.columns[column].name);
-  builder_->finish(draft, "", &table, take);
+  for (const std::size_t column : table.primary_key()) untyped.key.push_back(table.columns[column].name);
+  builder_->finish(untyped, "", &table, take);
 }
 
 }  // namespace rowcast

@@ -1,15 +1,16 @@
 #pragma once
-#include "draft.h"
+#include "rowcast/formats/readers.h"
+#include "rowcast/input/parser.h"
 
 namespace rowcast::input {
 
 // Works out ParsedChange::identity for the rows of one input, in their order.
 class RowIdentity {
  public:
-  std::uint64_t of(const Draft& draft, const MessageParser::Context& context);
+  std::uint64_t of(const readers::UntypedChange& untyped, const MessageParser::Context& context);
 
  private:
-  std::uint64_t count_event(std::uint64_t place, const Origin& origin);
+  std::uint64_t count_event(std::uint64_t place, const readers::Origin& origin);
 
   std::uint64_t last_place_ = 0;
   std::uint64_t last_row_ = 0;

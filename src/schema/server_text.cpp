@@ -30,17 +30,17 @@ bool is_server_cleanup(std::string_view sql) {
 
 }  // namespace
 
-bool has_server_layout(std::string_view sql) {
+bool is_server_formatted(std::string_view sql) {
   if (!sql.starts_with("CREATE TABLE ") && !sql.starts_with("CREATE OR REPLACE TABLE ")) return false;
   if (sql.find("\n)") == kNotFound) return false;
   const std::string_view opening = sql.substr(sql.find('\n') - 3, 7);
   return opening == "` (\n  `" || opening == "\" (\n  \"";
 }
 
-// It has the layout of SHOW CREATE TABLE, but only the options that the user gave. A client's copy of that
-// statement's output always has an engine and a charset.
+// It has the line breaks of SHOW CREATE TABLE, but only the options that the user gave. A client's copy of
+// that statement's output always has an engine and a charset.
 bool is_server_written(std::string_view sql) {
-  if (!has_server_layout(sql)) return false;
+  if (!is_server_formatted(sql)) return false;
   const std::string_view options = sql.substr(sql.find("\n)"));
   return options.starts_with("\n) START TRANSACTION") || options.ends_with(" START TRANSACTION") ||
          options.find(" ENGINE=") == kNotFound || options.find(" DEFAULT CHARSET=") == kNotFound;
@@ -48,7 +48,7 @@ bool is_server_written(std::string_view sql) {
 
 // A client's copy has the server's escapes too, and in another charset it is hardly ever valid UTF-8.
 StatementContext reading_context(std::string_view sql, StatementContext logged) {
-  if ((has_server_layout(sql) || is_server_cleanup(sql)) && Charset::utf8mb4().to_utf8(sql) == sql) {
+  if ((is_server_formatted(sql) || is_server_cleanup(sql)) && Charset::utf8mb4().to_utf8(sql) == sql) {
     logged.client_charset = &Charset::utf8mb4();
     logged.sql_mode &= ~sql_mode::kNoBackslashEscapes;
   }

@@ -8,8 +8,8 @@
 // cleans up.
 namespace rowcast {
 
-// Whether it has the layout of SHOW CREATE TABLE, be it the server's own text or a client's copy.
-bool has_server_layout(std::string_view sql);
+// Whether it has the line breaks of SHOW CREATE TABLE, be it the server's own text or a client's copy.
+bool is_server_formatted(std::string_view sql);
 
 // False where it may as well be a client's.
 bool is_server_written(std::string_view sql);

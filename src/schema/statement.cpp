@@ -93,7 +93,7 @@ void settle_failed(const Heading& heading, Ddl& ddl) {
 void doubt_labels(std::string_view sql, Ddl& ddl) {
   constexpr std::uint32_t kFirstInTransaction = 80021;
   const ServerVersion& server = ddl.context.server;
-  if (server.mariadb || server.number >= kFirstInTransaction || !has_server_layout(sql)) return;
+  if (server.mariadb || server.number >= kFirstInTransaction || !is_server_formatted(sql)) return;
   for (ColumnSpec& spec : ddl.edits.columns) {
     for (std::size_t i = 0; i < spec.labels.size(); ++i) {
       if (spec.labels[i].bytes.find('?') != std::string::npos) spec.column.unconfirmed_labels.push_back(i);

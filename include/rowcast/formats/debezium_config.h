@@ -66,6 +66,7 @@ struct DebeziumConfig {
     return skipped_operations.find(operation) != std::string::npos;
   }
 
+  std::string run_id;  // A UUID that parse() draws, so that all Formats with this config name one run.
   std::string prefix;
   std::string delimiter;
   std::string transaction_topic;  // These two are whole names.

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -42,7 +43,8 @@ struct Framing {
   std::string_view terminator = "\n";
 };
 
-// A layout of messages. It knows nothing of where they go. One thread uses it, and it outlives its encoders.
+// Turns changes into messages. It knows nothing of where they go. One thread uses it, and it outlives its
+// encoders.
 class Format {
  public:
   virtual ~Format() = default;
@@ -59,6 +61,9 @@ class Format {
   virtual void encode_heartbeat(MessageBatch& /*out*/) {}
   [[nodiscard]] virtual bool is_heartbeat(std::string_view /*line*/) const { return false; }
   [[nodiscard]] virtual Framing framing() const { return {}; }
+  // Whether its encoders carry state from one rows event to the next. Only one Format may then encode the
+  // stream, and it must see every change in order.
+  [[nodiscard]] virtual bool is_stateful() const { return false; }
   // As Producer::rows_held.
   [[nodiscard]] virtual std::uint64_t rows_held() const { return 0; }
 
@@ -75,6 +80,10 @@ class Format {
   // Whether two values are one message, but for clocks and IVs. Either may be any bytes at all.
   [[nodiscard]] virtual bool same_value(std::string_view a, std::string_view b) const = 0;
 };
+
+// Makes Formats with the same options. Any thread may call it. Unless they are stateful, they may run at once
+// on different threads, and give the same bytes but for clocks, IVs and the UUIDs in keys.
+using FormatFactory = std::function<std::unique_ptr<Format>()>;
 
 // Throws Error for a bad key, column pattern or topic template.
 std::unique_ptr<Format> make_maxwell_format(const OutputConfig& config);

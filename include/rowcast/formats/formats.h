@@ -1,7 +1,7 @@
 #pragma once
 #include "rowcast/formats/debezium_config.h"
 #include "rowcast/formats/format.h"
-// The layouts besides Maxwell's. Each throws Error for a bad column pattern or topic template.
+// The formats besides Maxwell's. Each throws Error for a bad column pattern or topic template.
 
 namespace rowcast {
 

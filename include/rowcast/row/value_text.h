@@ -8,7 +8,7 @@
 
 namespace rowcast {
 
-// Appends a value as Maxwell's layout has it, without quotes or escapes: binary is base64 and a SET is
+// Appends a value as Maxwell's format has it, without quotes or escapes: binary is base64 and a SET is
 // "[a, b]". Filters and partitioning work on this text. `cell` holds a value.
 void append_value_text(const ColumnPlan& column, const Cell& cell, Buffer& out);
 

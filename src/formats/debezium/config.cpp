@@ -4,6 +4,7 @@
 #include <functional>
 #include <regex>
 
+#include "../random_bytes.h"
 #include "../topic.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
@@ -255,6 +256,9 @@ bool DebeziumConfig::Patterns::match(std::string_view name) const {
 DebeziumConfig DebeziumConfig::parse(std::map<std::string, std::string> properties) {
   DebeziumProperties given(std::move(properties));
   DebeziumConfig config;
+  Buffer run_id;
+  append_random_uuid(run_id);
+  config.run_id = run_id.text();
   read_topics(given, config);
   read_messages(given, config);
   read_types(given, config);

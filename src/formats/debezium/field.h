@@ -58,7 +58,7 @@ class Field {
  private:
   enum class Form : std::uint8_t {
     // clang-format off
-    kPlain,  // As in Maxwell's layout.
+    kPlain,  // As in Maxwell's format.
     kBoolean, kWrapped, kUnscaled, kBigDecimal, kReal, kString, kBits, kBinary, kJson, kYear,
     kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kTruncated, kMask, kHash, kKeyHash,
     // clang-format on

@@ -106,10 +106,10 @@ void Field::check_unwritten_time() const {
         "has a time outside one day, which this debezium.time.precision.mode cannot hold. Choose another "
         "mode.");
   if (std::exchange(warned_, true)) return;
-  log::warn(
+  log::warn_once(fmt::format(
       "Times outside one day in {} of {} are written as NULL is, as the debezium.* options ask. Another "
       "debezium.time.precision.mode keeps them.",
-      name_, table_->name.quoted());
+      name_, table_->name.quoted()));
 }
 
 void Field::append_other(const Cell& cell, Buffer& out) const {

@@ -3,7 +3,7 @@
 #include "../dead_letter.h"
 #include "../json_clocks.h"
 #include "../partition_hash.h"
-#include "context.h"
+#include "message_writer.h"
 #include "rowcast/binlog/position.h"
 #include "rowcast/formats/formats.h"
 
@@ -13,15 +13,17 @@ namespace {
 class DebeziumFormat final : public Format {
  public:
   DebeziumFormat(const OutputConfig& output, DebeziumConfig config)
-      : context_(output, std::move(config)),
-        config_(context_.config),
+      : writer_(output, std::move(config)),
+        config_(writer_.config),
         dead_letters_(output.routing),
-        transactions_(context_) {}
+        transactions_(writer_) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
     std::shared_ptr<const Plan> plan = projection->plan;
-    return debezium::make_encoder(std::move(plan), context_, transactions_);
+    return debezium::make_encoder(std::move(plan), writer_, transactions_);
   }
+
+  [[nodiscard]] bool is_stateful() const override { return config_.transaction_metadata; }
 
   void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
                   MessageBatch& out) override {
@@ -37,34 +39,33 @@ class DebeziumFormat final : public Format {
     const bool is_rewritten = change.kind == DdlChange::Kind::kTableDrop && !envelope.is_snapshot;
     Buffer value;
     value.append('{');
-    context_.append_source_head(envelope, context_.mark_text(mark), name.database,
-                                name.table.empty() ? nullptr : &table, value);
+    writer_.append_source_head(envelope, writer_.mark_text(mark), name.database,
+                               name.table.empty() ? nullptr : &table, value);
     value.append('0');
-    context_.append_source_tail(envelope, false, value);
+    writer_.append_source_tail(envelope, false, value);
     value.append(fmt::format(R"("ts_ms":{},"databaseName":{},"schemaName":null,"ddl":{},"tableChanges":{}}})",
                              clock_milliseconds(), in_quotes(name.database),
                              in_quotes(is_rewritten ? "DROP TABLE " + name.quoted() : std::string(sql)),
                              table_changes(change)));
-    context_.send(
-        {.topic = config_.prefix, .source = name, .type = "schema-change", .headers = context_.headers},
-        Context::wrapped(kKey, config_.key, "{\"databaseName\":" + in_quotes(name.database) + '}'),
-        Context::wrapped(kValue, config_.value, std::string(value.text())), false, out);
+    writer_.send(
+        {.topic = config_.prefix, .source = name, .type = "schema-change", .headers = writer_.headers},
+        MessageWriter::wrapped(kKey, config_.key, "{\"databaseName\":" + in_quotes(name.database) + '}'),
+        MessageWriter::wrapped(kValue, config_.value, std::string(value.text())), false, out);
   }
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
     const TableName& name = table.name;
     Buffer value;
-    value.append(debezium::value_opener(table, context_, transactions_));
+    value.append(debezium::value_opener(table, writer_, transactions_));
     value.append(R"(null,"after":null,)");
-    context_.append_source_head(envelope, context_.mark_text(SnapshotMark::kNone), name.database, &name.table,
-                                value);
+    writer_.append_source_head(envelope, writer_.mark_text(SnapshotMark::kNone), name.database, &name.table,
+                               value);
     value.append('0');
-    context_.append_source_tail(envelope, false, value);
+    writer_.append_source_tail(envelope, false, value);
     value.append(R"("transaction":null,"op":"t")");
-    context_.append_clocks(value);
-    context_.send(context_.table_route(name, "truncate"), "", std::string(value.text()), false, out);
-    if (context_.routes)
-      out.messages.back().partition_hash = kafka_key_hash(name.database + '.' + name.table);
+    writer_.append_clocks(value);
+    writer_.send(writer_.table_route(name, "truncate"), "", std::string(value.text()), false, out);
+    if (writer_.routes) out.messages.back().partition_hash = kafka_key_hash(name.database + '.' + name.table);
   }
 
   // Only a schema change can say it: the operation `t` would empty the whole table.
@@ -87,11 +88,11 @@ class DebeziumFormat final : public Format {
         struct_of({{"serverName", required("string")}}, "io.debezium.connector.common.ServerNameKey", 1);
     static const Node kValue =
         struct_of({{"ts_ms", required("int64")}}, "io.debezium.connector.common.Heartbeat", 1);
-    context_.send(
+    writer_.send(
         {.topic = config_.heartbeat_topic, .type = "heartbeat"},
-        Context::wrapped(kKey, config_.key, "{\"serverName\":" + in_quotes(config_.prefix) + '}'),
-        Context::wrapped(kValue, config_.value, fmt::format("{{\"ts_ms\":{}}}", clock_milliseconds())), false,
-        out);
+        MessageWriter::wrapped(kKey, config_.key, "{\"serverName\":" + in_quotes(config_.prefix) + '}'),
+        MessageWriter::wrapped(kValue, config_.value, fmt::format("{{\"ts_ms\":{}}}", clock_milliseconds())),
+        false, out);
   }
 
   [[nodiscard]] bool is_heartbeat(std::string_view line) const override {
@@ -109,7 +110,7 @@ class DebeziumFormat final : public Format {
   }
 
  private:
-  debezium::Context context_;
+  debezium::MessageWriter writer_;
   const DebeziumConfig& config_;
   DeadLetters dead_letters_;
   debezium::TransactionLog transactions_;

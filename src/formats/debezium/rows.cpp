@@ -1,10 +1,12 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 #include <map>
 
 #include "../partition_hash.h"
-#include "context.h"
 #include "field.h"
+#include "message_writer.h"
 #include "rowcast/base/log.h"
 #include "rowcast/row/packed_rows.h"
 
@@ -82,41 +84,41 @@ void append_struct(const std::vector<Field>& fields, std::span<const Cell> image
 
 class DebeziumEncoder final : public RowEncoder {
  public:
-  DebeziumEncoder(std::shared_ptr<const Plan> plan, Context& context, TransactionLog& transactions)
+  DebeziumEncoder(std::shared_ptr<const Plan> plan, MessageWriter& writer, TransactionLog& transactions)
       : plan_(std::move(plan)),
-        context_(context),
-        config_(context.config),
+        writer_(writer),
+        config_(writer.config),
         transactions_(transactions),
         collection_(plan_->table->name.database + '.' + plan_->table->name.table) {
     const Table& table = *plan_->table;
     const std::vector<std::size_t> key = key_columns_of(table, config_);
     DebeziumConfig::Converter for_headers = config_.key;
-    for_headers.numeric_decimals |= context.native_headers;
+    for_headers.numeric_decimals |= writer.native_headers;
     for (const std::size_t column : key) {
       std::optional<KeyHash> hash;
-      if (!context.output_config.clear_keys &&
-          context.excluded.contains(table.name, table.columns[column].name))
-        hash.emplace(*plan_, column, context.output_config);
-      key_.emplace_back(*plan_, column, Field::Setup{config_, config_.key, plan_->is_packed, context.scratch})
+      if (!writer.output_config.clear_keys &&
+          writer.excluded.contains(table.name, table.columns[column].name))
+        hash.emplace(*plan_, column, writer.output_config);
+      key_.emplace_back(*plan_, column, Field::Setup{config_, config_.key, plan_->is_packed, writer.scratch})
           .use_in_key(hash);
       header_key_
-          .emplace_back(*plan_, column, Field::Setup{config_, for_headers, plan_->is_packed, context.scratch})
+          .emplace_back(*plan_, column, Field::Setup{config_, for_headers, plan_->is_packed, writer.scratch})
           .use_in_key(hash);
     }
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string& name = table.columns[i].name;
-      if (context.excluded.contains(table.name, name) || !config_.columns.admit(collection_ + '.' + name))
+      if (writer.excluded.contains(table.name, name) || !config_.columns.admit(collection_ + '.' + name))
         continue;
-      fields_.emplace_back(*plan_, i, Field::Setup{config_, config_.value, plan_->is_packed, context.scratch})
+      fields_.emplace_back(*plan_, i, Field::Setup{config_, config_.value, plan_->is_packed, writer.scratch})
           .apply_column_rules();
-      if (fields_.back().is_masked() && context.routes && std::ranges::count(key, i) > 0) {
-        log::warn(
+      if (fields_.back().is_masked() && writer.routes && std::ranges::count(key, i) > 0) {
+        log::warn_once(fmt::format(
             "Column {} of {} is masked in values, but is in the key, where it stays in clear as in Debezium. "
             "debezium.message.key.columns chooses another key.",
-            quote_identifier(name), table.name.quoted());
+            quote_identifier(name), table.name.quoted()));
       }
     }
-    const std::string stem = context.schema_stem(table.name);
+    const std::string stem = writer.schema_stem(table.name);
     key_opener_ = Opener(key_, [this, stem](const Fields& fields) {
       return wrapper(struct_of(fields, stem + ".Key"), config_.key);
     });
@@ -124,7 +126,7 @@ class DebeziumEncoder final : public RowEncoder {
       return wrapper(envelope_schema(stem, fields), config_.value) + "{\"before\":";
     });
     for (std::size_t kind = 0; kind < routes_.size(); ++kind)
-      routes_[kind] = RouteSlot(context.table_route(table.name, std::string(kTypeNames[kind])));
+      routes_[kind] = RouteSlot(writer.table_route(table.name, std::string(kTypeNames[kind])));
   }
 
   [[nodiscard]] const std::string& value_opener() { return value_opener_.of({}); }
@@ -186,7 +188,7 @@ class DebeziumEncoder final : public RowEncoder {
   }
 
   void append_change(const RowMap& row, const Change& change, MessageBatch& out) {
-    if (!context_.routes) {
+    if (!writer_.routes) {
       append_value(row, change, out.bytes);
       return out.bytes.append('\n');
     }
@@ -238,20 +240,20 @@ class DebeziumEncoder final : public RowEncoder {
     const TableName& name = plan_->table->name;
     source_head_.clear();
     source_head_.append(',');
-    context_.append_source_head(*row.envelope, context_.mark_text(row.snapshot), name.database, &name.table,
-                                source_head_);
+    writer_.append_source_head(*row.envelope, writer_.mark_text(row.snapshot), name.database, &name.table,
+                               source_head_);
     source_tail_.reset(kKeptScratchBytes);
-    context_.append_source_tail(*row.envelope, true, source_tail_);
+    writer_.append_source_tail(*row.envelope, true, source_tail_);
     source_tail_.append("\"transaction\":");
     clocks_.clear();
     clocks_.append('"');
-    context_.append_clocks(clocks_);
+    writer_.append_clocks(clocks_);
     serial_ = row.envelope->serial;
     mark_ = row.snapshot;
   }
 
   std::shared_ptr<const Plan> plan_;
-  Context& context_;
+  MessageWriter& writer_;
   const DebeziumConfig& config_;
   TransactionLog& transactions_;
   std::string collection_;
@@ -272,13 +274,13 @@ class DebeziumEncoder final : public RowEncoder {
 
 }  // namespace
 
-std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, Context& context,
+std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, MessageWriter& writer,
                                          TransactionLog& transactions) {
-  return std::make_unique<DebeziumEncoder>(std::move(plan), context, transactions);
+  return std::make_unique<DebeziumEncoder>(std::move(plan), writer, transactions);
 }
 
-std::string value_opener(const Table& table, Context& context, TransactionLog& transactions) {
-  return DebeziumEncoder(plan_for_packing(std::make_shared<const Table>(table), true), context, transactions)
+std::string value_opener(const Table& table, MessageWriter& writer, TransactionLog& transactions) {
+  return DebeziumEncoder(plan_for_packing(std::make_shared<const Table>(table), true), writer, transactions)
       .value_opener();
 }
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "context.h"
 #include "field.h"
+#include "message_writer.h"
 
 namespace rowcast::debezium {
 namespace {

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "format/cipher.h"
-#include "format/partition_hash.h"
-#include "format/topic.h"
+#include "formats/maxwell/cipher.h"
+#include "formats/partition_hash.h"
+#include "formats/topic.h"
 #include "row/row_samples.h"
 #include "rowcast/base/error.h"
 #include "rowcast/formats/format.h"
@@ -248,7 +248,8 @@ TEST_F(Maxwell, EncryptsTheImagesOrTheWholeMessage) {
     const std::string message = encode(kUpdateRows, kUpdate);
     const std::string start = readable + "\"encrypted\":";
     ASSERT_THAT(message, testing::StartsWith(start));
-    EXPECT_EQ(Cipher(kSecret).open(message.substr(start.size(), message.size() - start.size() - 1)), hidden);
+    EXPECT_EQ(Cipher(kSecret).decrypt(message.substr(start.size(), message.size() - start.size() - 1)),
+              hidden);
     EXPECT_NE(encode(kUpdateRows, kUpdate), message);
   };
   config.secret_key = kSecret;
@@ -260,8 +261,9 @@ TEST_F(Maxwell, EncryptsTheImagesOrTheWholeMessage) {
 
 // From `printf '{"data":{}}' | openssl enc -aes-128-cbc -base64` with that key and an IV of zeros.
 TEST(Cipher, IsStandardAesCbc) {
-  EXPECT_EQ(Cipher(kSecret).open(R"({"iv":"AAAAAAAAAAAAAAAAAAAAAA==","bytes":"oGr4EbHAwMXjs1pXY1OdfQ=="})"),
-            R"({"data":{}})");
+  EXPECT_EQ(
+      Cipher(kSecret).decrypt(R"({"iv":"AAAAAAAAAAAAAAAAAAAAAA==","bytes":"oGr4EbHAwMXjs1pXY1OdfQ=="})"),
+      R"({"data":{}})");
 }
 
 TEST_F(Maxwell, ComparesMessagesWithoutClocksAndIvs) {

@@ -1,4 +1,4 @@
-#include "rowcast/script/javascript.h"
+#include "rowcast/transform/javascript.h"
 
 #include <duktape.h>
 #include <fmt/format.h>

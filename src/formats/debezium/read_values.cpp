@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 #include <openssl/bn.h>
 
-#include "draft.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/readers.h"
 #include "rowcast/row/byte_text.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 namespace {
 
 std::int64_t integer_in(std::string_view text) {
@@ -95,7 +95,7 @@ std::string temporal_text(std::string_view logical, std::string_view number) {
   return logical == "Date" ? text : text + ' ' + clock(value - days * kDay);
 }
 
-std::string print_debezium(const DraftColumn& from, const Datum& datum, const Column& column) {
+std::string print_debezium(const UntypedColumn& from, const Datum& datum, const Column& column) {
   const std::string_view logical =
       from.declared ? std::string_view(from.logical) : implied_logical(datum, column);
   const bool is_string = datum.kind == Datum::Kind::kString;
@@ -121,11 +121,11 @@ std::string print_debezium(const DraftColumn& from, const Datum& datum, const Co
   return text;
 }
 
-std::string print_flat(const DraftColumn& from, const Datum& datum, const Column& column) {
+std::string print_flat(const UntypedColumn& from, const Datum& datum, const Column& column) {
   if (is_date_or_time(column.type)) return print_debezium(from, datum, column);
   return column.type == ColumnType::kJson && datum.kind == Datum::Kind::kString
              ? datum.text
              : print_plain(from, datum, column);
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "rowcast/formats/script.h"
+#include "rowcast/transform/script.h"
 
 namespace rowcast {
 

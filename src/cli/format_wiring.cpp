@@ -4,23 +4,29 @@
 #include "rowcast/cli/settings.h"
 #include "rowcast/formats/formats.h"
 #include "rowcast/formats/naming.h"
-#include "rowcast/script/javascript.h"
+#include "rowcast/transform/javascript.h"
 #include "wiring.h"
 
 namespace rowcast {
 namespace {
 
-std::unique_ptr<Format> maxwell_layout(const Options& options, OutputConfig config) {
+// Makes one Format, so that bad options are refused now and not on a worker's thread.
+FormatFactory checked(FormatFactory factory) {
+  factory();
+  return factory;
+}
+
+FormatFactory maxwell_factory(const Options& options, OutputConfig config) {
   constexpr std::size_t kLargestScript = std::size_t{16} << 20;
   if (const std::string path = options.text("javascript"); !path.empty()) {
     // A change of the filter makes a new format, and the script's state goes on through that.
     static const auto kScript = load_javascript(path, options.file_text("javascript", kLargestScript));
     config.script = kScript;
   }
-  return make_maxwell_format(config);
+  return checked([config] { return make_maxwell_format(config); });
 }
 
-Layout debezium_layout(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
+FormatChoice debezium_choice(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
   const auto config =
       std::make_shared<const DebeziumConfig>(DebeziumConfig::parse(options.under("debezium.")));
   for (const char* name :
@@ -42,7 +48,8 @@ Layout debezium_layout(const Options& options, const OutputConfig& output, Pipel
     pipeline.no_truncate_option = "debezium.skipped.operations";
   }
   pipeline.output_row_query = config->include_query;
-  return {make_debezium_format(output, *config), config->heartbeat_interval};
+  return {checked([output, config] { return make_debezium_format(output, *config); }),
+          config->heartbeat_interval};
 }
 
 }  // namespace
@@ -59,21 +66,21 @@ void tell_hidden_columns(const Options& options, const std::shared_ptr<const Deb
                              [=](const TableName& table) { return has_rules || excluded.may_cover(table); }});
 }
 
-Layout make_layout(const Options& options, PipelineConfig& pipeline) {
-  const std::string layout = options.text("output_format");
+FormatChoice choose_format(const Options& options, PipelineConfig& pipeline) {
+  const std::string format = options.text("output_format");
   const OutputConfig config = output_config(options);
-  if (layout == "debezium") return debezium_layout(options, config, pipeline);
+  if (format == "debezium") return debezium_choice(options, config, pipeline);
   if (!options.under("debezium.").empty())
     log::warn("The debezium.* options have no effect without output_format=debezium.");
   tell_hidden_columns(options, nullptr, pipeline.filter);
-  if (layout == "maxwell") return {maxwell_layout(options, config)};
-  if (layout == "canal") return {make_canal_format(config)};
+  if (format == "maxwell") return {maxwell_factory(options, config)};
+  if (format == "canal") return {checked([config] { return make_canal_format(config); })};
   if (options.flag("output_records") && !config.routing.to_broker) {
     throw Error(
         "output_records writes JSON, which cannot hold an Avro record. Leave it out: the file is then an "
         "Avro container.");
   }
-  return {make_avro_format(config)};
+  return {checked([config] { return make_avro_format(config); })};
 }
 
 }  // namespace rowcast

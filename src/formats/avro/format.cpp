@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "routed_format.h"
-#include "row_routing.h"
+#include "../routed_format.h"
+#include "../row_routing.h"
 #include "rowcast/formats/formats.h"
 
 namespace rowcast {

@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
-#include "draft.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
+#include "rowcast/formats/readers.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 namespace {
 
 // ENUM and SET are numbers, and bytes are characters.
-std::string print_canal(const DraftColumn& from, const Datum& datum, const Column& column) {
+std::string print_canal(const UntypedColumn& from, const Datum& datum, const Column& column) {
   const ColumnType type = from.declared ? from.declared->type : column.type;
   if (is_binary_type(type)) {
     const std::u16string units = to_utf16(datum.text);
@@ -29,42 +29,42 @@ std::string print_canal(const DraftColumn& from, const Datum& datum, const Colum
 
 }  // namespace
 
-void read_canal(const JsonObject& value, const TakeDraft& take) {
-  Draft draft{.print = print_canal};
-  draft.key = value.texts("pkNames");
-  draft.head.table = {value.text("database"), value.text("table")};
+void read_canal(const JsonObject& value, const TakeUntyped& take) {
+  UntypedChange untyped{.print = print_canal};
+  untyped.key = value.texts("pkNames");
+  untyped.head.table = {value.text("database"), value.text("table")};
   const std::string type = value.text("type");
   if (value.raw("isDdl") == "true" || type == "TRUNCATE") {
-    draft.head.kind = type == "TRUNCATE" ? ParsedChange::Kind::kTruncate : ParsedChange::Kind::kStatement;
-    draft.head.text = value.text("sql");
-    return take(draft);
+    untyped.head.kind = type == "TRUNCATE" ? ParsedChange::Kind::kTruncate : ParsedChange::Kind::kStatement;
+    untyped.head.text = value.text("sql");
+    return take(untyped);
   }
   if (type != "INSERT" && type != "INIT" && type != "UPDATE" && type != "DELETE")
     throw DecodeError("it has the unknown type \"{:.100}\"", type);
-  draft.head.kind = ParsedChange::Kind::kRow;
-  draft.head.row.kind = type == "UPDATE"   ? RowKind::kUpdate
-                        : type == "DELETE" ? RowKind::kDelete
-                                           : RowKind::kInsert;
+  untyped.head.kind = ParsedChange::Kind::kRow;
+  untyped.head.row.kind = type == "UPDATE"   ? RowKind::kUpdate
+                          : type == "DELETE" ? RowKind::kDelete
+                                             : RowKind::kInsert;
   const JsonObject types(value.raw("mysqlType").empty() ? "{}" : value.raw("mysqlType"));
   const std::vector<std::string_view> olds = value.items("old");
   std::vector<std::string_view> rows = value.items("data");
   if (rows.empty() && type == "DELETE") rows = olds;  // As DRS's JSON has it.
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    draft.columns.clear();
-    draft.take_image(rows[i], type == "DELETE" ? &DraftColumn::before : &DraftColumn::after);
-    for (DraftColumn& column : draft.columns) {
+    untyped.columns.clear();
+    untyped.take_image(rows[i], type == "DELETE" ? &UntypedColumn::before : &UntypedColumn::after);
+    for (UntypedColumn& column : untyped.columns) {
       if (type == "UPDATE") column.before = column.after;
     }
-    if (type == "UPDATE" && i < olds.size()) draft.take_image(olds[i], &DraftColumn::before);
-    const std::size_t given = draft.columns.size();
+    if (type == "UPDATE" && i < olds.size()) untyped.take_image(olds[i], &UntypedColumn::before);
+    const std::size_t given = untyped.columns.size();
     std::size_t index = 0;
     for (const auto& [name, declared] : types.members())
-      draft.column(unquoted(name), index++).declared = column_of_type(Datum::of_json(declared).text);
-    draft.columns.resize(given);
+      untyped.column(unquoted(name), index++).declared = column_of_type(Datum::of_json(declared).text);
+    untyped.columns.resize(given);
     // Canal's own id is that of a batch, and some producers leave it 0.
-    if (value.raw("id") != "0") draft.origin = {{value.raw("id"), value.raw("es")}, i};
-    take(draft);
+    if (value.raw("id") != "0") untyped.origin = {{value.raw("id"), value.raw("es")}, i};
+    take(untyped);
   }
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

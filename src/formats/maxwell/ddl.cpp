@@ -1,7 +1,8 @@
-#include "maxwell_ddl.h"
+#include "ddl.h"
 
+#include "../json_output.h"
+#include "../message_type.h"
 #include "envelope_text.h"
-#include "json_output.h"
 
 namespace rowcast {
 namespace {
@@ -78,12 +79,6 @@ class DdlWriter {
 };
 
 }  // namespace
-
-std::string_view ddl_type(DdlChange::Kind kind) {
-  static constexpr std::string_view kNames[] = {"database-create", "database-alter", "database-drop",
-                                                "table-create",    "table-alter",    "table-drop"};
-  return kNames[static_cast<std::size_t>(kind)];
-}
 
 void append_ddl_message(const DdlChange& change, std::string_view sql, std::string_view attributes,
                         const Envelope& envelope, const OutputConfig& config, Buffer& out) {

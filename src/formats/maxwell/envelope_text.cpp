@@ -14,10 +14,6 @@ void append_member(std::string_view name, std::uint64_t number, Buffer& out) {
 
 }  // namespace
 
-std::string message_opener(const TableName& table) {
-  return "{\"database\":" + in_quotes(table.database) + ",\"table\":" + in_quotes(table.table) + ',';
-}
-
 void append_position(const Envelope& envelope, Buffer& out) {
   thread_local Buffer position;
   position.clear();

@@ -10,10 +10,10 @@
 namespace rowcast {
 
 // What a format and all of its encoders work with.
-struct MaxwellLayout {
-  explicit MaxwellLayout(OutputConfig output);
-  MaxwellLayout(const MaxwellLayout&) = delete;
-  MaxwellLayout& operator=(const MaxwellLayout&) = delete;
+struct MaxwellWriter {
+  explicit MaxwellWriter(OutputConfig output);
+  MaxwellWriter(const MaxwellWriter&) = delete;
+  MaxwellWriter& operator=(const MaxwellWriter&) = delete;
 
   // Ends the message that starts at `start` with the `data` and `old` of `append_columns`, and encrypts it.
   template <typename AppendColumns>
@@ -23,10 +23,10 @@ struct MaxwellLayout {
     append_columns();
     if (config.encrypt == Encryption::kData) {
       out.append('}');
-      cipher->seal_member(columns_start, out);
+      cipher->encrypt_member(columns_start, out);
     }
     out.append('}');
-    if (config.encrypt == Encryption::kAll) cipher->seal_message(start, out);
+    if (config.encrypt == Encryption::kAll) cipher->encrypt_message(start, out);
   }
 
   const OutputConfig config;
@@ -36,7 +36,7 @@ struct MaxwellLayout {
   Buffer scratch;
 };
 
-std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellLayout& layout);
+std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer);
 
 // With its comma, or empty if it is not wanted.
 std::string primary_key_columns_member(const Table& table, const OutputConfig& config);

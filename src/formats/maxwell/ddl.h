@@ -5,9 +5,6 @@
 
 namespace rowcast {
 
-// Such as "table-alter".
-std::string_view ddl_type(DdlChange::Kind kind);
-
 // `attributes` are a script's members, each with a comma.
 void append_ddl_message(const DdlChange& change, std::string_view sql, std::string_view attributes,
                         const Envelope& envelope, const OutputConfig& config, Buffer& out);

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "draft.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/readers.h"
 #include "rowcast/row/byte_text.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 namespace {
 
 // Its names are in lower case.
@@ -26,8 +26,8 @@ std::vector<std::string> columns_in_key(std::string_view key) {
   return names;
 }
 
-void read_maxwell_row(const JsonObject& value, const std::string& type, Draft& draft) {
-  ParsedChange& head = draft.head;
+void read_maxwell_row(const JsonObject& value, const std::string& type, UntypedChange& untyped) {
+  ParsedChange& head = untyped.head;
   head.kind = ParsedChange::Kind::kRow;
   head.row.kind = type == "update"   ? RowKind::kUpdate
                   : type == "delete" ? RowKind::kDelete
@@ -41,23 +41,23 @@ void read_maxwell_row(const JsonObject& value, const std::string& type, Draft& d
   head.time = parse_integer<std::int64_t>(value.raw("ts")).value_or(0);
   // A GTID outlasts a failover. The rows of MyISAM and XA have no xid.
   for (const std::string_view name : {"gtid", "xid", "position"}) {
-    if (head.place == ParsedChange::Place::kUnmarked || !draft.origin.parts[0].empty()) break;
-    draft.origin.parts = {value.raw(name), value.raw("xoffset")};
+    if (head.place == ParsedChange::Place::kUnmarked || !untyped.origin.parts[0].empty()) break;
+    untyped.origin.parts = {value.raw(name), value.raw("xoffset")};
   }
   if (value.raw("data").empty()) throw DecodeError("it has no data");
-  draft.take_image(value.raw("data"), type == "delete" ? &DraftColumn::before : &DraftColumn::after);
+  untyped.take_image(value.raw("data"), type == "delete" ? &UntypedColumn::before : &UntypedColumn::after);
   if (type != "update") return;
-  for (DraftColumn& column : draft.columns) column.before = column.after;
-  draft.take_image(value.raw("old"), &DraftColumn::before);
+  for (UntypedColumn& column : untyped.columns) column.before = column.after;
+  untyped.take_image(value.raw("old"), &UntypedColumn::before);
   // Without output_nulls, only `old` tells of a column that has become NULL.
-  for (DraftColumn& column : draft.columns) {
+  for (UntypedColumn& column : untyped.columns) {
     if (column.after.kind == Datum::Kind::kAbsent) column.after.kind = Datum::Kind::kNull;
   }
 }
 
 }  // namespace
 
-std::string print_plain(const DraftColumn& /*from*/, const Datum& datum, const Column& column) {
+std::string print_plain(const UntypedColumn& /*from*/, const Datum& datum, const Column& column) {
   if (column.type == ColumnType::kJson && !datum.raw.empty()) return std::string(datum.raw);
   if (datum.kind == Datum::Kind::kString && is_binary_string(column.type)) return decode_base64(datum.text);
   std::vector<std::string_view> items;
@@ -77,31 +77,31 @@ std::string print_plain(const DraftColumn& /*from*/, const Datum& datum, const C
   return joined;
 }
 
-void read_maxwell(const JsonObject& value, std::string_view key, const TakeDraft& take) {
+void read_maxwell(const JsonObject& value, std::string_view key, const TakeUntyped& take) {
   using enum ParsedChange::Kind;
   if (value.has("encrypted")) throw DecodeError("it is encrypted");
   if (value.has("reason")) throw DecodeError("it is a dead letter, which has no row");
-  Draft draft{.print = print_plain};
-  draft.head.table = {value.text("database"), value.text("table")};
+  UntypedChange untyped{.print = print_plain};
+  untyped.head.table = {value.text("database"), value.text("table")};
   const std::string type = value.text("type");
   if (type == "insert" || type == "update" || type == "delete" || type == "bootstrap-insert") {
-    read_maxwell_row(value, type, draft);
-    draft.key = value.has("primary_key_columns") ? value.texts("primary_key_columns") : columns_in_key(key);
+    read_maxwell_row(value, type, untyped);
+    untyped.key = value.has("primary_key_columns") ? value.texts("primary_key_columns") : columns_in_key(key);
   } else if (value.has("partitions")) {
-    draft.head.kind = kPartitions;
-    draft.head.partition_change = type;
-    draft.head.text = fmt::format("{}", fmt::join(value.texts("partitions"), ", "));
+    untyped.head.kind = kPartitions;
+    untyped.head.partition_change = type;
+    untyped.head.text = fmt::format("{}", fmt::join(value.texts("partitions"), ", "));
   } else if (value.has("sql")) {
-    draft.head.kind = kStatement;
-    draft.head.text = value.text("sql");
+    untyped.head.kind = kStatement;
+    untyped.head.text = value.text("sql");
   } else if (type == "truncate" || type == "bootstrap-start" || type == "bootstrap-complete") {
-    draft.head.kind = type == "truncate"          ? kTruncate
-                      : type == "bootstrap-start" ? kSnapshotStart
-                                                  : kSnapshotEnd;
+    untyped.head.kind = type == "truncate"          ? kTruncate
+                        : type == "bootstrap-start" ? kSnapshotStart
+                                                    : kSnapshotEnd;
   } else {
     throw DecodeError("it has the unknown type \"{:.100}\"", type);
   }
-  take(draft);
+  take(untyped);
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

@@ -1,17 +1,17 @@
 #pragma once
-#include "maxwell_rows.h"
-#include "rowcast/formats/script.h"
+#include "rowcast/transform/script.h"
+#include "rows.h"
 
 namespace rowcast {
 
 // Each is followed by a comma.
 std::string attribute_members(const ScriptMap& attributes);
 
-// Maxwell's layout by way of a script. It keeps the last row back, which takes `commit` if the script
+// Maxwell's format by way of a script. It keeps the last row back, which takes `commit` if the script
 // suppresses all that follow in its transaction.
 class ScriptedRows {
  public:
-  explicit ScriptedRows(MaxwellLayout& layout) : layout_(layout) {}
+  explicit ScriptedRows(MaxwellWriter& writer) : writer_(writer) {}
 
   [[nodiscard]] std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Plan> plan);
   [[nodiscard]] std::uint64_t rows_held() const { return rows_held_; }
@@ -41,7 +41,7 @@ class ScriptedRows {
 
   void release(bool commits, MessageBatch& out);
 
-  MaxwellLayout& layout_;
+  MaxwellWriter& writer_;
   std::optional<Held> held_;
   std::uint64_t rows_held_ = 0;
   std::uint64_t serial_ = UINT64_MAX / 2;  // For envelopes with the script's query.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "json_output.h"
-#include "random_bytes.h"
+#include "../json_output.h"
+#include "../random_bytes.h"
 #include "rowcast/base/error.h"
 #include "rowcast/row/byte_text.h"
 
@@ -64,9 +64,9 @@ Cipher::Context Cipher::make_context(std::string_view key, bool encrypts) {
   return context;
 }
 
-void Cipher::seal(std::size_t start, std::string_view opener, Buffer& out) {
+void Cipher::encrypt(std::size_t start, std::string_view opener, Buffer& out) {
   const auto iv = random_block();
-  if (!run(encryptor_.get(), iv.data(), out.bytes().subspan(start), sealed_))
+  if (!run(encryptor_.get(), iv.data(), out.bytes().subspan(start), ciphertext_))
     throw Error("OpenSSL failed to encrypt a message");
   out.truncate(start);
   out.append(opener);
@@ -75,12 +75,12 @@ void Cipher::seal(std::size_t start, std::string_view opener, Buffer& out) {
   out.append(kBeforeIv);
   append_base64(iv, out);
   out.append(kBeforeBytes);
-  append_base64(sealed_.bytes(), out);
+  append_base64(ciphertext_.bytes(), out);
   out.append(kAfterBytes);
-  sealed_.reset(kKeptScratchBytes);
+  ciphertext_.reset(kKeptScratchBytes);
 }
 
-std::optional<std::string> Cipher::open(std::string_view value) const {
+std::optional<std::string> Cipher::decrypt(std::string_view value) const {
   constexpr std::size_t kIvEnd = kBeforeIv.size() + kIvTextBytes;
   constexpr std::size_t kBytesAt = kIvEnd + kBeforeBytes.size();
   if (value.size() < kBytesAt + kAfterBytes.size() || !value.starts_with(kBeforeIv) ||

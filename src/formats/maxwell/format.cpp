@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 
-#include "json_output.h"
-#include "maxwell_ddl.h"
-#include "maxwell_rows.h"
-#include "partition_hash.h"
-#include "routed_format.h"
+#include "../json_output.h"
+#include "../message_key.h"
+#include "../partition_hash.h"
+#include "../routed_format.h"
+#include "../topic.h"
+#include "ddl.h"
 #include "rowcast/formats/json_syntax.h"
+#include "rows.h"
 #include "scripted_rows.h"
-#include "topic.h"
 
 namespace rowcast {
 namespace {
@@ -21,7 +22,7 @@ bool append_comparable(std::string_view message, const Cipher* cipher, std::stri
     if (name == R"("push_ts")" || name == R"("pushTs")") continue;
     out.append(name).append(":");
     if (name == Cipher::kMemberName && cipher != nullptr) {
-      const std::optional<std::string> plain = cipher->open(value);
+      const std::optional<std::string> plain = cipher->decrypt(value);
       if (!plain || !append_comparable(*plain, nullptr, out)) return false;
     } else {
       out += value;
@@ -34,14 +35,15 @@ bool append_comparable(std::string_view message, const Cipher* cipher, std::stri
 class MaxwellFormat final : public RoutedFormat {
  public:
   explicit MaxwellFormat(const OutputConfig& config)
-      : RoutedFormat(config.routing), layout_(config), config_(layout_.config) {}
+      : RoutedFormat(config.routing), writer_(config), config_(writer_.config) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
     std::shared_ptr<const Plan> plan = projection->plan;
     return config_.script ? scripted_.compile(std::move(plan))
-                          : make_maxwell_encoder(std::move(plan), layout_);
+                          : make_maxwell_encoder(std::move(plan), writer_);
   }
 
+  [[nodiscard]] bool is_stateful() const override { return config_.script != nullptr; }
   [[nodiscard]] std::uint64_t rows_held() const override { return scripted_.rows_held(); }
 
   void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
@@ -78,20 +80,20 @@ class MaxwellFormat final : public RoutedFormat {
                             MessageBatch& out) override {
     const std::string_view type = edge == SnapshotEdge::kStart ? "bootstrap-start" : "bootstrap-complete";
     const Message message = open_until_time(table, type, envelope, out);
-    if (config_.push_timestamp) layout_.envelope.append_push_time(out.bytes);
+    if (config_.push_timestamp) writer_.envelope.append_push_time(out.bytes);
     append_comment(envelope, out.bytes);
     if (config_.primary_keys) {
       const std::vector<std::string_view> nulls(table.primary_key().size(), "null");
       out.bytes.append(fmt::format("{}[{}],", member_name("primary_key", config_), fmt::join(nulls, ",")));
     }
     out.bytes.append(primary_key_columns_member(table, config_));
-    layout_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
+    writer_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
     finish_notice(message, table.name, type, out);
   }
 
   [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {
     if (a == b) return true;
-    const Cipher* const cipher = layout_.cipher ? &*layout_.cipher : nullptr;
+    const Cipher* const cipher = writer_.cipher ? &*writer_.cipher : nullptr;
     std::string first;
     std::string second;
     return append_comparable(a, cipher, first) && append_comparable(b, cipher, second) && first == second;
@@ -105,11 +107,11 @@ class MaxwellFormat final : public RoutedFormat {
         config_.script ? scripted_.process_notice(table.name, type, members, envelope) : ScriptEvent();
     if (event.suppressed) return;
     Message message = open_until_time(table, type, envelope, out);
-    layout_.envelope.append_origin(envelope, out.bytes);
-    if (config_.push_timestamp) layout_.envelope.append_push_time(out.bytes);
+    writer_.envelope.append_origin(envelope, out.bytes);
+    if (config_.push_timestamp) writer_.envelope.append_push_time(out.bytes);
     out.bytes.append(attribute_members(event.extra_attributes));
     out.bytes.append(members);
-    layout_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
+    writer_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
     if (event.partition_string)
       message.partition_hash = partition_hash(config_.routing.partition_hash, *event.partition_string);
     if (!event.topic || !config_.routing.enabled) return finish_notice(message, table.name, type, out);
@@ -124,9 +126,9 @@ class MaxwellFormat final : public RoutedFormat {
     return message;
   }
 
-  MaxwellLayout layout_;
+  MaxwellWriter writer_;
   const OutputConfig& config_;
-  ScriptedRows scripted_{layout_};
+  ScriptedRows scripted_{writer_};
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "json_clocks.h"
-#include "routed_format.h"
-#include "row_routing.h"
+#include "../json_clocks.h"
+#include "../routed_format.h"
+#include "../row_routing.h"
 #include "rowcast/formats/formats.h"
 #include "rowcast/formats/json_syntax.h"
 
@@ -284,11 +284,12 @@ class CanalFormat final : public RoutedFormat {
       split_json_object(take_json_value(value), row);
     }
     Buffer key;
-    KeyLayout(config_.routing.key_format, route.source, route.key_columns).append(key, [&](std::size_t part) {
-      const std::string name = in_quotes(route.key_columns[part]);
-      const auto member = std::ranges::find(row, name, &JsonMembers::value_type::first);
-      key.append(member == row.end() ? "null" : member->second);
-    });
+    KeyTemplate(config_.routing.key_format, route.source, route.key_columns)
+        .append(key, [&](std::size_t part) {
+          const std::string name = in_quotes(route.key_columns[part]);
+          const auto member = std::ranges::find(row, name, &JsonMembers::value_type::first);
+          key.append(member == row.end() ? "null" : member->second);
+        });
     return std::string(key.text());
   }
 

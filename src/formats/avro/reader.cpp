@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "avro_reader.h"
-#include "draft.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/avro_reader.h"
+#include "rowcast/formats/readers.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 namespace {
 
 Datum number_datum(std::string text) { return {Datum::Kind::kNumber, std::move(text)}; }
@@ -24,27 +24,27 @@ Datum read_primitive(std::string_view type, AvroReader& reader) {
   return {type == "bytes" ? Datum::Kind::kBytes : Datum::Kind::kString, std::string(reader.counted())};
 }
 
-void read_avro_image(AvroReader& reader, Draft& draft, Datum DraftColumn::*side) {
+void read_avro_image(AvroReader& reader, UntypedChange& untyped, Datum UntypedColumn::*side) {
   constexpr std::string_view kBranches[] = {"null", "long", "double", "bytes", "string"};
   if (reader.number() == 0) return;
   std::size_t index = 0;
   reader.items([&] {
     const auto branch = static_cast<std::size_t>(reader.number());
-    if (branch >= std::size(kBranches) || index == draft.columns.size())
+    if (branch >= std::size(kBranches) || index == untyped.columns.size())
       throw DecodeError("its Avro image does not fit its fields");
-    draft.columns[index++].*side = read_primitive(kBranches[branch], reader);
+    untyped.columns[index++].*side = read_primitive(kBranches[branch], reader);
   });
 }
 
-void read_missing(AvroReader& reader, Draft& draft, Datum DraftColumn::*side) {
+void read_missing(AvroReader& reader, UntypedChange& untyped, Datum UntypedColumn::*side) {
   reader.items([&] {
-    if (const auto index = static_cast<std::size_t>(reader.number()); index < draft.columns.size())
-      draft.columns[index].*side = {};
+    if (const auto index = static_cast<std::size_t>(reader.number()); index < untyped.columns.size())
+      untyped.columns[index].*side = {};
   });
 }
 
 // Dates, times and decimals get the name of the Debezium type that is encoded alike.
-void read_flat_field(const nlohmann::json& declared, AvroReader& reader, DraftColumn& column) {
+void read_flat_field(const nlohmann::json& declared, AvroReader& reader, UntypedColumn& column) {
   constexpr std::pair<std::string_view, const char*> kLogicalTypes[] = {
       {"date", "Date"},
       {"time-millis", "Time"},
@@ -72,34 +72,35 @@ void read_flat_field(const nlohmann::json& declared, AvroReader& reader, DraftCo
 
 }  // namespace
 
-void read_avro(std::string_view datum, const TakeDraft& take) {
+void read_avro(std::string_view datum, const TakeUntyped& take) {
   constexpr std::int64_t kDdl = 3;
   AvroReader reader(datum);
-  Draft draft{.print = [](const DraftColumn&, const Datum& value, const Column&) { return value.text; }};
-  ParsedChange& head = draft.head;
+  UntypedChange untyped{
+      .print = [](const UntypedColumn&, const Datum& value, const Column&) { return value.text; }};
+  ParsedChange& head = untyped.head;
   reader.number();
   const std::string seqno = std::to_string(reader.number());
   const std::string_view name = reader.counted();
   const std::int64_t operation = reader.number();
-  if (operation < 0 || operation > kDdl) throw DecodeError("it is in none of the four layouts");
+  if (operation < 0 || operation > kDdl) throw DecodeError("it is in none of the four formats");
   reader.number();
   reader.items([&] {
-    DraftColumn& column = draft.column(reader.counted(), draft.columns.size());
+    UntypedColumn& column = untyped.column(reader.counted(), untyped.columns.size());
     reader.number();
     column.declared = column_of_type(reader.counted());
   });
-  read_avro_image(reader, draft, &DraftColumn::before);
-  read_avro_image(reader, draft, &DraftColumn::after);
-  read_missing(reader, draft, &DraftColumn::before);
-  read_missing(reader, draft, &DraftColumn::after);
+  read_avro_image(reader, untyped, &UntypedColumn::before);
+  read_avro_image(reader, untyped, &UntypedColumn::after);
+  read_missing(reader, untyped, &UntypedColumn::before);
+  read_missing(reader, untyped, &UntypedColumn::after);
   const bool commits = reader.flag();
   if (reader.flag()) head.row.snapshot = SnapshotMark::kRequested;
-  reader.items([&] { draft.key.emplace_back(reader.counted()); });
+  reader.items([&] { untyped.key.emplace_back(reader.counted()); });
   head.table.database = reader.counted();
   head.table.table = name.substr(std::min(name.size(), head.table.database.size() + 1));
   head.time = reader.number() / 1000;
   const std::string_view position = reader.counted();
-  if (head.row.snapshot == SnapshotMark::kNone) draft.origin.parts = {seqno, position};
+  if (head.row.snapshot == SnapshotMark::kNone) untyped.origin.parts = {seqno, position};
   if (reader.number() != 0) reader.counted();
   if (reader.number() != 0) reader.number();
   if (reader.number() != 0) head.text = reader.counted();
@@ -112,21 +113,21 @@ void read_avro(std::string_view datum, const TakeDraft& take) {
     if (head.row.snapshot == SnapshotMark::kNone)
       head.place = commits ? ParsedChange::Place::kLast : ParsedChange::Place::kInside;
   }
-  take(draft);
+  take(untyped);
 }
 
-void read_flat_avro(std::string_view schema, std::string_view datum, Draft& draft) {
+void read_flat_avro(std::string_view schema, std::string_view datum, UntypedChange& untyped) {
   thread_local std::pair<std::string, nlohmann::json> parsed;
   AvroReader reader(datum);
   try {
     if (parsed.first != schema) parsed = {std::string(schema), nlohmann::json::parse(schema)};
     for (const nlohmann::json& field : parsed.second.at("fields")) {
       read_flat_field(field.at("type"), reader,
-                      draft.column(field.at("name").get<std::string>(), draft.columns.size()));
+                      untyped.column(field.at("name").get<std::string>(), untyped.columns.size()));
     }
   } catch (const nlohmann::json::exception& failure) {
     throw DecodeError("it does not fit the topic's Avro schema: {}", failure.what());
   }
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

@@ -1,8 +1,10 @@
 #pragma once
-#include "rowcast/formats/json_syntax.h"
-#include "rowcast/input/parser.h"
+#include <array>
 
-namespace rowcast::input {
+#include "rowcast/formats/json_syntax.h"
+#include "rowcast/formats/parsed_change.h"
+
+namespace rowcast::readers {
 
 // A value as a message has it.
 struct Datum {
@@ -15,7 +17,7 @@ struct Datum {
   static Datum of_json(std::string_view json);
 };
 
-struct DraftColumn {
+struct UntypedColumn {
   std::string name;
   std::optional<Column> declared;
   std::string logical;  // Debezium's name for its type.
@@ -32,18 +34,18 @@ struct Origin {
 };
 
 // A change whose values have yet to get types.
-struct Draft {
+struct UntypedChange {
   ParsedChange head;
-  std::vector<DraftColumn> columns;
+  std::vector<UntypedColumn> columns;
   std::vector<std::string> key;
   Origin origin;
   // Gives a value as the server would print it in such a column. Throws DecodeError.
-  std::string (*print)(const DraftColumn& from, const Datum& datum, const Column& column) = nullptr;
+  std::string (*print)(const UntypedColumn& from, const Datum& datum, const Column& column) = nullptr;
 
   // Finds or adds it. `hint` is where it is likely to be.
-  DraftColumn& column(std::string_view name, std::size_t hint);
+  UntypedColumn& column(std::string_view name, std::size_t hint);
   // Puts the members of a JSON object on one side of the row.
-  void take_image(std::string_view object, Datum DraftColumn::*side);
+  void take_image(std::string_view object, Datum UntypedColumn::*side);
 };
 
 // A JSON object. Throws DecodeError for anything else.
@@ -67,24 +69,24 @@ std::string unquoted(std::string_view json_string);
 // From a type as DDL has it. Throws DecodeError.
 Column column_of_type(std::string_view type);
 
-using TakeDraft = std::function<void(Draft&)>;
+using TakeUntyped = std::function<void(UntypedChange&)>;
 
-void read_maxwell(const JsonObject& value, std::string_view key, const TakeDraft& take);
-void read_canal(const JsonObject& value, const TakeDraft& take);
-void read_debezium(const JsonObject& value, std::string_view key, const TakeDraft& take);
-void read_tombstone(std::string_view topic, std::string_view key, const TakeDraft& take);
-void read_avro(std::string_view datum, const TakeDraft& take);
-void read_flat_avro(std::string_view schema, std::string_view datum, Draft& draft);
+void read_maxwell(const JsonObject& value, std::string_view key, const TakeUntyped& take);
+void read_canal(const JsonObject& value, const TakeUntyped& take);
+void read_debezium(const JsonObject& value, std::string_view key, const TakeUntyped& take);
+void read_tombstone(std::string_view topic, std::string_view key, const TakeUntyped& take);
+void read_avro(std::string_view datum, const TakeUntyped& take);
+void read_flat_avro(std::string_view schema, std::string_view datum, UntypedChange& untyped);
 
-// For JSON values as Maxwell's layout has them.
-std::string print_plain(const DraftColumn& from, const Datum& datum, const Column& column);
+// For JSON values as Maxwell's format has them.
+std::string print_plain(const UntypedColumn& from, const Datum& datum, const Column& column);
 // The same, but a JSON column may come as a string, and a date and time as ISO text or in milliseconds.
-std::string print_flat(const DraftColumn& from, const Datum& datum, const Column& column);
-std::string print_debezium(const DraftColumn& from, const Datum& datum, const Column& column);
+std::string print_flat(const UntypedColumn& from, const Datum& datum, const Column& column);
+std::string print_debezium(const UntypedColumn& from, const Datum& datum, const Column& column);
 
 // `bytes` are a big-endian two's complement.
 std::string unscaled_text(std::string_view bytes, std::size_t scale);
 // `logical` is one of Debezium's names, such as MicroTimestamp.
 std::string temporal_text(std::string_view logical, std::string_view number);
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

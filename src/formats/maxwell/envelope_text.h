@@ -1,16 +1,13 @@
 #pragma once
 #include <string>
 
-#include "json_output.h"
-#include "row_type.h"
+#include "../json_output.h"
+#include "../message_type.h"
 #include "rowcast/base/buffer.h"
 #include "rowcast/formats/output_config.h"
 #include "rowcast/row/row_map.h"
 
 namespace rowcast {
-
-// `{"database":...,"table":...,`
-std::string message_opener(const TableName& table);
 
 // Each appends a member and a comma.
 void append_position(const Envelope& envelope, Buffer& out);

@@ -19,24 +19,24 @@ class Cipher {
   explicit Cipher(std::string_view key);
 
   // Each replaces all of `out` from `start` on: with the member that holds it, or an object of that member.
-  void seal_member(std::size_t start, Buffer& out) { seal(start, "", out); }
-  void seal_message(std::size_t start, Buffer& out) {
-    seal(start, "{", out);
+  void encrypt_member(std::size_t start, Buffer& out) { encrypt(start, "", out); }
+  void encrypt_message(std::size_t start, Buffer& out) {
+    encrypt(start, "{", out);
     out.append('}');
   }
 
   // The plaintext of such a member's value, which may be any bytes at all.
-  [[nodiscard]] std::optional<std::string> open(std::string_view value) const;
+  [[nodiscard]] std::optional<std::string> decrypt(std::string_view value) const;
 
  private:
   using Context = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
 
   static Context make_context(std::string_view key, bool encrypts);
-  void seal(std::size_t start, std::string_view opener, Buffer& out);
+  void encrypt(std::size_t start, std::string_view opener, Buffer& out);
 
   Context encryptor_;
   Context decryptor_;
-  Buffer sealed_;
+  Buffer ciphertext_;
 };
 
 }  // namespace rowcast

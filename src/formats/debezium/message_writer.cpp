@@ -1,28 +1,26 @@
-#include "context.h"
+#include "message_writer.h"
 
 #include <fmt/format.h>
 
 #include "../partition_hash.h"
-#include "../random_bytes.h"
 #include "../topic.h"
 
 namespace rowcast::debezium {
 
-Context::Context(const OutputConfig& output, DebeziumConfig debezium)
+MessageWriter::MessageWriter(const OutputConfig& output, DebeziumConfig debezium)
     : output_config(output),
       config(std::move(debezium)),
       routes(output.routing.enabled),
       native_headers(output.routing.to_broker),
       excluded(output.exclude_columns) {
   if (!config.extended_headers) return;
-  append_random_uuid(scratch);
   headers = {{"__debezium.context.connectorLogicalName", config.prefix},
              {"__debezium.context.taskId", "0"},
              {"__debezium.context.connectorName", "mysql"},
-             {"__debezium.context.runId", std::string(scratch.text())}};
+             {"__debezium.context.runId", config.run_id}};
 }
 
-Route Context::table_route(const TableName& table, std::string type) const {
+Route MessageWriter::table_route(const TableName& table, std::string type) const {
   return {.topic =
               topic_named(config.prefix + config.delimiter + table.database + config.delimiter + table.table),
           .source = table,
@@ -30,15 +28,15 @@ Route Context::table_route(const TableName& table, std::string type) const {
           .headers = headers};
 }
 
-std::string Context::schema_stem(const TableName& table) const {
+std::string MessageWriter::schema_stem(const TableName& table) const {
   return adjusted_name(table_route(table, "").topic, config.schema_names, true);
 }
 
-std::uint64_t Context::source_microseconds(const Envelope& envelope) {
+std::uint64_t MessageWriter::source_microseconds(const Envelope& envelope) {
   return envelope.commit_time_us != 0 ? envelope.commit_time_us : envelope.timestamp * kPowersOfTen[6];
 }
 
-std::string_view Context::mark_text(SnapshotMark mark) const {
+std::string_view MessageWriter::mark_text(SnapshotMark mark) const {
   constexpr std::string_view kMarks[] = {R"("false")",
                                          R"("incremental")",
                                          R"("last")",
@@ -52,8 +50,9 @@ std::string_view Context::mark_text(SnapshotMark mark) const {
              : kMarks[static_cast<std::size_t>(mark)];
 }
 
-void Context::append_source_head(const Envelope& envelope, std::string_view mark, std::string_view database,
-                                 const std::string* table, Buffer& out) const {
+void MessageWriter::append_source_head(const Envelope& envelope, std::string_view mark,
+                                       std::string_view database, const std::string* table,
+                                       Buffer& out) const {
   const std::uint64_t time = source_microseconds(envelope);
   out.append(fmt::format(
       R"("source":{{"version":"3.7.1.Final","connector":"mysql","name":"{}","ts_ms":{},"snapshot":{},"db":{},)"
@@ -64,7 +63,7 @@ void Context::append_source_head(const Envelope& envelope, std::string_view mark
       envelope.offset));
 }
 
-void Context::append_source_tail(const Envelope& envelope, bool has_thread, Buffer& out) const {
+void MessageWriter::append_source_tail(const Envelope& envelope, bool has_thread, Buffer& out) const {
   out.append(",\"thread\":");
   out.append(has_thread && envelope.thread_id ? std::to_string(*envelope.thread_id) : "null");
   out.append(",\"query\":");
@@ -72,19 +71,19 @@ void Context::append_source_tail(const Envelope& envelope, bool has_thread, Buff
   out.append("},");
 }
 
-void Context::append_clocks(Buffer& out) const {
+void MessageWriter::append_clocks(Buffer& out) const {
   const auto now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
   out.append(fmt::format(R"(,"ts_ms":{},"ts_us":{},"ts_ns":{}}}{})", now / 1'000'000, now / 1000, now,
                          config.value.schemas ? "}" : ""));
 }
 
-std::string Context::wrapped(const Node& schema, const DebeziumConfig::Converter& converter,
-                             const std::string& payload) {
+std::string MessageWriter::wrapped(const Node& schema, const DebeziumConfig::Converter& converter,
+                                   const std::string& payload) {
   return converter.schemas ? wrapper(schema, converter) + payload + '}' : payload;
 }
 
-void Context::send(Route route, const std::string& key, const std::string& value, bool by_key,
-                   MessageBatch& out) const {
+void MessageWriter::send(Route route, const std::string& key, const std::string& value, bool by_key,
+                         MessageBatch& out) const {
   Message message{.key_start = out.bytes.size(), .partition_hash = by_key ? kafka_key_hash(key) : 0};
   if (routes) out.bytes.append(key);
   message.value_start = out.bytes.size();
@@ -131,10 +130,10 @@ void TransactionLog::send(std::string_view status, const std::string& counts, co
       struct_of({{"id", required("string")}}, "io.debezium.connector.common.TransactionMetadataKey", 1);
   static const Node kValue = transaction_schema();
   const std::string value = fmt::format(R"({{"status":"{}","id":{},"event_count":{},"ts_ms":{}}})", status,
-                                        id_, counts, Context::source_microseconds(envelope) / 1000);
-  context_.send({.topic = context_.config.transaction_topic, .type = "transaction"},
-                Context::wrapped(kKey, context_.config.key, "{\"id\":" + id_ + '}'),
-                Context::wrapped(kValue, context_.config.value, value), true, out);
+                                        id_, counts, MessageWriter::source_microseconds(envelope) / 1000);
+  writer_.send({.topic = writer_.config.transaction_topic, .type = "transaction"},
+               MessageWriter::wrapped(kKey, writer_.config.key, "{\"id\":" + id_ + '}'),
+               MessageWriter::wrapped(kValue, writer_.config.value, value), true, out);
 }
 
 }  // namespace rowcast::debezium

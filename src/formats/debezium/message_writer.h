@@ -7,9 +7,9 @@
 namespace rowcast::debezium {
 
 // What a format and all of its encoders work with.
-class Context {
+class MessageWriter {
  public:
-  Context(const OutputConfig& output, DebeziumConfig debezium);
+  MessageWriter(const OutputConfig& output, DebeziumConfig debezium);
 
   [[nodiscard]] Route table_route(const TableName& table, std::string type) const;
   [[nodiscard]] std::string schema_stem(const TableName& table) const;
@@ -41,7 +41,7 @@ class Context {
 // The BEGIN and END of each transaction, and the place of each of its events.
 class TransactionLog {
  public:
-  explicit TransactionLog(const Context& context) : context_(context) {}
+  explicit TransactionLog(const MessageWriter& writer) : writer_(writer) {}
 
   // With no `out` they only count: an earlier run has sent those messages.
   void begin(const Envelope& envelope, MessageBatch* out);
@@ -53,17 +53,17 @@ class TransactionLog {
   void send(std::string_view status, const std::string& counts, const Envelope& envelope,
             MessageBatch& out) const;
 
-  const Context& context_;
+  const MessageWriter& writer_;
   std::string id_;  // In quotes; empty between transactions.
   std::uint64_t total_ = 0;
   std::map<std::string, std::pair<std::size_t, std::uint64_t>> collections_;  // Each one's rank and count.
 };
 
-std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, Context& context,
+std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, MessageWriter& writer,
                                          TransactionLog& transactions);
 
 // A value of the table as far as `"before":`.
-std::string value_opener(const Table& table, Context& context, TransactionLog& transactions);
+std::string value_opener(const Table& table, MessageWriter& writer, TransactionLog& transactions);
 
 // The array `tableChanges`.
 std::string table_changes(const DdlChange& change);

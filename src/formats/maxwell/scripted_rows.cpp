@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "partition_hash.h"
-#include "row_routing.h"
+#include "../partition_hash.h"
+#include "../row_routing.h"
+#include "../topic.h"
 #include "rowcast/binlog/position.h"
-#include "topic.h"
 
 namespace rowcast {
 namespace {
@@ -35,13 +35,13 @@ class ScriptedRows::Encoder final : public RowEncoder {
   Encoder(std::shared_ptr<const Plan> plan, ScriptedRows& owner)
       : plan_(std::move(plan)),
         owner_(owner),
-        layout_(owner.layout_),
-        config_(layout_.config),
+        writer_(owner.writer_),
+        config_(writer_.config),
         opener_(message_opener(plan_->table->name)),
-        primary_key_(*plan_, config_, layout_.excluded, KeyColumns::Place::kValue, layout_.scratch) {
+        primary_key_(*plan_, config_, writer_.excluded, KeyColumns::Place::kValue, writer_.scratch) {
     for (std::size_t i = 0; i < plan_->table->columns.size(); ++i)
-      writers_.emplace_back(plan_->columns[i], config_, layout_.scratch);
-    if (config_.routing.enabled) routing_.emplace(*plan_, config_, layout_.excluded, layout_.scratch);
+      writers_.emplace_back(plan_->columns[i], config_, writer_.scratch);
+    if (config_.routing.enabled) routing_.emplace(*plan_, config_, writer_.excluded, writer_.scratch);
   }
 
  private:
@@ -95,7 +95,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
   [[nodiscard]] std::optional<std::string> object_of(const ScriptMap& map) const {
     std::optional<std::string> members;
     for (const ScriptMember& member : map) {
-      if (layout_.excluded.contains(plan_->table->name, member.name)) continue;
+      if (writer_.excluded.contains(plan_->table->name, member.name)) continue;
       if (!members) members.emplace();
       if (!config_.nulls && member.value == "null" && !member.is_document) continue;
       members->append(members->empty() ? "" : ",")
@@ -119,9 +119,9 @@ class ScriptedRows::Encoder final : public RowEncoder {
     envelope.query = event.query;
     row.envelope = &envelope;
     row.commit = false;
-    layout_.envelope.append_row_head(row, opener_, made.head);
+    writer_.envelope.append_row_head(row, opener_, made.head);
     row.commit = true;
-    layout_.envelope.append_row_head(row, opener_, made.head_with_commit);
+    writer_.envelope.append_row_head(row, opener_, made.head_with_commit);
 
     made.middle = attribute_members(event.extra_attributes);
     if (config_.primary_keys) {
@@ -150,7 +150,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
 
   std::shared_ptr<const Plan> plan_;
   ScriptedRows& owner_;
-  MaxwellLayout& layout_;
+  MaxwellWriter& writer_;
   const OutputConfig& config_;
   std::string opener_;
   KeyColumns primary_key_;
@@ -171,7 +171,7 @@ void ScriptedRows::release(bool commits, MessageBatch& out) {
   message.value_start = out.bytes.size();
   out.bytes.append((commits ? held.head_with_commit : held.head).text());
   out.bytes.append(held.middle);
-  layout_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(held.columns); });
+  writer_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(held.columns); });
   out.finish(message, held.route);
   held_.reset();
   rows_held_ = 0;
@@ -182,7 +182,7 @@ ScriptEvent ScriptedRows::process_notice(const TableName& name, std::string_view
   ScriptEvent event;
   event.facts = fmt::format(R"({},{}"server_id":{},"thread_id":{}}})", common_facts(name, type, envelope),
                             members, envelope.server_id, number_or_null(envelope.thread_id));
-  layout_.config.script->process(event);
+  writer_.config.script->process(event);
   return event;
 }
 
@@ -191,7 +191,7 @@ std::optional<std::string> ScriptedRows::process_ddl(const DdlChange& change, st
   ScriptEvent event{.is_ddl = true};
   event.facts = fmt::format(R"({},"sql":{},"change":{}}})", common_facts(change.name, "ddl", envelope),
                             in_quotes(sql), message);
-  layout_.config.script->process(event);
+  writer_.config.script->process(event);
   return event.suppressed ? std::nullopt : std::optional(attribute_members(event.extra_attributes));
 }
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "draft.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/formats/readers.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 namespace {
 
 // The MySQL type that holds all that a field's schema can.
@@ -47,27 +47,27 @@ std::string type_of_field(const JsonObject& field, std::string_view logical) {
   return "longtext";
 }
 
-void declare_fields(std::string_view struct_schema, Draft& draft) {
+void declare_fields(std::string_view struct_schema, UntypedChange& untyped) {
   // Every message repeats its schema, and reading that would take most of the time.
-  thread_local std::pair<std::string, std::vector<DraftColumn>> last;
+  thread_local std::pair<std::string, std::vector<UntypedColumn>> last;
   if (last.first != struct_schema) {
     for (const std::string_view item : JsonObject(struct_schema).items("fields")) {
       const JsonObject field(item);
-      DraftColumn& column = draft.column(field.text("field"), draft.columns.size());
+      UntypedColumn& column = untyped.column(field.text("field"), untyped.columns.size());
       column.logical = field.text("name").substr(field.text("name").rfind('.') + 1);
       column.declared = column_of_type(type_of_field(field, column.logical));
     }
-    last = {std::string(struct_schema), draft.columns};
+    last = {std::string(struct_schema), untyped.columns};
   }
-  draft.columns = last.second;
+  untyped.columns = last.second;
 }
 
 bool has_schema(const JsonObject& object) {
   return object.members().size() == 2 && object.has("schema") && object.has("payload");
 }
 
-void read_envelope(const JsonObject& payload, std::string_view schema, Draft& draft) {
-  ParsedChange& head = draft.head;
+void read_envelope(const JsonObject& payload, std::string_view schema, UntypedChange& untyped) {
+  ParsedChange& head = untyped.head;
   const std::string operation = payload.text("op");
   if (operation == "t") {
     head.kind = ParsedChange::Kind::kTruncate;
@@ -84,18 +84,18 @@ void read_envelope(const JsonObject& payload, std::string_view schema, Draft& dr
   if (const auto fields =
           schema.empty() ? std::vector<std::string_view>() : JsonObject(schema).items("fields");
       !fields.empty())
-    declare_fields(fields[0], draft);
-  draft.take_image(payload.raw("before"), &DraftColumn::before);
-  draft.take_image(payload.raw("after"), &DraftColumn::after);
+    declare_fields(fields[0], untyped);
+  untyped.take_image(payload.raw("before"), &UntypedColumn::before);
+  untyped.take_image(payload.raw("after"), &UntypedColumn::after);
 }
 
-void read_origin(const JsonObject& payload, const JsonObject& source, Draft& draft) {
-  ParsedChange& head = draft.head;
+void read_origin(const JsonObject& payload, const JsonObject& source, UntypedChange& untyped) {
+  ParsedChange& head = untyped.head;
   head.time = parse_integer<std::int64_t>(source.raw("ts_ms")).value_or(0) / 1000;
   if (head.row.snapshot == SnapshotMark::kNone) {
     const auto row = parse_integer<std::uint64_t>(source.raw("row"));
     if (row)
-      draft.origin = {
+      untyped.origin = {
           {source.raw("pos"), source.raw("file"), source.raw("server_id")}, row, payload.raw("ts_ns")};
   } else if (source.raw("snapshot").starts_with("\"first")) {
     head.row.snapshot = SnapshotMark::kFirstOfTable;
@@ -106,10 +106,10 @@ void read_origin(const JsonObject& payload, const JsonObject& source, Draft& dra
 
 }  // namespace
 
-void read_debezium(const JsonObject& value, std::string_view key, const TakeDraft& take) {
+void read_debezium(const JsonObject& value, std::string_view key, const TakeUntyped& take) {
   const JsonObject payload = has_schema(value) ? JsonObject(value.raw("payload")) : value;
-  Draft draft{.print = print_debezium};
-  ParsedChange& head = draft.head;
+  UntypedChange untyped{.print = print_debezium};
+  ParsedChange& head = untyped.head;
   if (payload.has("source")) {
     const JsonObject source(payload.raw("source"));
     head.table = {source.text("db"), source.text("table")};
@@ -118,8 +118,8 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeDraf
     head.text = payload.text("ddl");
     if (payload.has("ddl") && (!is_made_up || head.text.starts_with("CREATE TABLE")))
       head.kind = ParsedChange::Kind::kStatement;
-    if (!payload.has("ddl")) read_envelope(payload, has_schema(value) ? value.raw("schema") : "", draft);
-    if (head.kind == ParsedChange::Kind::kRow) read_origin(payload, source, draft);
+    if (!payload.has("ddl")) read_envelope(payload, has_schema(value) ? value.raw("schema") : "", untyped);
+    if (head.kind == ParsedChange::Kind::kRow) read_origin(payload, source, untyped);
   } else if (payload.has("status")) {
     head.text = payload.text("status") + ' ' + payload.text("id");
     head.place =
@@ -127,31 +127,31 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeDraf
   } else if (payload.members().size() == 1 && payload.has("ts_ms")) {
     head.text = "heartbeat";
   } else {
-    throw DecodeError("it is in none of the four layouts");
+    throw DecodeError("it is in none of the four formats");
   }
   if (head.kind == ParsedChange::Kind::kRow && key.starts_with('{')) {
     const JsonObject wrapped(key);
     const JsonObject fields = has_schema(wrapped) ? JsonObject(wrapped.raw("payload")) : wrapped;
-    for (const auto& member : fields.members()) draft.key.push_back(unquoted(member.first));
+    for (const auto& member : fields.members()) untyped.key.push_back(unquoted(member.first));
   }
-  take(draft);
+  take(untyped);
 }
 
 // Only the topic's name hints at its table, and several names can give one topic.
-void read_tombstone(std::string_view topic, std::string_view key, const TakeDraft& take) {
-  Draft draft;
-  draft.print = print_debezium;
-  draft.head.text = "tombstone";
+void read_tombstone(std::string_view topic, std::string_view key, const TakeUntyped& take) {
+  UntypedChange untyped;
+  untyped.print = print_debezium;
+  untyped.head.text = "tombstone";
   const std::vector<std::string_view> parts = split_list(topic, '.');
-  if (parts.size() < 3 || !key.starts_with('{')) return take(draft);
-  draft.head.kind = ParsedChange::Kind::kTombstone;
-  draft.head.table = {std::string(parts[parts.size() - 2]), std::string(parts.back())};
-  draft.head.row.kind = RowKind::kDelete;
+  if (parts.size() < 3 || !key.starts_with('{')) return take(untyped);
+  untyped.head.kind = ParsedChange::Kind::kTombstone;
+  untyped.head.table = {std::string(parts[parts.size() - 2]), std::string(parts.back())};
+  untyped.head.row.kind = RowKind::kDelete;
   const JsonObject wrapped(key);
-  if (has_schema(wrapped)) declare_fields(wrapped.raw("schema"), draft);
-  draft.take_image(has_schema(wrapped) ? wrapped.raw("payload") : key, &DraftColumn::before);
-  for (const DraftColumn& column : draft.columns) draft.key.push_back(column.name);
-  take(draft);
+  if (has_schema(wrapped)) declare_fields(wrapped.raw("schema"), untyped);
+  untyped.take_image(has_schema(wrapped) ? wrapped.raw("payload") : key, &UntypedColumn::before);
+  for (const UntypedColumn& column : untyped.columns) untyped.key.push_back(column.name);
+  take(untyped);
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

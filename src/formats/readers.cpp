@@ -1,4 +1,4 @@
-#include "draft.h"
+#include "rowcast/formats/readers.h"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/schema/statement.h"
 
-namespace rowcast::input {
+namespace rowcast::readers {
 
 Datum Datum::of_json(std::string_view json) {
   if (json.empty() || json == "null") return {Kind::kNull};
@@ -18,15 +18,15 @@ Datum Datum::of_json(std::string_view json) {
           json};
 }
 
-DraftColumn& Draft::column(std::string_view name, std::size_t hint) {
+UntypedColumn& UntypedChange::column(std::string_view name, std::size_t hint) {
   if (hint < columns.size() && columns[hint].name == name) return columns[hint];
-  const auto found = std::ranges::find(columns, name, &DraftColumn::name);
+  const auto found = std::ranges::find(columns, name, &UntypedColumn::name);
   if (found != columns.end()) return *found;
   if (columns.size() == kMaxColumns) throw DecodeError("it has more than {} columns", kMaxColumns);
-  return columns.emplace_back(DraftColumn{std::string(name)});
+  return columns.emplace_back(UntypedColumn{std::string(name)});
 }
 
-void Draft::take_image(std::string_view object, Datum DraftColumn::*side) {
+void UntypedChange::take_image(std::string_view object, Datum UntypedColumn::*side) {
   if (object.empty()) return;
   const JsonObject image(object);
   std::size_t index = 0;
@@ -89,4 +89,4 @@ Column column_of_type(std::string_view type) {
   return known[std::string(type)] = outcome.changes[0].after->columns.at(0);
 }
 
-}  // namespace rowcast::input
+}  // namespace rowcast::readers

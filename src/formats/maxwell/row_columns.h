@@ -1,8 +1,8 @@
 #pragma once
 #include <vector>
 
+#include "../value_writer.h"
 #include "rowcast/formats/naming.h"
-#include "value_writer.h"
 
 namespace rowcast {
 

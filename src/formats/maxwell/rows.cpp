@@ -1,35 +1,35 @@
-#include "maxwell_rows.h"
+#include "rows.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "../row_routing.h"
 #include "row_columns.h"
-#include "row_routing.h"
 
 namespace rowcast {
 namespace {
 
 class MaxwellEncoder final : public RowEncoder {
  public:
-  MaxwellEncoder(std::shared_ptr<const Plan> plan, MaxwellLayout& layout)
+  MaxwellEncoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer)
       : plan_(std::move(plan)),
-        layout_(layout),
-        config_(layout.config),
+        writer_(writer),
+        config_(writer.config),
         opener_(message_opener(plan_->table->name)),
         primary_key_opener_(member_name("primary_key", config_) + '['),
         primary_key_columns_(primary_key_columns_member(*plan_->table, config_)),
-        key_(*plan_, config_, layout.excluded, KeyColumns::Place::kValue, layout.scratch),
-        columns_(*plan_, config_, layout.excluded, layout.scratch),
+        key_(*plan_, config_, writer.excluded, KeyColumns::Place::kValue, writer.scratch),
+        columns_(*plan_, config_, writer.excluded, writer.scratch),
         is_plain_line_(!config_.routing.enabled && !config_.primary_keys && !config_.primary_key_columns &&
                        config_.encrypt == Encryption::kNone) {
-    if (config_.routing.enabled) routing_.emplace(*plan_, config_, layout.excluded, layout.scratch);
+    if (config_.routing.enabled) routing_.emplace(*plan_, config_, writer.excluded, writer.scratch);
   }
 
  private:
   void append(const RowMap& row, MessageBatch& out) override {
     if (!is_plain_line_) return append_with_options(row, out);
-    layout_.envelope.append_row_head(row, opener_, out.bytes);
+    writer_.envelope.append_row_head(row, opener_, out.bytes);
     columns_.append(row, out.bytes);
     out.bytes.end_at(write_text("}\n", out.bytes.room(2)));
   }
@@ -45,10 +45,10 @@ class MaxwellEncoder final : public RowEncoder {
 
   void append_value(const RowMap& row, Buffer& out) {
     const std::size_t start = out.size();
-    layout_.envelope.append_row_head(row, opener_, out);
+    writer_.envelope.append_row_head(row, opener_, out);
     if (config_.primary_keys) append_primary_key(row, out);
     out.append(primary_key_columns_);
-    layout_.finish_message(start, out, [&] { columns_.append(row, out); });
+    writer_.finish_message(start, out, [&] { columns_.append(row, out); });
   }
 
   void append_primary_key(const RowMap& row, Buffer& out) const {
@@ -62,7 +62,7 @@ class MaxwellEncoder final : public RowEncoder {
   }
 
   std::shared_ptr<const Plan> plan_;
-  MaxwellLayout& layout_;
+  MaxwellWriter& writer_;
   const OutputConfig& config_;
   std::string opener_;
   std::string primary_key_opener_;
@@ -75,13 +75,13 @@ class MaxwellEncoder final : public RowEncoder {
 
 }  // namespace
 
-MaxwellLayout::MaxwellLayout(OutputConfig output)
+MaxwellWriter::MaxwellWriter(OutputConfig output)
     : config(std::move(output)), excluded(config.exclude_columns), envelope(config) {
   if (config.encrypt != Encryption::kNone) cipher.emplace(config.secret_key);
 }
 
-std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellLayout& layout) {
-  return std::make_unique<MaxwellEncoder>(std::move(plan), layout);
+std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer) {
+  return std::make_unique<MaxwellEncoder>(std::move(plan), writer);
 }
 
 std::string primary_key_columns_member(const Table& table, const OutputConfig& config) {
