@@ -22,9 +22,10 @@ apt_install() {
 
 install_build_tools() {
   apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libfmt-dev libgmock-dev libgtest-dev \
-    libmariadb-dev libmysqlcppconn-dev librdkafka-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
+    libmariadb-dev libmysqlcppconn-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
     libyaml-cpp-dev libzstd-dev nlohmann-json3-dev duktape-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
-    prometheus-cpp-dev
+    prometheus-cpp-dev libcurl4-openssl-dev liblz4-dev libsasl2-dev zlib1g-dev
+  install_librdkafka
 }
 
 install_clang() {
@@ -138,6 +139,21 @@ EOF
   mvn -q -B dependency:copy-dependencies -DincludeScope=runtime -DexcludeArtifactIds=opentelemetry-gcp-resources \
     -DoutputDirectory=partial >&2 && mv partial lib
 )
+
+librdkafka_version=2.14.1
+
+# Only the static library and the headers are used, so nothing that the package depends on is installed.
+install_librdkafka() (
+  local prefix=$cache/librdkafka-$librdkafka_version
+  mkdir -p "$cache"
+  exec 9>"$cache/conda.lock"
+  flock 9
+  [ ! -d "$prefix" ] || return 0
+  install_micromamba
+  echo "Installing librdkafka in $prefix"
+  rm -rf "$prefix.part"
+  micromamba create -q -y -p "$prefix.part" -c conda-forge --no-deps "librdkafka=$librdkafka_version" && mv "$prefix.part" "$prefix"
+) >&2 </dev/null
 
 # Apache's Python wheel has a libpulsar that runs on Debian's libstdc++, and conda-forge has headers that fit it.
 install_libpulsar() {

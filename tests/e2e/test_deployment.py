@@ -66,7 +66,7 @@ def test_both_packages_stream_outside_the_checkout(packages, server, pulsar, tmp
         flags = ["--producer=pulsar", f"--pulsar_url={pulsar.url}", *server.login_flags()]
         assert "Pulsar takes a producer" in run(prefix / "bin/rowcast", "check", *flags, cwd=tmp_path)
     depends = run("dpkg-deb", "--field", *packages.glob("*.deb"), "Depends")
-    assert all(name in depends for name in ("librdkafka1", "libmariadb3", "libsystemd0", "libpq5"))
+    assert all(name in depends for name in ("libsasl2-2", "libmariadb3", "libsystemd0", "libpq5"))
 
 
 @pytest.mark.long

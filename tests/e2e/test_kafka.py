@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from rig import Proxy, wait_for
-from rig.kafka import Broker, Feed, newer_librdkafka
+from rig.kafka import Broker, Feed
 from rig.kafka_relay import BouncingRelay
 
 MODES = {
@@ -250,14 +250,13 @@ def through(relay):
     return {"kafka.bootstrap.servers": f"127.0.0.1:{relay.port}", "kafka.batch.size": 500, "client_id": uuid.uuid4()}
 
 
-@pytest.mark.parametrize("library", [dict, newer_librdkafka], ids=["linked", "newer"])
 @each_safe_mode
-def test_a_first_batch_that_bounces_is_not_overtaken(feed, broker, mode, library):
+def test_a_first_batch_that_bounces_is_not_overtaken(feed, broker, mode):
     broker.create_topic(feed.topic, 1)
     feed.insert([*range(100)])
     with BouncingRelay(*broker.relays["RELAY"]) as relay:
         relay.bounce_next_batch(feed.topic)
-        feed.finish(through(relay) | mode, library())
+        feed.finish(through(relay) | mode)
         assert relay.faults == 1
     assert feed.ids() == [*range(100)]
 

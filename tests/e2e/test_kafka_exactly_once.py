@@ -10,7 +10,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from rig import Proxy, wait_for
-from rig.kafka import Broker, Feed, newer_librdkafka
+from rig.kafka import Broker, Feed
 
 
 @pytest.fixture(autouse=True)
@@ -149,12 +149,11 @@ def test_a_source_transaction_outlasts_memory_the_timeout_and_a_crash(feed, brok
     feed.await_ids(range(30_000))
 
 
-@pytest.mark.parametrize("library", [dict, newer_librdkafka], ids=["linked", "newer"])
-def test_a_transaction_that_times_out_is_not_taken_for_fencing(feed, broker, library):
+def test_a_transaction_that_times_out_is_not_taken_for_fencing(feed, broker):
     """The link goes dead at one byte after another of the broker's answers, the commit's among them."""
     with Proxy(*broker.relays["RELAY"]) as link:
         settings = {"kafka.bootstrap.servers": f"127.0.0.1:{link.port}", "kafka.transaction.timeout.ms": 1000}
-        feed.launch(settings, library())
+        feed.launch(settings)
         feed.insert([0])
         feed.await_ids([0])
         for row, count in enumerate(range(60, 400, 80), 1):

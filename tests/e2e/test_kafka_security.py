@@ -4,8 +4,6 @@ import subprocess
 
 import pytest
 
-from rig.kafka import newer_librdkafka
-
 MODULES = "org.apache.kafka.common.security"
 
 
@@ -73,20 +71,16 @@ def test_plain_over_tls_reaches_the_checkpoint_too(feed, security, folder):
 
 
 @pytest.mark.parametrize("mechanism", ["SCRAM-SHA-256", "SCRAM-SHA-512"])
-def test_scram_with_a_newer_librdkafka(feed, security, mechanism):
+def test_scram(feed, security, mechanism):
     settings = listener(security, "SASL_PLAINTEXT") | login(mechanism) | {"exactly_once": "true"}
-    feed.finish(settings, newer_librdkafka())
+    feed.finish(settings)
     assert feed.ids() == [1]
 
 
-def test_scram_with_the_linked_librdkafka_works_or_says_why(feed, security):
-    status = feed.run(listener(security, "SASL_PLAINTEXT") | login("SCRAM-SHA-256"))
-    assert (status, feed.ids()) == (0, [1]) or (status, "librdkafka 2.6.1 or newer" in complaint(feed)) == (1, True)
-
-
-def test_a_wrong_password(feed, security):
-    assert feed.run(listener(security, "SASL_PLAINTEXT") | login("PLAIN", "wrong-secret")) == 1
-    assert "Authentication with Kafka failed" in complaint(feed)
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256"])
+def test_a_wrong_password(feed, security, mechanism):
+    assert feed.run(listener(security, "SASL_PLAINTEXT") | login(mechanism, "wrong-secret")) == 1
+    assert "Authentication with Kafka failed" in complaint(feed) and "librdkafka 2" not in complaint(feed)
 
 
 @pytest.mark.parametrize(

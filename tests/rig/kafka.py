@@ -36,11 +36,6 @@ def script(*arguments: str) -> str:
     return done.stdout
 
 
-def newer_librdkafka() -> dict[str, str]:
-    """The environment in which a program loads a current librdkafka in place of the system's."""
-    return {"LD_LIBRARY_PATH": str(Path(script("librdkafka").strip()) / "lib")}
-
-
 class Broker:
     """Lives for a `with` block. `settings` are those of scripts/kafka.
 
@@ -86,7 +81,7 @@ class Broker:
     def create_topic(self, name: str, partitions: int, config: Mapping[str, str] | None = None) -> None:
         admin = AdminClient(self.client_settings())
         admin.create_topics([NewTopic(name, partitions, 1, config=dict(config or {}))])[name].result(PATIENCE)
-        wait_for(lambda: self.topics().get(name) == partitions)
+        self._await_partitions(name, partitions)
 
     def delete_topic(self, name: str) -> None:
         admin = AdminClient(self.client_settings())
@@ -95,7 +90,7 @@ class Broker:
     def add_partitions(self, name: str, total: int) -> None:
         admin = AdminClient(self.client_settings())
         admin.create_partitions([NewPartitions(name, total)])[name].result(PATIENCE)
-        wait_for(lambda: self.topics().get(name) == total)
+        self._await_partitions(name, total)
 
     def publish(self, topic: str, values: Sequence[str | None], key: str | None = None) -> None:
         """Each value is a batch of its own, so none overtakes another on a topic that is not quite ready."""
@@ -140,6 +135,10 @@ class Broker:
                 elif message.error().code() == KafkaError._PARTITION_EOF:
                     ended.add(message.partition())
         return records
+
+    def _await_partitions(self, name: str, count: int) -> None:
+        if not wait_for(lambda: self.topics().get(name) == count, PATIENCE):
+            raise Failure(f"{name} did not get {count} partitions")
 
     def _script(self, verb: str, *arguments: str) -> str:
         return script(verb, str(self.port), *arguments)

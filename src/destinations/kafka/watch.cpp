@@ -11,7 +11,6 @@ using namespace std::chrono_literals;
 
 // A failed handshake may be one broker that is shutting down, so the others get this long to answer.
 constexpr auto kRejectionGrace = 2s;
-constexpr int kFirstVersionWithGoodScram = 0x02060100;
 
 }  // namespace
 
@@ -23,16 +22,7 @@ std::string Watch::remedy(rd_kafka_resp_err_t code) const {
   if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) {
     return "Check the brokers, kafka.bootstrap.servers and kafka.security.protocol.";
   }
-  std::string text = "Check kafka.sasl.mechanism, and the user name and password.";
-  const auto mechanism = settings_.connection.find("sasl.mechanism");
-  if (mechanism != settings_.connection.end() && to_ascii_lower(mechanism->second).starts_with("scram") &&
-      rd_kafka_version() < kFirstVersionWithGoodScram) {
-    text += fmt::format(
-        " Even with the right ones, Kafka 4 and later refuse SCRAM logins from this librdkafka {}: run "
-        "rowcast with librdkafka 2.6.1 or newer, or use PLAIN over TLS.",
-        rd_kafka_version_str());
-  }
-  return text;
+  return "Check kafka.sasl.mechanism, and the user name and password.";
 }
 
 void Watch::note_error(rd_kafka_resp_err_t code, std::string_view text) {

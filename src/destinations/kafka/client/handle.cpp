@@ -8,6 +8,8 @@
 namespace rowcast::kafka {
 namespace {
 
+static_assert(RD_KAFKA_VERSION >= 0x020b0000, "Logins to Kafka 4 need librdkafka 2.11 or newer");
+
 using Conf = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using ErrorText = std::array<char, 512>;
 

@@ -54,10 +54,6 @@ constexpr std::string_view kJavaOnly[] = {"auto.include.jmx.reporter",
                                           "ssl.trustmanager.algorithm",
                                           "timeout.ms"};
 
-// Java's names that only newer versions of librdkafka know, and that older ones can do without.
-constexpr const char* kOptional[] = {"client.dns.lookup", "enable.metrics.push", "metadata.recovery.strategy",
-                                     "retry.backoff.max.ms"};
-
 // Delivery is tracked with these.
 constexpr const char* kReserved[] = {"delivery.report.only.error", "enable.gapless.guarantee",
                                      "enabled_events", "queuing.strategy"};
@@ -139,10 +135,8 @@ void drop_java_only(Given& given, Settings& settings) {
     const bool java_only = std::ranges::any_of(kJavaOnly, [&](std::string_view known) {
       return known.ends_with('.') ? name.starts_with(known) : name == known;
     });
-    const bool unknown = std::ranges::find(kOptional, name) != std::end(kOptional) &&
-                         check_property(name, entry.second).result == RD_KAFKA_CONF_UNKNOWN;
-    if (java_only || unknown) add_to_list(dropped, "kafka." + name);
-    return java_only || unknown;
+    if (java_only) add_to_list(dropped, "kafka." + name);
+    return java_only;
   });
   if (!dropped.empty()) settings.warnings.push_back("Only the Java client uses " + dropped + "; ignored.");
 }
