@@ -177,7 +177,7 @@ class Lane:
     def stall_consumer(self) -> str:
         """With enough behind it to fill the sockets, and for longer than the source's net_write_timeout."""
         assert isinstance(self.destination, Stdout)
-        with self.destination.stall:
+        with self.destination.reading:
             self.workload.ask_for_large(12)
             time.sleep(10)
         return "consumer of stdout stalled"

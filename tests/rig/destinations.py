@@ -6,7 +6,7 @@ import os
 import threading
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -60,7 +60,7 @@ class Stdout(Destination):
 
     def __init__(self, daemon: Daemon) -> None:
         super().__init__(daemon)
-        self.stall = threading.Lock()  # Nothing is read while this is held.
+        self.reading = threading.Lock()  # Nothing is read while this is held.
         self._records: list[Record] = []
         self._reader: threading.Thread | None = None
 
@@ -83,7 +83,7 @@ class Stdout(Destination):
     def _read(self, pipe: int, started: float) -> None:
         with open(pipe, "rb") as lines:
             for line in lines:
-                with self.stall:
+                with self.reading:
                     if line.endswith(b"\n"):
                         self._records.append(Record(0, "", line[:-1].decode(errors="replace"), started))
 
@@ -171,13 +171,3 @@ class Pulsar(Destination):
     def _record(message: Any) -> Record:
         partition = int(message.topic_name().rpartition("-")[2])
         return Record(partition, message.partition_key(), message.data().decode(), message.publish_timestamp() / 1000)
-
-
-# Every producer of messages has an entry, made from a daemon and a function that gives a fixture by its name.
-DESTINATIONS: dict[str, Callable[[Daemon, Callable[[str], Any]], Destination]] = {
-    "stdout": lambda daemon, _: Stdout(daemon),
-    "file": lambda daemon, _: File(daemon),
-    "kafka": lambda daemon, fixture: Kafka(daemon, fixture("broker")),
-    "exactly-once": lambda daemon, fixture: ExactlyOnceKafka(daemon, fixture("broker")),
-    "pulsar": lambda daemon, fixture: Pulsar(daemon, fixture("pulsar")),
-}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from rig.support import free_port
@@ -35,6 +36,8 @@ class Proxy:
         self._allowance: int | None = None
         self._silence_when_spent = False
         self._refusing = self._silent = False
+        self._flowing = threading.Event()
+        self._flowing.set()
         self._listener = socket.create_server(("127.0.0.1", self.port))
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
 
@@ -77,6 +80,23 @@ class Proxy:
         self._refusing = True
         self.cut()
 
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        self.refuse()
+        try:
+            yield
+        finally:
+            self.restore()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Holds back all bytes in both directions, and loses none."""
+        self._flowing.clear()
+        try:
+            yield
+        finally:
+            self._flowing.set()
+
     def restore(self) -> None:
         """New connections work again, and a pending cut_after or silence_after is dropped."""
         with self._lock:
@@ -108,12 +128,14 @@ class Proxy:
 
     def _relay_to_server(self, link: Link) -> None:
         while data := link.client.recv(1 << 16):
+            self._flowing.wait()
             if not link.silent:
                 link.server.sendall(data)
 
     def _relay_to_client(self, link: Link) -> None:
         with suppress(OSError):
             while (data := link.server.recv(1 << 16)) and not link.silent:
+                self._flowing.wait()
                 allowed = self._spend(len(data))
                 link.client.sendall(data[:allowed])
                 if allowed < len(data):

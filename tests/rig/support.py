@@ -31,13 +31,13 @@ def free_port(span: int = 1) -> int:
         return port
 
 
-def wait_for(condition: Callable[[], object], seconds: float = 40) -> bool:
-    """Whether `condition` came true in time."""
+def wait_for(condition: Callable[[], object], seconds: float = 40, pause: float = 0.01) -> bool:
+    """Whether `condition` came true in time. It is tried again after each `pause`."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.01)
+        time.sleep(pause)
     return True
 
 
