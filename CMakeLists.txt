@@ -22,13 +22,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Destinations.cmake)
 
 # A module links only those listed before it.
 foreach(module
-    base binlog charset schema row io mysql state
-    transform formats input delivery
-    destinations/file destinations/none destinations/kafka destinations/pulsar destinations/sql
-    replicator monitor apply check cli destinations/pulsar/plugin)
+    base binlog charset schema row io options mysql state
+    transform formats input delivery destinations
+    replicator monitor apply check cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Packages.cmake)

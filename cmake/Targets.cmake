@@ -29,7 +29,7 @@ endfunction()
 # The other arguments go to target_link_libraries.
 function(rowcast_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(main|plugin)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(/main|/plugin|_test)\\.cpp$")
   add_library(rowcast_${name} STATIC ${sources})
   target_include_directories(rowcast_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(rowcast_${name} ${ARGN})

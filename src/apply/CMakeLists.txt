@@ -1,1 +1,5 @@
+if(NOT ROWCAST_SQL)
+  set_property(GLOBAL APPEND PROPERTY left_out_modules apply)
+  return()
+endif()
 rowcast_module(apply PUBLIC rowcast_input rowcast_sql rowcast_state PRIVATE nlohmann_json::nlohmann_json)

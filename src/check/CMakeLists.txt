@@ -1,1 +1,1 @@
-rowcast_module(check PUBLIC rowcast_replicator rowcast_sql rowcast_kafka rowcast_pulsar)
+rowcast_module(check PUBLIC rowcast_replicator)

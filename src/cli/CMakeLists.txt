@@ -1,4 +1,12 @@
-rowcast_module(cli PUBLIC rowcast_replicator rowcast_monitor rowcast_apply rowcast_check rowcast_file rowcast_none PRIVATE yaml-cpp nlohmann_json::nlohmann_json PkgConfig::deflate)
+rowcast_module(cli PUBLIC rowcast_destinations rowcast_replicator rowcast_monitor rowcast_check
+               PRIVATE nlohmann_json::nlohmann_json PkgConfig::deflate)
+# The commands that work on a SQL copy are built only with that destination.
+if(ROWCAST_SQL)
+  target_link_libraries(rowcast_cli PRIVATE rowcast_apply)
+  set_source_files_properties(commands/without_copies.cpp PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  set_source_files_properties(commands/apply_command.cpp commands/verify_command.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 target_compile_definitions(rowcast_cli PRIVATE ROWCAST_VERSION="${PROJECT_VERSION}")
 
 add_executable(rowcast main.cpp)

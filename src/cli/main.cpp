@@ -5,6 +5,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "rowcast/cli/commands.h"
+#include "rowcast/cli/load_options.h"
 
 namespace {
 

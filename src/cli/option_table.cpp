@@ -1,58 +1,20 @@
-#include "option_table.h"
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
-// Every option, defined once. The parsers, --help and docs/options.md all come from here.
+#include "rowcast/base/text.h"
+#include "rowcast/cli/load_options.h"
+#include "rowcast/destinations/registry.h"
+
+// The options that belong to no one destination. Each destination declares its own in its folder.
 namespace rowcast {
 namespace {
 
-using Text = std::string_view;
-
-constexpr unsigned kDump = command_bit(Command::kDump);
-constexpr unsigned kSeek = command_bit(Command::kSeek);
-constexpr unsigned kStatus = command_bit(Command::kStatus);
-constexpr unsigned kBootstrap = command_bit(Command::kBootstrap);
-constexpr unsigned kRead = command_bit(Command::kRead);
-constexpr unsigned kApply = command_bit(Command::kApply);
-constexpr unsigned kVerify = command_bit(Command::kVerify);
-constexpr unsigned kCheck = command_bit(Command::kCheck);
-// The daemon, and the commands that take its flags.
-constexpr unsigned kDaemon = command_bit(Command::kRun) | kSeek | kStatus | kBootstrap | kVerify | kCheck;
-constexpr unsigned kTopics = kDaemon | kRead | kApply;
-constexpr std::uint64_t kMaxInt = INT32_MAX;
-
-constexpr OptionSpec text(Text name, Text placeholder, Text default_value, Text help) {
-  return {name, OptionType::kText, placeholder, default_value, help};
-}
-
-constexpr OptionSpec flag(Text name, bool default_value, Text help) {
-  return {name, OptionType::kFlag, "", default_value ? "true" : "false", help};
-}
-
-constexpr OptionSpec number(Text name, Text default_value, std::uint64_t min, std::uint64_t max, Text help) {
-  return {name, OptionType::kNumber, "N", default_value, help, "", min, max};
-}
-
-constexpr OptionSpec size(Text name, Text default_value, std::uint64_t min, std::uint64_t max, Text help) {
-  return {name, OptionType::kSize, "SIZE", default_value, help, "", min, max};
-}
-
-constexpr OptionSpec choice(Text name, Text choices, Text default_value, Text help, Text unbuilt = "") {
-  return {name, OptionType::kChoice, choices, default_value, help, unbuilt};
-}
+using namespace declare;
 
 constexpr OptionSpec other(Text name, Text advice = "") { return text(name, "VALUE", "", advice); }
 constexpr OptionSpec other_flag(Text name, Text advice = "") { return flag(name, false, advice); }
-
-constexpr OptionSpec only(unsigned commands, OptionSpec spec) {
-  spec.commands = commands;
-  return spec;
-}
-
-constexpr OptionSpec not_in_files(OptionSpec spec) {
-  spec.read_from_files = false;
-  return spec;
-}
 
 constexpr Text kSslModes = "DISABLED|PREFERRED|REQUIRED|VERIFY_CA|VERIFY_IDENTITY";
 
@@ -80,7 +42,8 @@ constexpr OptionSpec kMysql[] = {
         "brackets."),
     number("port", "3306", 1, 65535, "The port of each host that names none."),
     text("user", "NAME", "", "An account with SELECT, REPLICATION SLAVE and REPLICATION CLIENT."),
-    text("password", "TEXT", "", "Its password. Other users can see flags, so prefer a file or a variable."),
+    secret(text("password", "TEXT", "",
+                "Its password. Other users can see flags, so prefer a file or a variable.")),
     choice(
         "ssl", kSslModes, "PREFERRED",
         "TLS, which is used where the server offers it. REQUIRED and above never fall back to plain text."),
@@ -94,7 +57,7 @@ constexpr OptionSpec kMysql[] = {
     text("replication_host", "HOST[:PORT],...", "", "Read from here instead of host."),
     number("replication_port", "3306", 1, 65535, "The port for replication_host."),
     text("replication_user", "NAME", "", "The account for replication_host, which needs one."),
-    text("replication_password", "TEXT", "", "The password for replication_host."),
+    secret(text("replication_password", "TEXT", "", "The password for replication_host.")),
     choice("replication_ssl", kSslModes, "", "TLS for replication_host; by default as ssl."),
     text("replication_jdbc_options", "KEY=VALUE&...", "", "jdbc_options for replication_host."),
     number(
@@ -143,7 +106,7 @@ constexpr OptionSpec kState[] = {
          "Read table definitions from here, for a source that is a binlog proxy."),
     number("schema_port", "3306", 1, 65535, "The port for schema_host."),
     text("schema_user", "NAME", "", "The account for schema_host, which needs one."),
-    text("schema_password", "TEXT", "", "The password for schema_host."),
+    secret(text("schema_password", "TEXT", "", "The password for schema_host.")),
     choice("schema_ssl", kSslModes, "", "TLS for schema_host; by default as ssl."),
     text("schema_jdbc_options", "KEY=VALUE&...", "", "jdbc_options for schema_host."),
 };
@@ -201,23 +164,15 @@ constexpr OptionSpec kOutput[] = {
     flag("output_records", false, "Write topic, key and value on each line of stdout or the file."),
     choice("output_naming_strategy", "none|underscore_to_camelcase", "none", "How to spell field names."),
     choice("encrypt", "none|data|all", "none", "Encrypt a row's values, or its whole message, with AES."),
-    text("secret_key", "KEY", "", "The key for encrypt: 16, 24 or 32 bytes."),
-    text("mask_key", "KEY", "",
-         "The secret for the hash that a key holds in place of an excluded or encrypted column. With "
-         "encrypt, secret_key is the default."),
+    secret(text("secret_key", "KEY", "", "The key for encrypt: 16, 24 or 32 bytes.")),
+    secret(text("mask_key", "KEY", "",
+                "The secret for the hash that a key holds in place of an excluded or encrypted column. With "
+                "encrypt, secret_key is the default.")),
     flag("clear_keys", false, "Leave excluded and encrypted columns readable in keys, as Maxwell does."),
 };
 
-constexpr OptionSpec kProducer[] = {
-    only(kDaemon, choice("producer", "stdout|file|kafka|pulsar|sql|none", "stdout", "Where messages go.",
-                         "kinesis|sqs|sns|pubsub|bigquery|nats|rabbitmq|redis|custom|profiler|buffer")),
-    only(kDaemon, text("output_file", "FILE", "", "The file producer appends to this. SIGHUP reopens it.")),
-};
-
-constexpr OptionSpec kKafka[] = {
-    only(kDaemon, text("kafka.bootstrap.servers", "HOST:PORT,...", "", "The brokers.")),
-    only(kTopics,
-         text("kafka.", "VALUE", "", "A setting of the Kafka client, such as kafka.compression.type.")),
+// They are for every destination with topics, though Maxwell has named some after Kafka.
+constexpr OptionSpec kDelivery[] = {
     text("kafka_topic", "TEMPLATE", "maxwell",
          "The topic of rows; may hold %{database}, %{table} and %{type}."),
     text("ddl_kafka_topic", "TOPIC", "", "The topic of schema changes; by default as kafka_topic."),
@@ -238,34 +193,6 @@ constexpr OptionSpec kKafka[] = {
     only(kDaemon,
          number("producer_ack_timeout", "0", 0, kMaxInt,
                 "Exit if a message is unacknowledged for this many milliseconds; 0 waits for ever.")),
-};
-
-constexpr OptionSpec kPulsar[] = {
-    only(kDaemon,
-         text("pulsar_url", "URL", "", "The broker: pulsar://HOST:PORT, or pulsar+ssl://HOST:PORT for TLS.")),
-    only(kDaemon, text("pulsar_topic", "TEMPLATE", "maxwell",
-                       "As kafka_topic, and may start with persistent://TENANT/NAMESPACE/.")),
-    only(kTopics, text("pulsar_token", "TEXT", "", "A token to log in with.")),
-    only(kTopics, text("pulsar_tls_ca", "FILE", "", "The PEM certificates that TLS trusts.")),
-    only(kTopics,
-         flag("pulsar_tls_verify_hostname", true, "Whether the broker's certificate must name its host.")),
-};
-
-constexpr OptionSpec kSql[] = {
-    only(kDaemon | kApply, text("sql_url", "URL", "",
-                                "The copy: mysql://USER:PASSWORD@HOST:PORT[/DATABASE], postgresql://..., "
-                                "clickhouse://... or sqlite:PATH.")),
-    only(kDaemon | kApply, text("sql_password", "TEXT", "", "Its password, to keep that out of the URL.")),
-    only(kDaemon | kApply, number("sql_batch_size", "20000", 1, kMaxInt,
-                                  "Commit after this many rows, at the end of a source transaction.")),
-    only(kDaemon | kApply,
-         number("sql_timeout_ms", "500", 1, kMaxInt, "Commit after this many milliseconds at the latest.")),
-    only(kDaemon | kApply, flag("sql_ddl", true, "Create missing tables, and follow schema changes.")),
-    only(kDaemon | kApply,
-         flag("sql_drop_tables", false, "Drop a table in the copy when the source drops it.")),
-    only(kVerify, not_in_files(flag("repair", false, "Repair the differences."))),
-    only(kVerify, number("patience", "3", 0, kMaxInt,
-                         "Seconds to wait for a copy that differs and is not catching up.")),
 };
 
 constexpr OptionSpec kInput[] = {
@@ -356,15 +283,19 @@ constexpr OptionSpec kNoEffect[] = {
     other("metrics_datadog_site", kUseAgent),
 };
 
-constexpr OptionSpec kNotBuilt[] = {
+constexpr OptionSpec kUnsupported[] = {
     other("custom_producer.factory", "Choose a built-in producer."),
     other("mask", "exclude_columns leaves a column out."),
     other_flag("master_recovery", "gtid_mode survives a failover."),
     not_in_files(other_flag("daemon", "Run rowcast under a supervisor such as systemd.")),
 };
 
+// Maxwell's producers and their options. Those that a registered destination has are left out of the table.
+constexpr Text kMaxwellProducers =
+    "kinesis|sqs|sns|pubsub|bigquery|nats|rabbitmq|redis|custom|profiler|buffer";
+
 // clang-format off
-constexpr OptionSpec kOtherProducers[] = {
+constexpr OptionSpec kMaxwellProducerOptions[] = {
     other("custom_producer."),
     other("bigquery_project_id"), other("bigquery_dataset"), other("bigquery_table"),
     other("kinesis_stream"), other_flag("kinesis_md5_keys"), other("nats_url"), other("nats_subject"),
@@ -407,61 +338,74 @@ constexpr OptionSpec kRemoved[] = {
     other("redis_stream_key", kUseRedisKey),
 };
 
-constexpr OptionGroup kGroups[] = {
-    {"general", "General", Standing::kBuilt, kGeneral},
-    {"range", "For dump and seek", Standing::kBuilt, kPositions},
-    {"mysql", "The source server", Standing::kBuilt, kMysql},
-    {"operation", "Position and schema", Standing::kBuilt, kOperation},
-    {"state", "State in MySQL, and standbys", Standing::kBuilt, kState},
-    {"snapshot", "Snapshots and status", Standing::kBuilt, kSnapshots},
-    {"output", "What messages hold", Standing::kBuilt, kOutput},
-    {"producer", "Where messages go", Standing::kBuilt, kProducer},
-    {"kafka", "Kafka, topics and keys", Standing::kBuilt, kKafka},
-    {"pulsar", "Pulsar", Standing::kBuilt, kPulsar},
-    {"sql", "SQL copies", Standing::kBuilt, kSql},
-    {"monitoring", "Monitoring", Standing::kBuilt, kMonitoring},
-    {"input", "For read and apply", Standing::kBuilt, kInput},
-    {"ignored", "Accepted with a warning, and without effect", Standing::kNoEffect, kNoEffect},
-    {"unsupported", "Not supported, so an error", Standing::kNotBuilt, kNotBuilt},
-    {"unused", "Of producers that are not supported: accepted and unused", Standing::kOtherProducer,
-     kOtherProducers},
-    {"removed", "Removed from Maxwell: an error as a flag or if it selects rows, and otherwise a warning",
-     Standing::kRemoved, kRemoved},
-};
+OptionGroup group(Text name, Text title, std::span<const OptionSpec> options,
+                  Support support = Support::kSupported) {
+  return {name, title, {options.begin(), options.end()}, support};
+}
 
-constexpr CommandSpec kCommands[] = {
-    {"run", Command::kRun, "rowcast [run] [OPTION...]",
-     "Follow a server's binlog and publish each row change."},
-    {"check", Command::kCheck, "rowcast check [--json] [OPTION...]",
-     "Test the server, the account, the state and the destination, and print each finding with its fix."},
-    {"dump", Command::kDump, "rowcast dump FILE... [OPTION...]", "Print binlog files, with no server."},
-    {"dump", Command::kDump, "rowcast dump --host=HOST [--from=P] [--to=P]",
-     "Print a range of a server's binlog, and save no state."},
-    {"dump", Command::kDump, "rowcast dump --host=HOST --table=DATABASE.TABLE [--where=CONDITION]",
-     "Print a table's current rows."},
-    {"bootstrap", Command::kBootstrap, "rowcast bootstrap --database=NAME --table=NAME [--where=CONDITION]",
-     "Ask a running daemon for a table's rows, and follow its progress."},
-    {"status", Command::kStatus, "rowcast status [--json] [OPTION...]",
-     "Print a daemon's position, lag and snapshots."},
-    {"read", Command::kRead, "rowcast read --input=URL [--follow] [--json]",
-     "Print the messages of a topic or a file readably."},
-    {"apply", Command::kApply, "rowcast apply --input=URL --sql_url=URL",
-     "Apply the messages of a topic or a file to a SQL database."},
-    {"verify", Command::kVerify, "rowcast verify --host=HOST --sql_url=URL [--repair]",
-     "Compare the source with a SQL copy. The status is 3 if they differ, and 4 if busy rows could not be "
-     "compared."},
-    {"seek", Command::kSeek, "rowcast seek --to=P | --skip [OPTION...]",
-     "Move a stopped daemon's position, and print what that passes over."},
-};
+std::vector<Text> registered_names() {
+  std::vector<Text> names;
+  for (const RegisteredDestination& destination : registered_destinations())
+    names.push_back(destination.name);
+  return names;
+}
+
+std::vector<Text> missing_producers() {
+  const std::vector<Text> registered = registered_names();
+  std::vector<Text> names = split_list(kMaxwellProducers, '|');
+  std::erase_if(names, [&](Text name) { return std::ranges::count(registered, name) > 0; });
+  return names;
+}
+
+OptionSpec producer_option() {
+  static const std::string kChoices = fmt::format("{}", fmt::join(registered_names(), "|"));
+  static const std::string kMissing = fmt::format("{}", fmt::join(missing_producers(), "|"));
+  return only(kDaemon, choice("producer", kChoices, "stdout", "Where messages go.", kMissing));
+}
+
+// An option of Maxwell's that a registered destination leaves undeclared must not pass as one of a missing
+// producer, since it would then be ignored in silence. It counts as unknown instead.
+std::vector<OptionSpec> options_of_missing_producers() {
+  const std::vector<Text> missing = missing_producers();
+  std::vector<OptionSpec> options;
+  std::ranges::copy_if(kMaxwellProducerOptions, std::back_inserter(options), [&](const OptionSpec& spec) {
+    const std::vector<Text> words = split_list(spec.name, '_');
+    return std::ranges::find_first_of(words, missing) != words.end();
+  });
+  return options;
+}
+
+OptionTable assemble_table() {
+  OptionTable table;
+  table.add(group("general", "General", kGeneral));
+  table.add(group("range", "For dump and seek", kPositions));
+  table.add(group("mysql", "The source server", kMysql));
+  table.add(group("operation", "Position and schema", kOperation));
+  table.add(group("state", "State in MySQL, and standbys", kState));
+  table.add(group("snapshot", "Snapshots and status", kSnapshots));
+  table.add(group("output", "What messages hold", kOutput));
+  table.add({"producer", "Where messages go", {producer_option()}});
+  for (const RegisteredDestination& destination : registered_destinations()) {
+    if (!destination.kind.options.options.empty()) table.add(destination.kind.options);
+  }
+  table.add(group("kafka", "Kafka, topics and keys", kDelivery));
+  table.add(group("monitoring", "Monitoring", kMonitoring));
+  table.add(group("input", "For read and apply", kInput));
+  table.add(group("ignored", "Accepted with a warning, and without effect", kNoEffect, Support::kNoEffect));
+  table.add(group("unsupported", "Not supported, so an error", kUnsupported, Support::kUnsupported));
+  table.add(group("unused", "Of producers that are not supported: accepted and unused",
+                  options_of_missing_producers(), Support::kMissingProducer));
+  table.add(group("removed",
+                  "Removed from Maxwell: an error as a flag or if it selects rows, and otherwise a warning",
+                  kRemoved, Support::kRemoved));
+  return table;
+}
 
 }  // namespace
 
-std::span<const OptionGroup> option_groups() { return kGroups; }
-
-std::span<const CommandSpec> command_specs() { return kCommands; }
-
-std::string_view command_name(Command command) {
-  return std::ranges::find(kCommands, command, &CommandSpec::command)->name;
+const OptionTable& option_table() {
+  static const OptionTable kTable = assemble_table();
+  return kTable;
 }
 
 }  // namespace rowcast

@@ -1,1 +1,1 @@
-rowcast_module(input PUBLIC rowcast_formats rowcast_io rowcast_kafka rowcast_pulsar PRIVATE PkgConfig::deflate nlohmann_json::nlohmann_json OpenSSL::Crypto)
+rowcast_module(input PUBLIC rowcast_formats rowcast_io PRIVATE PkgConfig::deflate nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -1,3 +1,5 @@
+#include "file_input.h"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <libdeflate.h>
@@ -11,7 +13,6 @@
 #include "rowcast/base/text.h"
 #include "rowcast/formats/avro_reader.h"
 #include "rowcast/formats/json_syntax.h"
-#include "rowcast/input/sources.h"
 #include "rowcast/io/file.h"
 #include "rowcast/io/spill_file.h"
 

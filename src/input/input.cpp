@@ -1,10 +1,13 @@
 #include "rowcast/input/input.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <filesystem>
 
+#include "file_input.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
-#include "rowcast/input/sources.h"
 
 namespace rowcast {
 
@@ -19,28 +22,37 @@ std::string file_stream_name(const std::string& url) {
   return url == "-" ? "stdin" : std::filesystem::absolute(url).lexically_normal().string();
 }
 
-void refuse_login_in_url(std::string_view option, std::string_view url) {
+void refuse_login_in_url(std::string_view option, std::string_view url, std::string_view login_options) {
   const std::string words = to_ascii_lower(url);
   const auto has = [&](std::string_view part) { return words.find(part) != std::string::npos; };
-  if ((has(":") && has("@")) || has("password=") || has("token=")) {
-    throw Error("{} takes no login. Use kafka.sasl.username and kafka.sasl.password, or pulsar_token.",
-                option);
-  }
+  if ((has(":") && has("@")) || has("password=") || has("token="))
+    throw Error("{} takes no login. Use {}.", option, login_options);
+}
+
+std::string input_forms(std::span<const BrokerReader> brokers) {
+  std::string forms;
+  for (const BrokerReader& broker : brokers)
+    forms += fmt::format("{}://HOST:PORT/TOPIC, ", broker.schemes.front());
+  return forms + "a file, or - for stdin";
 }
 
 std::unique_ptr<Input> open_input(const InputConfig& config) {
   const std::string& url = config.url;
-  if (std::error_code ignored; !std::filesystem::exists(url, ignored)) refuse_login_in_url("input", url);
+  if (std::error_code ignored; !std::filesystem::exists(url, ignored)) {
+    std::vector<std::string_view> logins;
+    for (const BrokerReader& broker : config.brokers) logins.push_back(broker.login_options);
+    refuse_login_in_url("input", url, fmt::format("{}", fmt::join(logins, ", or ")));
+  }
   if (!is_broker_url(url)) return open_file_input(config);
-  const std::size_t host = url.find("://") + 3;
+  const std::string scheme = url.substr(0, url.find("://"));
+  const std::size_t host = scheme.size() + 3;
   const std::size_t slash = url.find('/', host);
   const bool names_topic = slash != std::string::npos && slash > host && slash + 1 < url.size();
-  if (names_topic && url.starts_with("kafka://"))
-    return open_kafka_input({url.substr(host, slash - host), url.substr(slash + 1)}, config);
-  if (names_topic && (url.starts_with("pulsar://") || url.starts_with("pulsar+ssl://"))) {
-    return open_pulsar_input({url.substr(0, slash), url.substr(slash + 1)}, config);
+  for (const BrokerReader& broker : config.brokers) {
+    if (names_topic && std::ranges::count(broker.schemes, scheme) > 0)
+      return broker.open({scheme, url.substr(host, slash - host), url.substr(slash + 1)}, config);
   }
-  throw Error("input must be kafka://HOST:PORT/TOPIC, pulsar://HOST:PORT/TOPIC, a file, or - for stdin.");
+  throw Error("input must be {}.", input_forms(config.brokers));
 }
 
 }  // namespace rowcast

@@ -1,10 +1,13 @@
 find_package(GTest REQUIRED)
 
-# One program for each folder here, named after the module that it tests.
-file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+# One program for each folder here or in src/destinations, named after the module that it tests.
+file(GLOB folders CONFIGURE_DEPENDS * ${PROJECT_SOURCE_DIR}/src/destinations/*)
+list(TRANSFORM folders REPLACE ".*/" "" OUTPUT_VARIABLE modules)
+list(REMOVE_DUPLICATES modules)
+get_property(left_out GLOBAL PROPERTY left_out_modules)
 foreach(module ${modules})
-  file(GLOB sources CONFIGURE_DEPENDS ${module}/*_test.cpp)
-  if(NOT sources)
+  file(GLOB sources CONFIGURE_DEPENDS ${module}/*_test.cpp ${PROJECT_SOURCE_DIR}/src/destinations/${module}/*_test.cpp)
+  if(NOT sources OR module IN_LIST left_out)
     continue()
   endif()
   add_executable(${module}_test ${sources})

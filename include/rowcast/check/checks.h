@@ -2,14 +2,12 @@
 #include <span>
 
 #include "rowcast/delivery/findings.h"
-#include "rowcast/destinations/kafka/kafka_producer.h"
-#include "rowcast/destinations/pulsar/pulsar_client.h"
-#include "rowcast/destinations/sql/url.h"
 #include "rowcast/mysql/source.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/state/state_store.h"
 
-// The tests of `rowcast check`. None publishes a row or moves a position. Each may throw what stops it.
+// What `rowcast check` tests besides the destination. None publishes a row or moves a position. Each may
+// throw what stops it.
 namespace rowcast::check {
 
 // What the daemon's options ask of a server.
@@ -25,11 +23,5 @@ bool servers(std::span<const Endpoint> endpoints, const SourceNeeds& needs, Find
 // `store` is open for reading. Without a `source`, the position is not looked up.
 void state(const StateConfig& config, StateStore& store, const std::optional<Coordinates>& init_position,
            Source* source, Findings& findings);
-
-void output_file(const std::string& path, Findings& findings);
-void sql_target(const sql::Url& url, Findings& findings);
-// The topics may be templates.
-void kafka(const KafkaConfig& config, std::span<const std::string> topics, Findings& findings);
-void pulsar(const PulsarSettings& settings, const std::string& topic, Findings& findings);
 
 }  // namespace rowcast::check

@@ -1,5 +1,7 @@
 #pragma once
-#include "rowcast/cli/options.h"
+#include <functional>
+
+#include "rowcast/options/options.h"
 
 // The subcommands. Each returns when it has succeeded, and throws otherwise.
 namespace rowcast {

@@ -2,13 +2,14 @@
 #include <array>
 #include <chrono>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "rowcast/base/bounded_queue.h"
-#include "rowcast/destinations/pulsar/pulsar_client.h"
 
 namespace rowcast {
 
@@ -48,6 +49,22 @@ class Input {
                                 std::string_view reason);
 };
 
+// SCHEME://SERVER/TOPICS.
+struct BrokerUrl {
+  std::string scheme;
+  std::string server;
+  std::string topics;
+};
+
+struct InputConfig;
+
+// How to read from one kind of broker.
+struct BrokerReader {
+  std::vector<std::string_view> schemes;  // Messages show the first.
+  std::string_view login_options;
+  std::function<std::unique_ptr<Input>(const BrokerUrl&, const InputConfig&)> open;
+};
+
 struct InputConfig {
   std::string url;
   bool follows = false;
@@ -57,15 +74,16 @@ struct InputConfig {
   std::function<std::optional<InputPosition>(const std::string& stream)> last_done = [](const std::string&) {
     return std::nullopt;
   };
-  std::map<std::string, std::string> kafka;  // The kafka.* options.
-  PulsarSettings pulsar;
+  std::vector<BrokerReader> brokers;
 };
 
 [[nodiscard]] bool is_broker_url(std::string_view url);
 // For a URL that is no broker's.
 [[nodiscard]] std::string file_stream_name(const std::string& url);
 // Messages show these URLs, and no broker takes a login from one. Throws Error, which does not quote it.
-void refuse_login_in_url(std::string_view option, std::string_view url);
+void refuse_login_in_url(std::string_view option, std::string_view url, std::string_view login_options);
+// Lists the forms that an input's URL may have, for a message.
+[[nodiscard]] std::string input_forms(std::span<const BrokerReader> brokers);
 std::unique_ptr<Input> open_input(const InputConfig& config);
 
 }  // namespace rowcast

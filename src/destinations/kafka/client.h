@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "rowcast/destinations/kafka/kafka_handle.h"
-#include "rowcast/destinations/kafka/kafka_settings.h"
+#include "kafka_handle.h"
+#include "kafka_settings.h"
 #include "watch.h"
 
 namespace rowcast::kafka {

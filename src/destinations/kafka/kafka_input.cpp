@@ -1,14 +1,15 @@
+#include "kafka_input.h"
+
 #include <fmt/format.h>
 #include <libdeflate.h>
 
 #include <set>
 #include <span>
 
+#include "kafka_settings.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
-#include "rowcast/destinations/kafka/kafka_settings.h"
-#include "rowcast/input/sources.h"
 #include "rowcast/row/pattern.h"
 
 namespace rowcast {
@@ -45,9 +46,10 @@ InputPosition position_of(const rd_kafka_message_t& message) {
 
 class KafkaInput final : public Input {
  public:
-  KafkaInput(const BrokerUrl& url, const InputConfig& config) : config_(config), server_(url.server) {
-    config_.kafka["bootstrap.servers"] = url.server;
-    properties_ = kafka::consumer_properties(config_.kafka);
+  KafkaInput(const BrokerUrl& url, const InputConfig& config, std::map<std::string, std::string> settings)
+      : config_(config), settings_(std::move(settings)), server_(url.server) {
+    settings_["bootstrap.servers"] = url.server;
+    properties_ = kafka::consumer_properties(settings_);
     properties_.insert({{"group.id", config.group.empty() ? "rowcast-read" : config.group},
                         {"enable.auto.commit", "false"},
                         {"enable.partition.eof", "true"},
@@ -154,7 +156,7 @@ class KafkaInput final : public Input {
   void send_dead_letter(const std::string& topic, const InputMessage& message,
                         std::string_view reason) override {
     if (!producer_) {
-      kafka::Properties properties = kafka::connection_properties(config_.kafka);
+      kafka::Properties properties = kafka::connection_properties(settings_);
       properties.insert({"message.max.bytes", "1000000000"});  // The topic's limit decides.
       producer_ = kafka::open_handle(RD_KAFKA_PRODUCER, properties, RD_KAFKA_EVENT_DR);
     }
@@ -324,6 +326,7 @@ class KafkaInput final : public Input {
   }
 
   InputConfig config_;
+  std::map<std::string, std::string> settings_;
   std::string server_;
   std::vector<std::string> topics_;  // Names, or one regular expression.
   kafka::Properties properties_;
@@ -343,8 +346,9 @@ class KafkaInput final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_kafka_input(const BrokerUrl& url, const InputConfig& config) {
-  return std::make_unique<KafkaInput>(url, config);
+std::unique_ptr<Input> open_kafka_input(const BrokerUrl& url, const InputConfig& config,
+                                        std::map<std::string, std::string> settings) {
+  return std::make_unique<KafkaInput>(url, config, std::move(settings));
 }
 
 }  // namespace rowcast

@@ -1,4 +1,4 @@
-#include "rowcast/destinations/kafka/kafka_producer.h"
+#include "kafka_producer.h"
 
 #include "ledger.h"
 #include "rowcast/base/log.h"

@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
+#include "kafka_settings.h"
 #include "rowcast/delivery/rejection_policy.h"
-#include "rowcast/destinations/kafka/kafka_settings.h"
 #include "watch.h"
 
 namespace rowcast::kafka {

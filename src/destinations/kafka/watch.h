@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "kafka_settings.h"
 #include "rowcast/delivery/stall_monitor.h"
-#include "rowcast/destinations/kafka/kafka_settings.h"
 
 namespace rowcast::kafka {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "rowcast/destinations/pulsar/pulsar_client.h"
+#include "pulsar_client.h"
 #include "rowcast/formats/format.h"
 
 namespace rowcast::pulsar {

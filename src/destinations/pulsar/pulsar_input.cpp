@@ -1,3 +1,5 @@
+#include "pulsar_input.h"
+
 #include <fmt/format.h>
 
 #include <future>
@@ -5,7 +7,6 @@
 #include <utility>
 
 #include "rowcast/base/error.h"
-#include "rowcast/input/sources.h"
 
 namespace rowcast {
 namespace {
@@ -25,9 +26,9 @@ bool is_next(const MessageId& earlier, const MessageId& later) {
 // earlier ones would then count as done, so a reader fetches whatever lies in a gap first.
 class PulsarInput final : public Input {
  public:
-  PulsarInput(const BrokerUrl& url, const InputConfig& config) : config_(config), topic_(url.topics) {
-    PulsarSettings settings = config.pulsar;
-    settings.url = url.server;
+  PulsarInput(const BrokerUrl& url, const InputConfig& config, PulsarSettings settings)
+      : config_(config), topic_(url.topics) {
+    settings.url = url.scheme + "://" + url.server;
     client_ = connect_to_pulsar(settings);
     receiver_ = client_->receive(topic_, config.group);
   }
@@ -137,8 +138,9 @@ class PulsarInput final : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_pulsar_input(const BrokerUrl& url, const InputConfig& config) {
-  return std::make_unique<PulsarInput>(url, config);
+std::unique_ptr<Input> open_pulsar_input(const BrokerUrl& url, const InputConfig& config,
+                                         PulsarSettings settings) {
+  return std::make_unique<PulsarInput>(url, config, std::move(settings));
 }
 
 }  // namespace rowcast

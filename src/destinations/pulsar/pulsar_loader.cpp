@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "pulsar_client.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
-#include "rowcast/destinations/pulsar/pulsar_client.h"
 
 namespace rowcast {
 namespace {

@@ -1,4 +1,4 @@
-#include "rowcast/destinations/pulsar/pulsar_producer.h"
+#include "pulsar_producer.h"
 
 #include "rowcast/delivery/message_producer.h"
 #include "rowcast/delivery/sender.h"

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "earlier_messages.h"
+#include "pulsar_producer.h"
 #include "rowcast/delivery/transport.h"
-#include "rowcast/destinations/pulsar/pulsar_producer.h"
 
 namespace rowcast::pulsar {
 

@@ -1,5 +1,3 @@
-#include "rowcast/cli/options.h"
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -12,9 +10,12 @@
 #include <set>
 #include <sstream>
 
-#include "cli/option_sources.h"
+#include "options/sources.h"
 #include "rowcast/base/log.h"
+#include "rowcast/cli/load_options.h"
 #include "rowcast/cli/settings.h"
+#include "rowcast/delivery/delivery_options.h"
+#include "rowcast/destinations/registry.h"
 
 namespace rowcast {
 namespace {
@@ -65,7 +66,10 @@ class OptionsTest : public testing::Test {
     testing::internal::CaptureStderr();
     try {
       options = load_options(static_cast<int>(argv.size()), argv.data());
-      if (options) output_ = output_config(*options);
+      if (options)
+        output_ = output_config(*options, options->are_for_daemon()
+                                              ? configure_destination(*options)->requirements().routing
+                                              : std::nullopt);
       if (options && options->given("user")) endpoints_ = source_endpoints(*options);
     } catch (const Error& error) {
       error_ = error.what();
@@ -112,7 +116,7 @@ TEST_F(OptionsTest, HasTheDocumentedDefaults) {
 
 TEST(OptionTable, DefinesEachNameOnceWithAValidDefault) {
   std::set<std::string_view> names;
-  for (const OptionGroup& group : option_groups()) {
+  for (const OptionGroup& group : option_table().groups()) {
     for (const OptionSpec& spec : group.options) {
       EXPECT_TRUE(names.insert(spec.name).second) << spec.name;
       if (spec.default_value.empty()) continue;
@@ -300,6 +304,7 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
       {{"--output_format=avro", "--debezium.database.include.list=d"}, "needs output_format=debezium"},
       {{"--output_format=canal", "--encrypt=all", "--secret_key=s3cret"}, "needs output_format=maxwell"},
       {{"--secret_key=s3cret"}, "encrypts nothing"},
+      {{"--custom_producer.mask_columns=s3cret"}, "a producer that rowcast lacks"},
       {{"--mask=d.t.c = hash"}, "not supported"},
       {{"read", "--javascript=a.js"}, "rowcast read"},
       {{"read", config("debezium.column.exclude.list=d.t.c")}, "rowcast read"},
@@ -342,6 +347,7 @@ TEST_F(OptionsTest, WarnsOnceOfWhatHasNoEffect) {
       {{config("replay=true")}, "--replay"},
       {{config("kafka_partition_by=table")}, "Use producer_partition_by"},
       {{"--kafka_version=2.7.0"}, "JVM"},
+      {{"--redis_host=a", "--redis_auth=s3cret"}, "No producer is chosen, so changes go to stdout"},
       {{"--metrics_datadog_apikey=s3cret"}, "has no effect"},
       {{"dump", "--producer=file"}, "no effect on rowcast dump"},
       {{"--user=u", "--replication_port=1"}, "without replication_host"},
@@ -353,7 +359,8 @@ TEST_F(OptionsTest, WarnsOnceOfWhatHasNoEffect) {
     EXPECT_THAT(logged_, Not(HasSubstr("s3cret")));
     EXPECT_EQ(std::ranges::count(logged_, '\n'), 1) << logged_;
   }
-  load({"--redis_host=a", "--rabbitmq_use_ssl", "--ha=false", "--snapshot=never", "--kafka_topic=t"});
+  load({"--producer=none", "--redis_host=a", "--rabbitmq_use_ssl", "--ha=false", "--snapshot=never",
+        "--kafka_topic=t"});
   EXPECT_EQ(logged_, "");
   EXPECT_EQ(load({"dump", config("producer=redis")}).text("producer"), "stdout");
   load({"--kafka_version=1", "--log_level=ERROR"});
@@ -370,7 +377,9 @@ TEST(ConfigParsers, AnswerAnyTextWithSettingsOrAnError) {
     std::string text;
     for (auto count = random() % 12; count > 0; --count) text += pieces[random() % pieces.size()];
     try {
-      read += (round % 2 == 0 ? parse_properties(text, "file") : parse_yaml(text, "file")).size();
+      read += (round % 2 == 0 ? parse_properties(option_table(), text, "file")
+                              : parse_yaml(option_table(), text, "file"))
+                  .size();
     } catch (const Error&) {
       ++refused;
     }
@@ -487,12 +496,11 @@ TEST_F(OptionsTest, ConfiguresKafkaAndItsRouting) {
     EXPECT_EQ(output_.routing.partition_fallback, want);
     EXPECT_THAT(output_.routing.partition_columns, ElementsAre("a", "b"));
   }
-  const KafkaConfig kafka = kafka_config(load(
+  const auto delivery = delivery::delivery_config(load(
       {"--producer=kafka", "--kafka.bootstrap.servers=k:1", "--memory_limit=8M", "--dead_letter_topic=d",
        "--kafka_key_format=array", "--kafka_partition_hash=murmur3", "--encrypt=all", "--secret_key=k"}));
-  EXPECT_THAT(kafka.settings, ElementsAre(Pair("bootstrap.servers", "k:1")));
-  EXPECT_EQ(kafka.delivery.memory_bytes, 4U << 20);
-  EXPECT_TRUE(kafka.delivery.dead_letters);
+  EXPECT_EQ(delivery.memory_bytes, 4U << 20);
+  EXPECT_TRUE(delivery.dead_letters);
   EXPECT_TRUE(output_.routing.enabled);
   EXPECT_EQ(output_.routing.key_format, KeyFormat::kArray);
   EXPECT_EQ(output_.routing.partition_hash, PartitionHash::kMurmur3);

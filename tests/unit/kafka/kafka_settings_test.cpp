@@ -1,4 +1,4 @@
-#include "rowcast/destinations/kafka/kafka_settings.h"
+#include "destinations/kafka/kafka_settings.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

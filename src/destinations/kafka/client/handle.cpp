@@ -1,9 +1,9 @@
 #include <array>
 #include <span>
 
+#include "../kafka_handle.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
-#include "rowcast/destinations/kafka/kafka_handle.h"
 
 namespace rowcast::kafka {
 namespace {

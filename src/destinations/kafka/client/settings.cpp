@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
+#include "../kafka_settings.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
-#include "rowcast/destinations/kafka/kafka_settings.h"
 #include "security.h"
 
 namespace rowcast::kafka {

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "rowcast/destinations/pulsar/pulsar_client.h"
+#include "../pulsar_client.h"
 
 // libpulsar has tombstones from 4.2 on, and the headers at hand may be older.
 extern "C" void pulsar_message_set_null_value(pulsar_message_t* message);

@@ -1,0 +1,142 @@
+#include <libdeflate.h>
+
+#include <random>
+#include <thread>
+
+#include "reconfiguration.h"
+#include "rowcast/base/log.h"
+#include "rowcast/base/retry_pauses.h"
+#include "rowcast/cli/commands.h"
+#include "rowcast/cli/output.h"
+#include "rowcast/cli/settings.h"
+#include "rowcast/delivery/errors.h"
+#include "rowcast/io/scheduling.h"
+#include "rowcast/replicator/replicator.h"
+#include "signal_watcher.h"
+
+namespace rowcast {
+namespace {
+
+// A server drops a replica when another comes with its id, so the default must differ between instances.
+std::uint32_t replica_server_id(const Options& options) {
+  if (options.given("replica_server_id"))
+    return static_cast<std::uint32_t>(options.number("replica_server_id"));
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint32_t>(1U << 30, (1U << 31) - 1)(random);
+}
+
+std::uint32_t scope_of(const Options& options, const PipelineConfig& pipeline) {
+  std::string text = pipeline.filter_text + '\n' + options.text("kafka_topic");
+  if (options.given("debezium.topic.prefix")) text += '\n' + options.text("debezium.topic.prefix");
+  return libdeflate_crc32(0, text.data(), text.size());
+}
+
+// All that depends on the filter, and is built anew when that changes.
+struct Stream {
+  explicit Stream(Options given)
+      : options(std::move(given)),
+        config{.pipeline = pipeline_config(options),
+               .client_id = options.text("client_id"),
+               .replica_server_id = replica_server_id(options),
+               .binlog_heartbeat = options.flag("binlog_heartbeat"),
+               .reconnection_retries = options.number("replication_reconnection_retries"),
+               .init_position = init_position(options),
+               .replay = options.flag("replay"),
+               .recapture_schema = options.flag("recapture_schema"),
+               .stop_at_end = options.flag("stop_at_end"),
+               .initial_snapshot = options.text("snapshot") == "initial",
+               .serves_requests = options.text("bootstrapper") != "none" && !options.flag("replay"),
+               .snapshot_rows_per_second = options.number("snapshot_rows_per_second")},
+        output(options, config.pipeline) {
+    config.destination = output.destination().describe();
+    config.heartbeat_interval = output.format().heartbeat_interval;
+    config.scopes = {scope_of(options, config.pipeline)};
+  }
+
+  Options options;
+  ReplicatorConfig config;
+  Output output;
+};
+
+void replicate_through_target_outages(Stream& stream, Source& source, StateStore& store, Requests& requests,
+                                      Vitals& vitals) {
+  for (RetryPauses pauses; !requests.stop;) {
+    const auto began = std::chrono::steady_clock::now();
+    try {
+      return replicate(stream.config, source, store,
+                       *stream.output.open([&] { vitals.refused_messages.add(); }), requests, vitals);
+    } catch (const DestinationLost& loss) {
+      // A target that has never answered is more likely a mistake than an outage.
+      if (!store.checkpoint() && !loss.has_answered()) throw;
+      if (std::chrono::steady_clock::now() - began > RetryPauses::kLongest) pauses = {};
+      const auto pause = pauses.next();
+      // A target's own text can quote a row, which monitoring must not show.
+      log::warn("{} Starting again from the target's checkpoint in {} ms.", loss.what(), pause.count());
+      log::show_trouble(
+          "The SQL target takes no changes for now, and rowcast tries again. The log has the cause.");
+      vitals.note_target_lost();
+      requests.delivering = false;
+      stream.config.recapture_schema = false;
+      std::this_thread::sleep_for(pause);
+    } catch (const DestinationRefused& refusal) {
+      throw Error(
+          "{}. The target has all changes before its last commit. Remove the cause there and start again. If "
+          "it "
+          "lies in one table, the filter can exclude that.",
+          refusal.what());
+    }
+  }
+}
+
+}  // namespace
+
+void run_command(const Options& options, const std::function<Options()>& load_again) {
+  ask_for_short_time_slices();  // A row passes two threads, and each could wait out another program's turn.
+  Requests requests;
+  const auto vitals = std::make_shared<Vitals>(std::chrono::seconds(options.number("metrics_age_slo")));
+  Reconfiguration reconfiguration(options, requests, *vitals);
+  const SignalWatcher signals(requests, [&] {
+    requests.reopen = true;
+    reconfiguration.reload(load_again);
+  });
+  auto stream = std::make_unique<Stream>(options);
+  const std::uint32_t first_scope = stream->config.scopes.front();
+  MonitorConfig monitoring = monitor_config(options);
+  Source source = source_of(options, options.flag("gtid_mode"));
+  if (!options.flag("local_writes_only")) source.require_logged_replication();
+  const StateConfig state =
+      state_config(options, options.flag("replay") ? StateAccess::kRead : StateAccess::kWrite);
+
+  monitoring.state_database = state.hidden_database();
+  if (options.flag("http_config")) {
+    monitoring.http->filter = [&] { return reconfiguration.filter(); };
+    monitoring.http->set_filter = [&](const std::string& rules) {
+      reconfiguration.request_filter(rules);
+      return reconfiguration.await_taken();
+    };
+  }
+  const Monitor monitor(std::move(monitoring), vitals);
+
+  if (state.stands_by) vitals->enter(Vitals::Phase::kStandby);
+  // The lock comes before the producer, so that a second instance touches no destination.
+  const auto store = open_state(state);
+  vitals->enter(Vitals::Phase::kStarting);
+  // So does the refusal of a checkpoint that this version cannot read.
+  const auto saved = store->checkpoint();
+  if (saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
+    log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
+  for (bool recaptures = stream->config.recapture_schema;; recaptures = false) {
+    if (requests.restart) {
+      stream = std::make_unique<Stream>(options.with("filter", reconfiguration.take_filter()));
+      stream->config.recapture_schema = recaptures;
+      stream->config.scopes.push_back(first_scope);  // The next start may have either filter.
+      log::info("Going on with the filter \"{}\".", stream->config.pipeline.filter_text);
+    }
+    stream->config.pipeline.filter.hide_state(state.hidden_database());
+    replicate_through_target_outages(*stream, source, *store, requests, *vitals);
+    if (requests.stop || !requests.restart) return;
+    requests.delivering = false;
+  }
+}
+
+}  // namespace rowcast

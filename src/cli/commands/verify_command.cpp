@@ -1,0 +1,29 @@
+#include "rowcast/apply/verify.h"
+#include "rowcast/cli/commands.h"
+#include "rowcast/cli/settings.h"
+#include "rowcast/destinations/sql/copy_options.h"
+#include "rowcast/io/file.h"
+
+namespace rowcast {
+
+int verify_command(const Options& options) {
+  constexpr int kDifferentStatus = 3;
+  constexpr int kUnsureStatus = 4;
+  if (!options.given("sql_url")) throw Error("rowcast verify needs the copy. Add --sql_url=URL.");
+  VerifyConfig config{.filter = Filter(options.text("filter")),
+                      .repairs = options.flag("repair"),
+                      .patience = std::chrono::seconds(options.number("patience")),
+                      .rows_per_second = options.number("snapshot_rows_per_second")};
+  sql::narrow_to_copy(options, config.filter);
+  config.filter.hide_state(state_config(options, StateAccess::kRead).hidden_database());
+  config.copy = sql::copy_config(options, config.filter);
+  config.copy.is_bystander = true;
+  Source source = source_of(options, options.flag("gtid_mode"));
+  File output = File::standard_output();
+  const VerifyOutcome outcome = verify(source, config, [&](std::string_view line) { output.write(line); });
+  return outcome == VerifyOutcome::kEqual       ? 0
+         : outcome == VerifyOutcome::kDifferent ? kDifferentStatus
+                                                : kUnsureStatus;
+}
+
+}  // namespace rowcast

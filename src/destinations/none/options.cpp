@@ -1,0 +1,7 @@
+#include "rowcast/destinations/kind.h"
+
+namespace rowcast {
+
+DestinationKind none_kind() { return {}; }
+
+}  // namespace rowcast

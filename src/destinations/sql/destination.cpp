@@ -1,0 +1,48 @@
+#include "rowcast/delivery/destination.h"
+
+#include <utility>
+
+#include "check.h"
+#include "rowcast/destinations/kind.h"
+#include "rowcast/destinations/sql/copy_options.h"
+
+namespace rowcast {
+namespace {
+
+class SqlDestination final : public Destination {
+ public:
+  explicit SqlDestination(Options options) : options_(std::move(options)), url_(sql::target_url(options_)) {}
+
+  [[nodiscard]] std::string describe() const override { return url_.shown(); }
+
+  [[nodiscard]] Requirements requirements() const override {
+    return {.payload = Payload::kRows,
+            .stores_checkpoint = true,
+            .whole_transactions = true,
+            .checkpoint_before_ddl =
+                url_.kind == sql::Url::Kind::kMysql || url_.kind == sql::Url::Kind::kClickhouse,
+            .checkpoint_interval = sql::copy_cadence(options_).timeout};
+  }
+
+  void narrow(Filter& filter) override { has_located_copy_ = sql::narrow_to_copy(options_, filter); }
+
+  void check(Findings& findings) const override { sql::check_target(url_, findings); }
+
+  [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
+    auto copy = sql::make_producer(sql::copy_config(options_, setup.filter), sql::copy_cadence(options_));
+    // While the target was away, nothing could tell whether it is the source.
+    if (!std::exchange(has_located_copy_, false)) sql::narrow_to_copy(options_, setup.filter);
+    return copy;
+  }
+
+ private:
+  Options options_;
+  sql::Url url_;
+  bool has_located_copy_ = false;
+};
+
+}  // namespace
+
+DestinationFactory sql_factory() { return {.configure = construct<SqlDestination>}; }
+
+}  // namespace rowcast

@@ -1,0 +1,29 @@
+#include "rowcast/destinations/kind.h"
+
+namespace rowcast {
+
+DestinationKind sql_kind() {
+  using namespace declare;
+  const std::vector<OptionSpec> options = {
+      only(kDaemon | kApply, text("sql_url", "URL", "",
+                                  "The copy: mysql://USER:PASSWORD@HOST:PORT[/DATABASE], postgresql://..., "
+                                  "clickhouse://... or sqlite:PATH.")),
+      only(kDaemon | kApply,
+           secret(text("sql_password", "TEXT", "", "Its password, to keep that out of the URL."))),
+      only(kDaemon | kApply, number("sql_batch_size", "20000", 1, kMaxInt,
+                                    "Commit after this many rows, at the end of a source transaction.")),
+      only(kDaemon | kApply,
+           number("sql_timeout_ms", "500", 1, kMaxInt, "Commit after this many milliseconds at the latest.")),
+      only(kDaemon | kApply, flag("sql_ddl", true, "Create missing tables, and follow schema changes.")),
+      only(kDaemon | kApply,
+           flag("sql_drop_tables", false, "Drop a table in the copy when the source drops it.")),
+      only(kVerify, not_in_files(flag("repair", false, "Repair the differences."))),
+      only(kVerify, number("patience", "3", 0, kMaxInt,
+                           "Seconds to wait for a copy that differs and is not catching up.")),
+  };
+  return {.manual_name = "a SQL database",
+          .options = {"sql", "SQL copies", options},
+          .required = {{"sql_url", "an address", "URL"}}};
+}
+
+}  // namespace rowcast
