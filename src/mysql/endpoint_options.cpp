@@ -89,7 +89,7 @@ Endpoint with_address(Endpoint endpoint, std::string_view address, std::string_v
   return endpoint;
 }
 
-// "replication_" if those options name the source, else empty.
+// Returns "replication_" if the options with that prefix name the source, and otherwise nothing.
 std::string source_prefix(const Options& options) {
   if (options.given("replication_host") != options.given("replication_user")) {
     throw Error("replication_host and replication_user go together. Give both, or use host and user.");

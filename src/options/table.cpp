@@ -19,7 +19,7 @@ std::size_t size_without_salt(std::string_view name) {
   return at == std::string::npos ? name.size() : at + std::string_view(".with.salt.").size();
 }
 
-// Lower case, with underscores for each of `separators`.
+// Returns the name in lower case, with underscores for each of `separators`.
 std::string folded(std::string_view name, std::string_view separators) {
   std::string result = to_ascii_lower(name);
   for (const char separator : separators) std::ranges::replace(result, separator, '_');
@@ -110,7 +110,7 @@ FoundOption OptionTable::find_by_prefix(std::string_view prefix) const {
 std::string_view OptionTable::nearest_name(std::string_view name) const {
   constexpr std::size_t kLongerThanAnyName = 48;
   const std::string wanted = folded(name.substr(0, kLongerThanAnyName), "-");
-  // A known name under a section that does not exist, such as mysql.host.
+  // It may be a known name under a section that does not exist, such as mysql.host.
   const FoundOption last_part = find(wanted.substr(wanted.rfind('.') + 1));
   if (last_part.spec != nullptr) return last_part.spec->name;
 

@@ -25,14 +25,14 @@ class Options {
   // The files of `rowcast dump`.
   [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }
 
-  // False for a default, and for an empty value.
+  // A default does not count as given, and neither does an empty value.
   [[nodiscard]] bool given(std::string_view name) const;
-  // Empty if there is no value and no default. A choice is spelled as in the table.
+  // The text is empty if there is no value and no default. A choice is spelled as in the table.
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const;
-  // Integers, and sizes such as 64M in bytes. Zero if there is no value and no default.
+  // Returns an integer, or a size such as 64M in bytes. It is zero if there is no value and no default.
   [[nodiscard]] std::uint64_t number(std::string_view name) const;
-  // For an option that lists its choices in the order of the enum.
+  // The option must list its choices in the order of the enum.
   template <typename Enum>
   [[nodiscard]] Enum choice(std::string_view name) const {
     return choice<Enum>(name, text(name));
@@ -42,9 +42,9 @@ class Options {
   [[nodiscard]] Enum choice(std::string_view name, std::string_view value) const {
     return static_cast<Enum>(choice_index(*table_->find(name).spec, value));
   }
-  // What the file that the option names held at the first call, on these options or on a copy of them.
+  // Returns what the file that the option names held at the first call, on these options or on a copy of them.
   [[nodiscard]] const std::string& file_text(const std::string& name, std::size_t largest_bytes) const;
-  // The keys under a prefix such as "kafka.", without it.
+  // Returns the keys of a family such as "debezium.", without that prefix.
   [[nodiscard]] std::map<std::string, std::string> under(std::string_view prefix) const;
 
   // Whether they must be complete enough to run the daemon.

@@ -25,7 +25,7 @@ class OptionTable {
 
   // Letter case does not matter, and a dash may stand for an underscore.
   [[nodiscard]] FoundOption find(std::string_view name) const;
-  // For sources that cannot tell a dot from an underscore: variable names and nested YAML keys.
+  // Dots match underscores too, since variable names and nested YAML keys cannot tell them apart.
   [[nodiscard]] FoundOption find_by_words(std::string_view name) const;
   // Finds the one option whose name is `prefix` or starts with it. Throws Error if several do.
   [[nodiscard]] FoundOption find_by_prefix(std::string_view prefix) const;

@@ -9,7 +9,7 @@
 namespace rowcast {
 namespace {
 
-// Less than the 10 s after which Docker kills.
+// Docker kills a container 10 s after it has asked it to stop.
 constexpr std::chrono::seconds kStopLimit(9);
 
 }  // namespace

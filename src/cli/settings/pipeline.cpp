@@ -14,7 +14,7 @@ std::shared_ptr<const SchemaFile> read_schema_file(const Options& options) {
       options.text("schema_file"), options.file_text("schema_file", kLargestBytes), options.text("database"));
 }
 
-// It is the state directory, where there is one to write to.
+// Spill files go to the state directory, where there is one to write to.
 std::string spill_directory(const Options& options) {
   const bool keeps_state = options.command() == Command::kRun && !options.flag("replay");
   std::error_code failure;

@@ -1,12 +1,11 @@
-"""A file and stdout in the contract suite."""
+"""A file in the contract suite."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from rig.contract import Condition, Delivers, Promise, Rig, Stops, Waits
+from rig.contract import Condition, Delivers, Promise, Rig, Stops
 from rig.daemon import Daemon
-from rig.destinations import File, Stdout
+from rig.destinations import File
 
 
 class FileRig(File, Rig):
@@ -39,35 +38,4 @@ class FileRig(File, Rig):
         kept.rename(self.daemon.output)
 
 
-class StdoutRig(Stdout, Rig):
-    flags = ["--producer=stdout"]
-    obeys_ack_timeout = False
-    check_sees_outage = False
-    _has_reader = True
-
-    def start(self, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> None:
-        if self._has_reader:
-            super().start(flags, environment)
-            return
-        near, far = os.pipe()
-        os.close(near)
-        self.daemon.start([*self.flags, *flags], environment, stdout=far)
-        os.close(far)
-
-    def outage(self) -> Condition:
-        """A reader that leaves a pipe cannot come back, so it can only be away by not reading."""
-        return self.stall()
-
-    @contextmanager
-    def stall(self) -> Iterator[Promise]:
-        with self.reading:
-            yield Waits()
-
-    @contextmanager
-    def refusal(self) -> Iterator[Promise]:
-        self._has_reader = False
-        yield Stops("The reader of stdout has gone")
-        self._has_reader = True
-
-
-RIGS = {"file": FileRig, "stdout": StdoutRig}
+RIGS = {"file": FileRig}
