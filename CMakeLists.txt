@@ -28,7 +28,7 @@ include(cmake/Destinations.cmake)
 foreach(module
     base binlog charset schema row io options mysql state
     transform formats input delivery destinations
-    replicator monitor apply check cli)
+    replicator monitor apply verify check cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Packages.cmake)

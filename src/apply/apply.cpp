@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "applier.h"
+#include "message_applier.h"
 #include "message_log.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/retry_loop.h"
@@ -185,7 +185,7 @@ class Run {
 
   const ApplyConfig& config_;
   const std::atomic<bool>& stop_;
-  std::optional<Applier> applier_;
+  std::optional<MessageApplier> applier_;
   MessageLog log_;
   std::set<std::uint64_t> given_up_;  // Counted from 1 in the log.
   Clock::time_point batch_began_;

@@ -11,11 +11,11 @@ constexpr std::size_t kHashDigits = 16;
 
 }  // namespace
 
-HashLog::HashLog(sql::Book& book, std::string name, std::uint64_t most_pages)
-    : book_(book),
+HashLog::HashLog(sql::MetadataTable& metadata, std::string name, std::uint64_t most_pages)
+    : metadata_(metadata),
       name_(std::move(name)),
       most_pages_(most_pages),
-      count_(parse_integer<std::uint64_t>(book.read(name_)).value_or(0)) {}
+      count_(parse_integer<std::uint64_t>(metadata.read(name_)).value_or(0)) {}
 
 std::string HashLog::entry_of(std::uint64_t page) const {
   return fmt::format("{}#{}", name_, page % most_pages_);
@@ -25,7 +25,7 @@ std::vector<std::uint64_t> HashLog::load() {
   std::vector<std::uint64_t> hashes;
   const std::uint64_t pages = (count_ + kPageHashes - 1) / kPageHashes;
   for (std::uint64_t page = pages - std::min(pages, most_pages_); page < pages; ++page) {
-    const std::string digits = book_.read(entry_of(page));
+    const std::string digits = metadata_.read(entry_of(page));
     for (std::size_t at = 0; at + kHashDigits <= digits.size(); at += kHashDigits)
       std::from_chars(&digits[at], &digits[at] + kHashDigits, hashes.emplace_back(), 16);
   }
@@ -37,7 +37,7 @@ void HashLog::append(std::uint64_t hash) {
   if (count_ % kPageHashes == 0) {
     page->second.clear();
   } else if (is_new) {
-    page->second = book_.recall(entry_of(page->first));
+    page->second = metadata_.cached(entry_of(page->first));
   }
   fmt::format_to(std::back_inserter(page->second), "{:016x}", hash);
   ++count_;
@@ -49,13 +49,13 @@ void HashLog::clear() {
   count_ = 0;
 }
 
-void HashLog::save(std::vector<sql::Statement>& statements) {
+void HashLog::save(std::vector<sql::TargetStatement>& statements) {
   if (changed_.empty()) return;
   for (auto& [page, digits] : std::exchange(changed_, {})) {
-    if (digits != book_.recall(entry_of(page)))
-      statements.push_back(book_.note(entry_of(page), std::move(digits)));
+    if (digits != metadata_.cached(entry_of(page)))
+      statements.push_back(metadata_.upsert(entry_of(page), std::move(digits)));
   }
-  statements.push_back(book_.note(name_, std::to_string(count_)));
+  statements.push_back(metadata_.upsert(name_, std::to_string(count_)));
 }
 
 }  // namespace rowcast

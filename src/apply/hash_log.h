@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/destinations/sql/book.h"
+#include "rowcast/destinations/sql/metadata_table.h"
 
 namespace rowcast {
 
@@ -9,18 +9,18 @@ class HashLog {
   static constexpr std::size_t kPageHashes = 1024;
 
   // Past `most_pages`, each new page takes the place of the oldest.
-  HashLog(sql::Book& book, std::string name, std::uint64_t most_pages = UINT64_MAX);
+  HashLog(sql::MetadataTable& metadata, std::string name, std::uint64_t most_pages = UINT64_MAX);
 
   // Oldest first. Call it before any change.
   [[nodiscard]] std::vector<std::uint64_t> load();
   void append(std::uint64_t hash);
   void clear();
-  void save(std::vector<sql::Statement>& statements);
+  void save(std::vector<sql::TargetStatement>& statements);
 
  private:
   [[nodiscard]] std::string entry_of(std::uint64_t page) const;
 
-  sql::Book& book_;
+  sql::MetadataTable& metadata_;
   std::string name_;
   std::uint64_t most_pages_;
   std::uint64_t count_;                           // Of all that were ever appended.

@@ -12,7 +12,7 @@ std::string json_entry_of(const TableName& name) { return "json:" + name.quoted(
 JsonColumns::Known& JsonColumns::known_of(const TableName& name) {
   if (const auto found = tables_.find(name); found != tables_.end()) return found->second;
   Known known;
-  if (const std::string stored = copy_.book().read(json_entry_of(name)); !stored.empty())
+  if (const std::string stored = copy_.metadata().read(json_entry_of(name)); !stored.empty())
     nlohmann::json::parse(stored).get_to(known.columns);
   return tables_[name] = std::move(known);
 }
@@ -51,10 +51,10 @@ void JsonColumns::forget(const TableName& name) {
   if (!known.columns.empty()) known = {.has_changed = true};
 }
 
-void JsonColumns::save(std::vector<sql::Statement>& statements) {
+void JsonColumns::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& [name, known] : tables_) {
     if (!std::exchange(known.has_changed, false)) continue;
-    statements.push_back(copy_.book().note(
+    statements.push_back(copy_.metadata().upsert(
         json_entry_of(name),
         nlohmann::json(known.columns).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
   }

@@ -16,7 +16,7 @@ class JsonColumns {
   // Its columns are written as it has them from now on.
   void note(const Table& source);
   void forget(const TableName& name);
-  void save(std::vector<sql::Statement>& statements);
+  void save(std::vector<sql::TargetStatement>& statements);
 
  private:
   struct Known {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "canonical.h"
 #include "rowcast/base/text.h"
+#include "rowcast/destinations/sql/canonical_text.h"
 #include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 
@@ -16,9 +16,9 @@ std::uint64_t hash_of_value(const Column& target, std::string_view text) {
   if (target.type == ColumnType::kDecimal && !target.length) {
     std::string digits(text.substr(0, text.find_first_of("eE")));
     std::erase_if(digits, [](char c) { return c < '1' || c > '9'; });
-    return mixed(mixed(mixed(0, target.name), digits), canonical_text(sql::Value::Kind::kReal, text));
+    return mixed(mixed(mixed(0, target.name), digits), sql::canonical_text(sql::Value::Kind::kReal, text));
   }
-  return mixed(mixed(0, target.name), canonical_text(stored_kind(target, target), text));
+  return mixed(mixed(0, target.name), sql::canonical_text(sql::stored_kind(target, target), text));
 }
 
 // Only a change has a version that is a multiple of the step. Those of a repair lie in between.
@@ -27,15 +27,6 @@ std::string is_before(std::uint64_t version) {
 }
 
 }  // namespace
-
-bool has_key_for(const Table& target, const Table& source) {
-  const std::vector<std::size_t> key = target.row_key();
-  return !key.empty() && std::ranges::none_of(key, [&](std::size_t index) {
-    const Column& column = target.columns[index];
-    return (column.auto_increment || column.default_kind == DefaultKind::kExpression) &&
-           !source.find_column_in_any_case(column.name);
-  });
-}
 
 void KeylessRows::for_each_column(const Plan& plan,
                                   const std::function<void(std::size_t, std::size_t, const Column&)>& visit) {

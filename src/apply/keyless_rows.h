@@ -3,9 +3,6 @@
 
 namespace rowcast {
 
-// False too for a key that the target makes up itself.
-[[nodiscard]] bool has_key_for(const Table& target, const Table& source);
-
 // Compares the rows of messages with those of a table that has no key. The table must exist.
 class KeylessRows {
  public:

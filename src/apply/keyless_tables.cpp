@@ -45,8 +45,8 @@ std::string KeylessTables::entry_of(const TableName& name) const {
 
 KeylessTables::State& KeylessTables::state_of(const TableName& name) {
   if (const auto known = states_.find(name); known != states_.end()) return known->second;
-  State state{HashLog(copy_.book(), "unmatched:" + entry_of(name))};
-  std::istringstream(copy_.book().read(entry_of(name))) >> state.times_emptied >> state.first_columns >>
+  State state{HashLog(copy_.metadata(), "unmatched:" + entry_of(name))};
+  std::istringstream(copy_.metadata().read(entry_of(name))) >> state.times_emptied >> state.first_columns >>
       state.is_marked >> state.snapshot_rows >> state.snapshot_time >> state.compared;
   for (const std::uint64_t row : state.log.load()) {
     std::uint64_t& count = state.unmatched[row & ~kTakenBit];
@@ -62,7 +62,8 @@ KeylessTables::State& KeylessTables::state_of(const TableName& name) {
 bool KeylessTables::is_new(std::string_view stream, const TableName& name, std::uint64_t identity) {
   auto found = windows_.find(stream);
   if (found == windows_.end()) {
-    Window made{HashLog(copy_.book(), fmt::format("applied:{}:{}", config_.client_id, stream), kWindowPages)};
+    Window made{
+        HashLog(copy_.metadata(), fmt::format("applied:{}:{}", config_.client_id, stream), kWindowPages)};
     std::ranges::copy(made.log.load(), std::back_inserter(made.in_order));
     made.all.insert(made.in_order.begin(), made.in_order.end());
     found = windows_.emplace(stream, std::move(made)).first;
@@ -206,13 +207,13 @@ void KeylessTables::note_emptied(const TableName& name) {
   state.has_changed = true;
 }
 
-void KeylessTables::save(std::vector<sql::Statement>& statements) {
+void KeylessTables::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& entry : windows_) entry.second.log.save(statements);
   for (auto& [name, state] : states_) {
     state.log.save(statements);
     if (state.census) state.census->note_commit();
     if (!std::exchange(state.has_changed, false)) continue;
-    statements.push_back(copy_.book().note(
+    statements.push_back(copy_.metadata().upsert(
         entry_of(name),
         fmt::format("{} {} {:d} {} {} {}", state.times_emptied, state.first_columns, state.is_marked,
                     state.snapshot_rows, state.snapshot_time, state.compared)));

@@ -39,7 +39,7 @@ class KeylessTables {
   void note_altered(const TableName& name);
   // Another instance has had it meanwhile.
   void forget_stream(const std::string& stream) { windows_.erase(stream); }
-  void save(std::vector<sql::Statement>& statements);
+  void save(std::vector<sql::TargetStatement>& statements);
 
  private:
   // The identities of a stream's last changes.

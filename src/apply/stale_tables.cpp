@@ -1,4 +1,4 @@
-#include "stale_tables.h"
+#include "rowcast/apply/stale_tables.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,9 @@
 
 namespace rowcast {
 
-StaleTables::StaleTables(sql::Book& book, const std::string& client_id)
-    : book_(book), entry_("stale:" + client_id) {
-  if (const std::string stored = book.read(entry_); !stored.empty())
+StaleTables::StaleTables(sql::MetadataTable& metadata, const std::string& client_id)
+    : metadata_(metadata), entry_("stale:" + client_id) {
+  if (const std::string stored = metadata.read(entry_); !stored.empty())
     nlohmann::json::parse(stored).get_to(causes_);
 }
 
@@ -29,9 +29,9 @@ void StaleTables::remove_if(const std::function<bool(const TableName&)>& is_sett
   has_changed_ |= std::erase_if(causes_, [&](const auto& entry) { return is_settled(entry.first); }) > 0;
 }
 
-void StaleTables::save(std::vector<sql::Statement>& statements) {
+void StaleTables::save(std::vector<sql::TargetStatement>& statements) {
   if (!std::exchange(has_changed_, false)) return;
-  statements.push_back(book_.note(
+  statements.push_back(metadata_.upsert(
       entry_, nlohmann::json(causes_).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
 }
 

@@ -13,7 +13,7 @@ std::string TopicTables::entry_of(std::string_view topic) const {
 void TopicTables::place(std::string_view topic, ParsedChange& change) {
   auto found = topics_.find(topic);
   if (found == topics_.end()) {
-    const std::string stored = book_.read(entry_of(topic));
+    const std::string stored = metadata_.read(entry_of(topic));
     found = topics_.emplace(topic, Topic{}).first;
     if (!stored.empty()) nlohmann::json::parse(stored).get_to(found->second.tables);
   }
@@ -30,10 +30,10 @@ void TopicTables::place(std::string_view topic, ParsedChange& change) {
   }
 }
 
-void TopicTables::save(std::vector<sql::Statement>& statements) {
+void TopicTables::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& [name, topic] : topics_) {
     if (std::exchange(topic.has_changed, false))
-      statements.push_back(book_.note(
+      statements.push_back(metadata_.upsert(
           entry_of(name),
           nlohmann::json(topic.tables).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
   }

@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/destinations/sql/book.h"
+#include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/input/parser.h"
 
 namespace rowcast {
@@ -7,12 +7,13 @@ namespace rowcast {
 // Which table a topic's rows are of. A tombstone names none, and `a b` and `a_b` give a topic one name.
 class TopicTables {
  public:
-  TopicTables(sql::Book& book, std::string client_id) : book_(book), client_id_(std::move(client_id)) {}
+  TopicTables(sql::MetadataTable& metadata, std::string client_id)
+      : metadata_(metadata), client_id_(std::move(client_id)) {}
 
   // Learns from a row. Gives a tombstone its table, or makes it a marker if the topic has several: the delete
   // before it has then done its work.
   void place(std::string_view topic, ParsedChange& change);
-  void save(std::vector<sql::Statement>& statements);
+  void save(std::vector<sql::TargetStatement>& statements);
 
  private:
   struct Topic {
@@ -22,7 +23,7 @@ class TopicTables {
 
   [[nodiscard]] std::string entry_of(std::string_view topic) const;
 
-  sql::Book& book_;
+  sql::MetadataTable& metadata_;
   std::string client_id_;
   std::map<std::string, Topic, std::less<>> topics_;
 };

@@ -10,6 +10,11 @@ std::string to_ascii_lower(std::string_view text) {
   return lowered;
 }
 
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(
+      phrases, [&](std::string_view phrase) { return text.find(phrase) != std::string_view::npos; });
+}
+
 std::string printable(std::string_view text) {
   std::string line;
   for (const char c : text) {

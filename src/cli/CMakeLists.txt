@@ -2,7 +2,7 @@ rowcast_module(cli PUBLIC rowcast_destinations rowcast_replicator rowcast_monito
                PRIVATE nlohmann_json::nlohmann_json PkgConfig::deflate)
 # The commands that work on a SQL copy are built only with that destination.
 if(ROWCAST_SQL)
-  target_link_libraries(rowcast_cli PRIVATE rowcast_apply)
+  target_link_libraries(rowcast_cli PRIVATE rowcast_apply rowcast_verify)
   set_source_files_properties(commands/without_copies.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
   set_source_files_properties(commands/apply_command.cpp commands/verify_command.cpp PROPERTIES HEADER_FILE_ONLY ON)

@@ -1,1 +1,1 @@
-rowcast_module(io PUBLIC rowcast_binlog)
+rowcast_module(io PUBLIC rowcast_binlog PRIVATE SQLite::SQLite3)

@@ -5,7 +5,6 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
-#include "rowcast/mysql/link.h"
 #include "rowcast/schema/table.h"
 
 namespace rowcast {
@@ -69,14 +68,14 @@ std::optional<UnloggedReplication> find_unlogged_replication(const RunQuery& que
 }
 
 void ReplicationWatch::poll() {
-  constexpr unsigned kTimeoutSeconds = 2;
+  constexpr std::chrono::seconds kTimeout(2);
   if (std::chrono::steady_clock::now() < next_look_) return;
   std::optional<UnloggedReplication> found;
   try {
     // It is not kept open, since an account may have few connections.
-    Link link(endpoint_, kTimeoutSeconds);
-    found =
-        find_unlogged_replication([&](const std::string& sql) { return link.query(sql); }, link.version());
+    Connection connection(endpoint_, kTimeout);
+    found = find_unlogged_replication([&](const std::string& sql) { return connection.query(sql); },
+                                      connection.version());
     next_look_ = std::chrono::steady_clock::now() + kInterval;
   } catch (const Error& failure) {
     // The stream notices an outage by itself.

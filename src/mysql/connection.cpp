@@ -10,16 +10,13 @@
 #include <fmt/format.h>
 #include <mysqld_error.h>
 
-#include "login.h"
-#include "password_guard.h"
+#include "client_errors.h"
+#include "session_setup.h"
 
 namespace rowcast {
 namespace {
 
-// Long enough for a catalogue read that waits behind DDL, and short enough to notice a dead link.
-constexpr int kReadTimeoutSeconds = 60;
-
-sql::ConnectOptionsMap options_for(const Endpoint& endpoint) {
+sql::ConnectOptionsMap options_for(const Endpoint& endpoint, std::chrono::seconds timeout) {
   ::sql::ConnectOptionsMap options;
   const auto set_text = [&](const char* name, const std::string& value) {
     if (!value.empty()) options[name] = ::sql::SQLString(value);
@@ -27,21 +24,21 @@ sql::ConnectOptionsMap options_for(const Endpoint& endpoint) {
   set_text("hostName", "tcp://" + endpoint.address());
   set_text("userName", endpoint.user);
   set_text("password", endpoint.password);
-  set_text("OPT_CHARSET_NAME", "utf8mb4");
-  set_text("characterSetResults", "utf8mb4");
+  set_text("OPT_CHARSET_NAME", SessionSetup::kCharset);
+  set_text("characterSetResults", SessionSetup::kCharset);
   options["OPT_CONNECT_TIMEOUT"] = static_cast<int>(endpoint.connect_timeout_seconds);
-  options["OPT_READ_TIMEOUT"] = kReadTimeoutSeconds;
+  options["OPT_READ_TIMEOUT"] = static_cast<int>(timeout.count());
+  options["OPT_WRITE_TIMEOUT"] = static_cast<int>(timeout.count());
   options["OPT_LOCAL_INFILE"] = 0;
-  set_text("preInit", kSessionSettings);
-  const TlsOptions tls(endpoint);
-  const PasswordGuard& guard = password_guard(tls.mode);
-  set_text("defaultAuth", guard.first_plugin);
-  set_text("readDefaultFile", guard.option_file);
-  if (tls.enabled) {
+  set_text("preInit", SessionSetup::kFirstStatement);
+  const SessionSetup setup(endpoint);
+  set_text("defaultAuth", setup.guard.first_plugin);
+  set_text("readDefaultFile", setup.guard.option_file);
+  if (setup.uses_tls) {
     options["sslEnforce"] = true;
-    options["sslVerify"] = tls.checks_host_name;
-    set_text("sslCA", tls.ca_file);
-    set_text("sslCAPath", tls.ca_directory);
+    options["sslVerify"] = setup.checks_host_name;
+    set_text("sslCA", setup.ca_file);
+    set_text("sslCAPath", setup.ca_directory);
     set_text("sslCert", endpoint.ssl_cert);
     set_text("sslKey", endpoint.ssl_key);
   }
@@ -67,39 +64,42 @@ bool QueryError::may_pass() const {
   return is_deadlock() || code_ == ER_LOCK_WAIT_TIMEOUT || code_ == ER_TABLE_DEF_CHANGED;
 }
 
-Connection::Connection(const Endpoint& endpoint) : endpoint_(endpoint) {
+Connection::Connection(const Endpoint& endpoint, std::chrono::seconds timeout) : endpoint_(endpoint) {
   try {
-    ::sql::ConnectOptionsMap options = options_for(endpoint);
-    connection_.reset(get_driver_instance()->connect(options));
+    // The connector does not guard the making of its driver against a second thread.
+    static ::sql::Driver* const driver = get_driver_instance();
+    ::sql::ConnectOptionsMap options = options_for(endpoint, timeout);
+    connection_.reset(driver->connect(options));
   } catch (const ::sql::SQLException& failure) {
     fail_login(endpoint, failure.getErrorCode(), failure.what());
   }
-  version_ = ServerVersion::parse(query(kVersionQuery).at(0).at(0).value_or(""));
+  version_ = ServerVersion::parse(query(SessionSetup::kVersionQuery).at(0).at(0).value_or(""));
 }
 
 Connection::~Connection() = default;
 
 std::vector<Connection::Row> Connection::query(const std::string& sql) {
+  std::vector<Row> rows;
+  for_each_row(sql, [&](Row& row) { rows.push_back(std::move(row)); });
+  return rows;
+}
+
+void Connection::for_each_row(const std::string& sql, const std::function<void(Row&)>& visit) {
   try {
     const std::unique_ptr<::sql::Statement> statement(connection_->createStatement());
-    std::vector<Row> rows;
     for (bool more = statement->execute(sql); more; more = statement->getMoreResults()) {
       const std::unique_ptr<::sql::ResultSet> result(statement->getResultSet());
       const unsigned width = result->getMetaData()->getColumnCount();
       while (result->next()) {
-        Row& row = rows.emplace_back(width);
+        Row row(width);
         for (unsigned i = 0; i < width; ++i) {
           if (!result->isNull(i + 1)) row[i] = result->getString(i + 1).asStdString();
         }
+        visit(row);
       }
     }
-    return rows;
   } catch (const ::sql::SQLException& failure) {
-    const int code = failure.getErrorCode();
-    if (is_lost_session(code)) {
-      throw ConnectionLost("Lost the connection to {}: {}.", endpoint_.address(), failure.what());
-    }
-    throw QueryError(code, failure.what());
+    fail_statement(endpoint_.address(), failure.getErrorCode(), failure.what());
   }
 }
 

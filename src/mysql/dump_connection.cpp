@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "rowcast/base/byte_reader.h"
+#include "rowcast/base/text.h"
 
 namespace rowcast {
 namespace {
@@ -37,19 +38,19 @@ void put(T value, std::string& out) {
 DumpConnection::DumpConnection(const Endpoint& endpoint, const StreamRequest& request)
     : endpoint_(endpoint),
       position_text_(request.from.text()),
-      link_(endpoint, static_cast<unsigned>(kSilenceLimit.count())),
+      connection_(endpoint, static_cast<unsigned>(kSilenceLimit.count())),
       deadline_ms_(request.heartbeats ? static_cast<int>(kSilenceLimit.count()) * 1000 : -1) {
-  link_.require_server(request.from.server);
-  link_.execute(fmt::format(
+  connection_.require_server(request.from.server);
+  connection_.execute(fmt::format(
       "SET @master_binlog_checksum = 'CRC32', @source_binlog_checksum = 'CRC32', @mariadb_slave_capability "
       "= 4, @master_heartbeat_period = {0}, @source_heartbeat_period = {0}",
       request.heartbeats ? std::chrono::nanoseconds(kHeartbeatPeriod).count() : 0));
-  request_dump(request, link_.version());
+  request_dump(request, connection_.version());
 
   // With TLS the library calls its wait hook only if the socket does not block.
-  ::fcntl(link_.socket(), F_SETFL, ::fcntl(link_.socket(), F_GETFL) | O_NONBLOCK);
-  mysql_optionsv(link_.handle(), MARIADB_OPT_IO_WAIT, &wait_for_socket);
-  if (mysql_get_ssl_cipher(link_.handle()) == nullptr)
+  ::fcntl(connection_.socket(), F_SETFL, ::fcntl(connection_.socket(), F_GETFL) | O_NONBLOCK);
+  mysql_optionsv(connection_.handle(), MARIADB_OPT_IO_WAIT, &wait_for_socket);
+  if (mysql_get_ssl_cipher(connection_.handle()) == nullptr)
     packets_.emplace([this](char* into, std::size_t count) { return receive(into, count); }, kMaxEventBytes);
 }
 
@@ -72,14 +73,17 @@ void DumpConnection::request_dump(const StreamRequest& request, ServerVersion ve
     put(static_cast<std::uint32_t>(set.size()), packet);
     packet += set;
   } else {
-    if (gtids != nullptr) link_.execute(fmt::format("SET @slave_connect_state = '{}'", gtids->text()));
+    if (gtids != nullptr) connection_.execute(fmt::format("SET @slave_connect_state = '{}'", gtids->text()));
     put(static_cast<std::uint32_t>(start_.offset), packet);
     put<std::uint16_t>(ending | (version.mariadb ? kMariadbAnnotations : 0), packet);
     put(request.replica_server_id, packet);
     packet += start_.file;
   }
-  if (link_.handle()->methods->db_command(link_.handle(), mysql_gtids ? kMysqlDumpByGtid : COM_BINLOG_DUMP,
-                                          packet.data(), packet.size(), 1, nullptr) != 0) {
+  // libmariadb exports no call that can send these requests. Its mariadb_rpl_open() has no request by MySQL's
+  // GTIDs, and asks for a finite stream as server 1, which would disconnect a replica with that id.
+  if (connection_.handle()->methods->db_command(connection_.handle(),
+                                                mysql_gtids ? kMysqlDumpByGtid : COM_BINLOG_DUMP,
+                                                packet.data(), packet.size(), 1, nullptr) != 0) {
     fail();
   }
 }
@@ -94,10 +98,10 @@ std::optional<Bytes> DumpConnection::read(const std::function<bool()>& on_idle) 
 
 Bytes DumpConnection::read_through_library() {
   reading = this;
-  const unsigned long size = mysql_net_read_packet(link_.handle());
+  const unsigned long size = mysql_net_read_packet(connection_.handle());
   reading = nullptr;
   if (size == packet_error || size == 0) fail();
-  return {link_.handle()->net.read_pos, size};
+  return {connection_.handle()->net.read_pos, size};
 }
 
 Bytes DumpConnection::read_from_socket() {
@@ -114,7 +118,7 @@ Bytes DumpConnection::read_from_socket() {
 
 std::size_t DumpConnection::receive(char* into, std::size_t count) {
   for (;;) {
-    const ssize_t got = TEMP_FAILURE_RETRY(::recv(link_.socket(), into, count, 0));
+    const ssize_t got = TEMP_FAILURE_RETRY(::recv(connection_.socket(), into, count, 0));
     if (got > 0) return static_cast<std::size_t>(got);
     if (got == 0) fail(0, "the connection was closed");
     if (errno != EAGAIN || await_bytes() <= 0) fail(0, std::generic_category().message(errno));
@@ -129,21 +133,23 @@ void DumpConnection::release(Bytes event) {
   if (std::align(page, page, start, size) != nullptr) ::madvise(start, size - size % page, MADV_DONTNEED);
 }
 
-// The farewell at closing is not worth a wait.
+// Outside a read, the library is only sending its farewell at closing, which is not worth a wait.
 int DumpConnection::wait_for_socket(int /*socket*/, char /*for_reading*/, int /*timeout*/) {
   return reading != nullptr ? reading->await_bytes() : 0;
 }
 
-// Returns as poll() does.
+// Returns what poll() would: 1 for bytes to read, 0 after a timeout, and -1 for an error.
 int DumpConnection::await_bytes() {
   if ((*on_idle_)()) return 1;
-  pollfd readable{link_.socket(), POLLIN, 0};
+  pollfd readable{connection_.socket(), POLLIN, 0};
   const auto ready = static_cast<int>(TEMP_FAILURE_RETRY(::poll(&readable, 1, deadline_ms_)));
   timed_out_ = ready == 0;
   return ready;
 }
 
-void DumpConnection::fail() const { fail(mysql_errno(link_.handle()), mysql_error(link_.handle())); }
+void DumpConnection::fail() const {
+  fail(mysql_errno(connection_.handle()), mysql_error(connection_.handle()));
+}
 
 void DumpConnection::fail(unsigned code, std::string_view message) const {
   const std::string address = endpoint_.address();
@@ -151,9 +157,10 @@ void DumpConnection::fail(unsigned code, std::string_view message) const {
     throw GrantMissing("{} refused the binlog: {}. GRANT REPLICATION SLAVE ON *.* to the account.", address,
                        message);
   }
-  if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG ||
-      message.find("same server_") != std::string_view::npos) {
-    const bool duplicate = message.find("same server_") != std::string_view::npos;
+  // MySQL has one code for every refusal of a position, so only its text tells of a duplicate id.
+  constexpr unsigned kMariadbSameServerId = 4052;
+  const bool duplicate = code == kMariadbSameServerId || mentions_any(message, {"same server_"});
+  if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG || duplicate) {
     throw BinlogRefused(
         "{} refused the binlog from {}: {}. {}", address, position_text_, message,
         duplicate

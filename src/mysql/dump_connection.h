@@ -4,7 +4,7 @@
 
 #include "packet_reader.h"
 #include "rowcast/mysql/binlog_client.h"
-#include "rowcast/mysql/link.h"
+#include "rowcast/mysql/streaming_connection.h"
 
 namespace rowcast {
 
@@ -24,7 +24,7 @@ class DumpConnection {
   static void release(Bytes event);
 
   // Makes read() fail. Any thread may call it.
-  void interrupt() const { link_.interrupt(); }
+  void interrupt() const { connection_.interrupt(); }
 
  private:
   void request_dump(const StreamRequest& request, ServerVersion version);
@@ -38,7 +38,7 @@ class DumpConnection {
 
   Endpoint endpoint_;
   std::string position_text_;
-  Link link_;
+  StreamingConnection connection_;
   std::optional<PacketReader> packets_;  // Empty with TLS, where the library reads.
   Coordinates start_;
   int deadline_ms_;

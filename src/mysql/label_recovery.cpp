@@ -136,11 +136,11 @@ bool find_label(Connection& connection, const TableName& table, Column& column, 
   return !is_unconfirmed(column, index);
 }
 
-void find_held_labels(Link& link, Table& table) {
+void find_held_labels(StreamingConnection& connection, Table& table) {
   for (Column& column : table.columns) {
     for (const std::size_t index : std::vector(column.unconfirmed_labels)) {
       for (const Connection::Row& row :
-           link.query("SELECT " + search_for(table.name.quoted(), column, index)))
+           connection.query("SELECT " + search_for(table.name.quoted(), column, index)))
         learn_label(column, index, row.at(0).value_or(""));
     }
   }

@@ -24,30 +24,30 @@ constexpr const char* kPluginsForPlainLinks =
 
 thread_local std::string missing_plugin;
 
-bool will_use_tls(MYSQL* link) {
+bool will_use_tls(MYSQL* client) {
   my_bool wants_tls = 0;
   unsigned long offered = 0;
-  mysql_get_optionv(link, MYSQL_OPT_SSL_ENFORCE, &wants_tls);
-  mariadb_get_infov(link, MARIADB_CONNECTION_SERVER_CAPABILITIES, &offered);
+  mysql_get_optionv(client, MYSQL_OPT_SSL_ENFORCE, &wants_tls);
+  mariadb_get_infov(client, MARIADB_CONNECTION_SERVER_CAPABILITIES, &offered);
   return wants_tls != 0 && (offered & CLIENT_SSL) != 0;
 }
 
-int start_login(MYSQL_PLUGIN_VIO* channel, MYSQL* link) {
+int start_login(MYSQL_PLUGIN_VIO* channel, MYSQL* client) {
   constexpr unsigned char kSwitchRequest = 0xfe;
-  if (will_use_tls(link)) mysql_optionsv(link, MARIADB_OPT_RESTRICTED_AUTH, nullptr);
+  if (will_use_tls(client)) mysql_optionsv(client, MARIADB_OPT_RESTRICTED_AUTH, nullptr);
   // The first read begins TLS, and sends the user's name with an empty proof.
   unsigned char* answer = nullptr;
   if (channel->read_packet(channel, &answer) >= 0) return CR_OK_HANDSHAKE_COMPLETE;
-  if (mysql_errno(link) == 0 && link->net.read_pos[0] == kSwitchRequest) {
-    const char* const wanted = reinterpret_cast<const char*>(link->net.read_pos + 1);
-    if (mysql_client_find_plugin(link, wanted, MYSQL_CLIENT_AUTHENTICATION_PLUGIN) == nullptr)
+  if (mysql_errno(client) == 0 && client->net.read_pos[0] == kSwitchRequest) {
+    const char* const wanted = reinterpret_cast<const char*>(client->net.read_pos + 1);
+    if (mysql_client_find_plugin(client, wanted, MYSQL_CLIENT_AUTHENTICATION_PLUGIN) == nullptr)
       missing_plugin = wanted;
   }
   return CR_ERROR;  // After a switch request, the library goes on with the plug-in that it names.
 }
 
-int start_login_over_tls(MYSQL_PLUGIN_VIO* channel, MYSQL* link) {
-  return will_use_tls(link) ? start_login(channel, link) : static_cast<int>(kServerOffersNoTls);
+int start_login_over_tls(MYSQL_PLUGIN_VIO* channel, MYSQL* client) {
+  return will_use_tls(client) ? start_login(channel, client) : static_cast<int>(kServerOffersNoTls);
 }
 
 constexpr st_mysql_client_plugin_AUTHENTICATION guard_named(const char* name,

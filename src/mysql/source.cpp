@@ -5,9 +5,9 @@
 
 #include <map>
 
-#include "login.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "session_setup.h"
 
 namespace rowcast {
 namespace {

@@ -69,9 +69,9 @@ std::vector<GtidSet> parse_owned(std::string_view text) {
 
 }  // namespace
 
-Link& TableReader::link() {
+StreamingConnection& TableReader::link() {
   if (link_) return *link_;
-  auto made = std::make_unique<Link>(source_->endpoint(), 0);
+  auto made = std::make_unique<StreamingConnection>(source_->endpoint(), 0);
   made->require_server(source_->identity());
   made->execute(
       "SET SESSION character_set_results = NULL, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
@@ -151,7 +151,7 @@ Chunk TableReader::read_after(const ReadableTable& table, const KeyLiterals& aft
                              fmt::join(names, ", "), limit + 1));
   Chunk chunk = take_rows(*table.plan, limit, chunk_bytes_);
   bool has_more = false;
-  for (Link::Row row; link().fetch(row);) has_more = true;
+  for (StreamingConnection::Row row; link().fetch(row);) has_more = true;
   chunk.is_last = !has_more;
   // Aims below the limit, since what goes past it is read twice.
   const std::size_t row_bytes = chunk.rows.bytes() / std::max<std::size_t>(chunk.rows.count(), 1) + 1;
@@ -177,7 +177,8 @@ Chunk TableReader::read_keys(const ReadableTable& table, std::span<const KeyLite
 
 Chunk TableReader::take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes) {
   Chunk chunk;
-  for (Link::Row row; !chunk.is_last && chunk.rows.count() < most_rows && chunk.rows.bytes() < most_bytes;) {
+  for (StreamingConnection::Row row;
+       !chunk.is_last && chunk.rows.count() < most_rows && chunk.rows.bytes() < most_bytes;) {
     chunk.is_last = !link_->fetch(row);
     if (!chunk.is_last) chunk.rows.add(plan, row.values, row.sizes);
   }

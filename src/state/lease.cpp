@@ -27,7 +27,7 @@ Lease::Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_r
 }
 
 // The server limits a name to 64 characters.
-std::string Lease::lock_name(const SqlSession& sql, const StateConfig& config) {
+std::string Lease::lock_name(const StateConnection& sql, const StateConfig& config) {
   return fmt::format("CONCAT('rowcast:', LEFT(SHA2({}, 256), 48))",
                      sql.literal(config.database + '\n' + config.client_id));
 }
@@ -96,7 +96,7 @@ void Lease::regain() {
   session_.run(fmt::format("UPDATE {} SET epoch = {} WHERE {}", checkpoints_, epoch_, mine_));
 }
 
-void Lease::use(const std::function<void(MysqlSession&)>& work) {
+void Lease::use(const std::function<void(MysqlStateConnection&)>& work) {
   const std::lock_guard lock(session_mutex_);
   const auto attempt = [&] {
     if (!session_.is_connected()) regain();
@@ -118,7 +118,7 @@ void Lease::use(const std::function<void(MysqlSession&)>& work) {
 }
 
 void Lease::confirm() {
-  if (Clock::now() >= safe_until_.load()) use([](MysqlSession& session) { session.run("DO 1"); });
+  if (Clock::now() >= safe_until_.load()) use([](MysqlStateConnection& session) { session.run("DO 1"); });
 }
 
 void Lease::fail_superseded() const {
@@ -130,7 +130,7 @@ void Lease::fail_superseded() const {
 
 void Lease::renew() {
   try {
-    use([](MysqlSession& session) { session.run("DO 1"); });
+    use([](MysqlStateConnection& session) { session.run("DO 1"); });
   } catch (const Error&) {
     safe_until_ = Clock::now();  // So that confirm() meets the same failure.
   }

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "mysql_session.h"
+#include "mysql_state_connection.h"
 #include "rowcast/base/ticker.h"
 #include "rowcast/state/state_store.h"
 
@@ -22,7 +22,7 @@ class Lease {
 
   // Runs `work` on the session that holds the lease, and again whenever that is lost on the way.
   // Throws Error once another instance has taken over.
-  void use(const std::function<void(MysqlSession&)>& work);
+  void use(const std::function<void(MysqlStateConnection&)>& work);
   // Returns at once while no other instance can have taken over.
   void confirm();
 
@@ -30,7 +30,7 @@ class Lease {
   [[noreturn]] void fail_superseded() const;
 
   // As an SQL expression.
-  static std::string lock_name(const SqlSession& sql, const StateConfig& config);
+  static std::string lock_name(const StateConnection& sql, const StateConfig& config);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -43,7 +43,7 @@ class Lease {
 
   StateConfig config_;
   std::string checkpoints_;
-  MysqlSession session_;
+  MysqlStateConnection session_;
   std::string mine_;
   std::uint64_t epoch_ = 0;
 

@@ -7,8 +7,8 @@
 #include "request_table.h"
 #include "rowcast/base/error.h"
 #include "rowcast/io/file.h"
-#include "sql_state.h"
-#include "sqlite.h"
+#include "sqlite_state_connection.h"
+#include "table_state_store.h"
 
 namespace rowcast {
 namespace {
@@ -30,6 +30,10 @@ constexpr const char* kLocalRequestTables = R"(
 )";
 
 std::string database_path(const std::string& directory) { return directory + "/state.db"; }
+
+SqliteConnection::Access access_of(const StateConfig& config) {
+  return config.read_only ? SqliteConnection::Access::kReadOnly : SqliteConnection::Access::kReadWrite;
+}
 
 bool has_local_state(const std::string& directory) {
   std::error_code ignored;
@@ -55,29 +59,29 @@ std::optional<File> lock_directory(const StateConfig& config) {
   return lock;
 }
 
-// A file of their own, so that a request never waits for a checkpoint.
+// Requests have a file of their own, so that a request never waits for a checkpoint.
 class LocalRequests final : public RequestTable {
  public:
   explicit LocalRequests(const StateConfig& config)
       : RequestTable({"bootstrap", "failures", "last_insert_rowid()"}, config.client_id),
-        sqlite_(config.directory + "/requests.db", false) {
-    sqlite_.lay_out(kLocalRequestTables);
+        sqlite_(config.directory + "/requests.db", SqliteConnection::Access::kReadWrite) {
+    sqlite_.create_tables_if_new(kLocalRequestTables);
   }
 
  private:
-  SqlSession& sql() override { return sqlite_; }
+  StateConnection& sql() override { return sqlite_; }
 
-  Sqlite sqlite_;
+  SqliteStateConnection sqlite_;
 };
 
-class LocalState final : public SqlState {
+class LocalState final : public TableStateStore {
  public:
   explicit LocalState(const StateConfig& config)
-      : SqlState({"checkpoint", "versions", "definitions"}, config),
+      : TableStateStore({"checkpoint", "versions", "definitions"}, config),
         config_(config),
         lock_(lock_directory(config)),
         sqlite_(open(config)) {
-    sqlite_.lay_out(kLocalTables);
+    sqlite_.create_tables_if_new(kLocalTables);
     if (!config.read_only) sqlite_.run("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
   }
 
@@ -102,22 +106,23 @@ class LocalState final : public SqlState {
   [[nodiscard]] std::string describe() const override { return "the directory " + config_.directory; }
 
  private:
-  static Sqlite open(const StateConfig& config) {
-    if (config.read_only && !has_local_state(config.directory)) return {":memory:", false};
-    return {database_path(config.directory), config.read_only};
+  static SqliteStateConnection open(const StateConfig& config) {
+    if (config.read_only && !has_local_state(config.directory))
+      return {":memory:", SqliteConnection::Access::kReadWrite};
+    return {database_path(config.directory), access_of(config)};
   }
 
   void read(const Work& work) override { work(sqlite_); }
   void transact(const Work& work) override {
     sqlite_.transact([&] { work(sqlite_); });
   }
-  void write_checkpoint(SqlSession& sql, const std::string& literal) override {
+  void write_checkpoint(StateConnection& sql, const std::string& literal) override {
     sql.run(fmt::format("REPLACE INTO checkpoint VALUES (1, {})", literal));
   }
 
   StateConfig config_;
   std::optional<File> lock_;
-  Sqlite sqlite_;
+  SqliteStateConnection sqlite_;
 };
 
 }  // namespace
@@ -129,7 +134,8 @@ std::unique_ptr<StateStore> open_local_state(const StateConfig& config) {
 std::optional<Checkpoint> local_checkpoint(const StateConfig& config) {
   if (!has_local_state(config.directory)) return std::nullopt;
   // A crash can leave a file without its tables, and with a journal that only a writer can roll back.
-  if (Sqlite(database_path(config.directory), config.read_only).number("PRAGMA user_version") == 0)
+  if (SqliteStateConnection(database_path(config.directory), access_of(config))
+          .number("PRAGMA user_version") == 0)
     return std::nullopt;
   StateConfig reading = config;
   reading.read_only = true;

@@ -22,7 +22,7 @@ struct MaxwellPlace {
 constexpr const char* kPlaceColumns =
     "server_id, binlog_file, binlog_position, gtid_set, last_heartbeat_read";
 
-MaxwellPlace place_in(const SqlSession::Row& row) {
+MaxwellPlace place_in(const StateConnection::Row& row) {
   MaxwellPlace place{row.number(0), {row.text(1), row.number(2)}, std::nullopt, row.number(4)};
   if (!row.is_null(3)) place.gtids = GtidSet::parse(row.text(3));
   return place;
@@ -75,7 +75,7 @@ void apply_delta(const nlohmann::json& delta, Schema& schema) {
 
 class MaxwellTables {
  public:
-  MaxwellTables(SqlSession& sql, const std::string& database)
+  MaxwellTables(StateConnection& sql, const std::string& database)
       : sql_(sql), database_(quote_identifier(database)) {}
 
   // The row for GTIDs has the server id 0.
@@ -84,7 +84,7 @@ class MaxwellTables {
     std::optional<std::uint64_t> other_server;
     sql_.each(fmt::format("SELECT {} FROM {}.positions WHERE client_id = {}", kPlaceColumns, database_,
                           sql_.literal(client_id)),
-              [&](const SqlSession::Row& row) {
+              [&](const StateConnection::Row& row) {
                 MaxwellPlace place = place_in(row);
                 if (place.server_id != 0 && place.server_id != server_id) {
                   other_server = place.server_id;
@@ -103,7 +103,7 @@ class MaxwellTables {
     std::map<std::uint64_t, MaxwellPlace> versions;
     sql_.each(fmt::format("SELECT {}, id, base_schema_id FROM {}.`schemas` WHERE deleted = 0", kPlaceColumns,
                           database_),
-              [&](const SqlSession::Row& row) {
+              [&](const StateConnection::Row& row) {
                 MaxwellPlace& version = versions[row.number(5)] = place_in(row);
                 version.id = row.number(5);
                 version.base_id = row.number(6);
@@ -118,7 +118,7 @@ class MaxwellTables {
     for (auto id = chain.rbegin() + 1; id != chain.rend(); ++id) {
       sql_.each(
           fmt::format("SELECT deltas FROM {}.`schemas` WHERE id = {} AND deltas IS NOT NULL", database_, *id),
-          [&](const SqlSession::Row& row) {
+          [&](const StateConnection::Row& row) {
             for (const auto& delta : nlohmann::json::parse(row.text(0))) apply_delta(delta, schema);
           });
     }
@@ -145,7 +145,7 @@ class MaxwellTables {
 
   void load_snapshot(std::uint64_t id, Schema& schema) {
     sql_.each(fmt::format("SELECT name, charset FROM {}.`databases` WHERE schema_id = {}", database_, id),
-              [&](const SqlSession::Row& row) {
+              [&](const StateConnection::Row& row) {
                 schema.put(Database{row.text(0), Charset::named(row.text(1))});
               });
     nlohmann::json definition;
@@ -156,7 +156,7 @@ class MaxwellTables {
                     "c.column_length FROM {0}.`databases` d JOIN {0}.`tables` t ON t.database_id = d.id JOIN "
                     "{0}.`columns` c ON c.table_id = t.id WHERE d.schema_id = {1} ORDER BY t.id, c.id",
                     database_, id),
-        [&](const SqlSession::Row& row) {
+        [&](const StateConnection::Row& row) {
           if (row.number(0) != table_id) {
             table_id = row.number(0);
             if (!definition.is_null()) put_definition(definition, schema);
@@ -179,13 +179,13 @@ class MaxwellTables {
 
   static nlohmann::json list_in(const std::string& text) { return split_list(text, ','); }
 
-  SqlSession& sql_;
+  StateConnection& sql_;
   std::string database_;
 };
 
 }  // namespace
 
-std::optional<Inheritance> read_maxwell_state(SqlSession& sql, const std::string& database,
+std::optional<Inheritance> read_maxwell_state(StateConnection& sql, const std::string& database,
                                               const std::string& client_id, const InheritanceQuery& query) {
   MaxwellTables tables(sql, database);
   const std::optional<MaxwellPlace> position = tables.position(client_id, query.server_id);

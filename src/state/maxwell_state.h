@@ -1,12 +1,12 @@
 #pragma once
 #include "rowcast/state/state_store.h"
-#include "sql_session.h"
+#include "state_connection.h"
 
 namespace rowcast {
 
 // Reads the tables that Maxwell keeps in `database`, and writes nothing. Empty if they have no position of
 // the client.
-std::optional<Inheritance> read_maxwell_state(SqlSession& sql, const std::string& database,
+std::optional<Inheritance> read_maxwell_state(StateConnection& sql, const std::string& database,
                                               const std::string& client_id, const InheritanceQuery& query);
 
 }  // namespace rowcast

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "maxwell_state.h"
-#include "mysql_session.h"
+#include "mysql_state_connection.h"
 #include "rowcast/base/log.h"
 
 namespace rowcast {
@@ -26,12 +26,12 @@ struct MaxwellActivity {
   bool operator==(const MaxwellActivity&) const = default;
 };
 
-MaxwellActivity activity_of(SqlSession& sql, const std::string& database, const std::string& client_id) {
+MaxwellActivity activity_of(StateConnection& sql, const std::string& database, const std::string& client_id) {
   MaxwellActivity activity;
   const auto add_rows = [&](std::string_view columns, std::string_view table) {
     sql.each(fmt::format("SELECT {} FROM {}.{} WHERE client_id = {} ORDER BY server_id", columns,
                          quote_identifier(database), table, sql.literal(client_id)),
-             [&](const SqlSession::Row& row) {
+             [&](const StateConnection::Row& row) {
                activity.rows += fmt::format("{} {}\n", row.text(0), row.text(1));
                activity.last_heartbeat = std::max<std::chrono::milliseconds>(
                    activity.last_heartbeat, std::chrono::milliseconds(row.number(0)));
@@ -43,7 +43,7 @@ MaxwellActivity activity_of(SqlSession& sql, const std::string& database, const 
 }
 
 // With the documented grants, Maxwell's sessions are invisible. Only its writes show that it runs.
-void await_stopped_maxwell(SqlSession& sql, const std::string& database, const std::string& client_id) {
+void await_stopped_maxwell(StateConnection& sql, const std::string& database, const std::string& client_id) {
   using Clock = std::chrono::steady_clock;
   MaxwellActivity seen = activity_of(sql, database, client_id);
   const std::chrono::seconds now(sql.number("SELECT UNIX_TIMESTAMP()"));
@@ -71,7 +71,7 @@ void await_stopped_maxwell(SqlSession& sql, const std::string& database, const s
 
 }  // namespace
 
-bool has_maxwell_position(SqlSession& sql, const std::string& database, const std::string& client_id) {
+bool has_maxwell_position(StateConnection& sql, const std::string& database, const std::string& client_id) {
   return count_tables(sql, database, "'positions', 'schemas'") == 2 &&
          sql.number(fmt::format("SELECT count(*) FROM {}.positions WHERE client_id = {}",
                                 quote_identifier(database), sql.literal(client_id))) > 0;
@@ -79,20 +79,20 @@ bool has_maxwell_position(SqlSession& sql, const std::string& database, const st
 
 std::optional<Inheritance> take_over_from_maxwell(const StateConfig& config, const std::string& database,
                                                   const InheritanceQuery& query) {
-  MysqlSession sql(config.servers);
+  MysqlStateConnection sql(config.servers);
   if (!has_maxwell_position(sql, database, config.client_id)) return std::nullopt;
   if (!config.read_only) await_stopped_maxwell(sql, database, config.client_id);
   return read_maxwell_state(sql, database, config.client_id, query);
 }
 
 std::vector<SnapshotRequest> open_maxwell_requests(const StateConfig& config, const std::string& database) {
-  MysqlSession sql(config.servers);
+  MysqlStateConnection sql(config.servers);
   std::vector<SnapshotRequest> requests;
   if (count_tables(sql, database, "'bootstrap'") == 0) return requests;
   sql.each(fmt::format("SELECT database_name, table_name, where_clause, comment FROM {}.bootstrap WHERE "
                        "client_id = {} AND is_complete = 0 ORDER BY id",
                        quote_identifier(database), sql.literal(config.client_id)),
-           [&](const SqlSession::Row& row) {
+           [&](const StateConnection::Row& row) {
              SnapshotRequest& request = requests.emplace_back();
              request.table = {row.text(0), row.text(1)};
              request.where = trim(row.text(2));

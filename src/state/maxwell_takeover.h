@@ -1,6 +1,6 @@
 #pragma once
 #include "rowcast/state/state_store.h"
-#include "sql_session.h"
+#include "state_connection.h"
 
 namespace rowcast {
 
@@ -10,7 +10,7 @@ std::optional<Inheritance> take_over_from_maxwell(const StateConfig& config, con
                                                   const InheritanceQuery& query);
 
 // Whether Maxwell keeps a position of the client in `database`.
-bool has_maxwell_position(SqlSession& sql, const std::string& database, const std::string& client_id);
+bool has_maxwell_position(StateConnection& sql, const std::string& database, const std::string& client_id);
 
 // The client's bootstrap requests that Maxwell has not completed.
 std::vector<SnapshotRequest> open_maxwell_requests(const StateConfig& config, const std::string& database);

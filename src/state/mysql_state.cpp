@@ -4,7 +4,7 @@
 #include "maxwell_takeover.h"
 #include "request_table.h"
 #include "rowcast/row/key_literals.h"
-#include "sql_state.h"
+#include "table_state_store.h"
 
 namespace rowcast {
 namespace {
@@ -28,19 +28,19 @@ std::string table_in(const StateConfig& config, std::string_view table) {
   return fmt::format("{}.{}", quote_identifier(config.database), table);
 }
 
-bool has_own_tables(SqlSession& sql, const StateConfig& config) {
+bool has_own_tables(StateConnection& sql, const StateConfig& config) {
   return count_tables(sql, config.database,
                       "'rowcast_checkpoints', 'rowcast_versions', 'rowcast_definitions', "
                       "'rowcast_bootstrap_failures', 'bootstrap'") == std::size(kMysqlTables);
 }
 
-bool has_saved_position(SqlSession& sql, const StateConfig& config) {
+bool has_saved_position(StateConnection& sql, const StateConfig& config) {
   return count_tables(sql, config.database, "'rowcast_checkpoints'") == 1 &&
          sql.number(fmt::format("SELECT count(checkpoint) FROM {} WHERE client_id = {}",
                                 table_in(config, "rowcast_checkpoints"), hex_literal(config.client_id))) > 0;
 }
 
-void try_writing(SqlSession& sql, const StateConfig& config, StateDatabase& found) {
+void try_writing(StateConnection& sql, const StateConfig& config, StateDatabase& found) {
   if (count_tables(sql, config.database,
                    "'positions', 'schemas', 'rowcast_checkpoints', 'rowcast_versions'") < 2)
     return;
@@ -54,7 +54,7 @@ void try_writing(SqlSession& sql, const StateConfig& config, StateDatabase& foun
   }
 }
 
-void make_own_tables(SqlSession& sql, const StateConfig& config) {
+void make_own_tables(StateConnection& sql, const StateConfig& config) {
   try {
     sql.run("CREATE DATABASE IF NOT EXISTS " + quote_identifier(config.database));
     for (const char* table : kMysqlTables) {
@@ -79,15 +79,15 @@ class MysqlRequests final : public RequestTable {
         session_(config.servers) {}
 
  private:
-  SqlSession& sql() override { return session_; }
+  StateConnection& sql() override { return session_; }
 
-  MysqlSession session_;
+  MysqlStateConnection session_;
 };
 
-class MysqlState final : public SqlState {
+class MysqlState final : public TableStateStore {
  public:
   explicit MysqlState(const StateConfig& config)
-      : SqlState(tables_of(config), config), config_(config), session_(config.servers) {
+      : TableStateStore(tables_of(config), config), config_(config), session_(config.servers) {
     has_tables_ = has_own_tables(session_, config);
     if (config.read_only) return;
     if (!std::exchange(has_tables_, true)) make_own_tables(session_, config);
@@ -130,7 +130,7 @@ class MysqlState final : public SqlState {
   }
 
   void transact(const Work& work) override {
-    lease_->use([&](MysqlSession& sql) {
+    lease_->use([&](MysqlStateConnection& sql) {
       const Tables tables = tables_of(config_);
       sql.run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");  // No gap locks between clients.
       sql.run("BEGIN");
@@ -143,13 +143,13 @@ class MysqlState final : public SqlState {
     });
   }
 
-  void write_checkpoint(SqlSession& sql, const std::string& literal) override {
+  void write_checkpoint(StateConnection& sql, const std::string& literal) override {
     const Tables tables = tables_of(config_);
     sql.run(fmt::format("UPDATE {} SET checkpoint = {} WHERE {}", tables.checkpoint, literal, tables.mine));
   }
 
   StateConfig config_;
-  MysqlSession session_;  // For what needs no lease.
+  MysqlStateConnection session_;  // For what needs no lease.
   bool has_tables_ = false;
   std::optional<Lease> lease_;
 };
@@ -161,7 +161,7 @@ std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config) {
 }
 
 StateDatabase survey_state_database(const StateConfig& config) {
-  MysqlSession sql(config.servers);
+  MysqlStateConnection sql(config.servers);
   StateDatabase found{.has_own_position = has_saved_position(sql, config),
                       .has_maxwell_position = has_maxwell_position(sql, config.database, config.client_id)};
   try_writing(sql, config, found);

@@ -5,7 +5,7 @@
 namespace rowcast {
 
 std::uint64_t RequestTable::add(const SnapshotRequest& request) {
-  SqlSession& session = sql();
+  StateConnection& session = sql();
   session.run(fmt::format(
       "INSERT INTO {} (client_id, database_name, table_name, where_clause, comment, created_at) VALUES ({}, "
       "{}, {}, {}, {}, CURRENT_TIMESTAMP)",
@@ -33,7 +33,7 @@ std::vector<SnapshotRequest> RequestTable::due() {
 }
 
 void RequestTable::report(const SnapshotRequest& request) {
-  SqlSession& session = sql();
+  StateConnection& session = sql();
   const bool is_over = request.stage == SnapshotRequest::Stage::kOver;
   if (is_over) session.run(fmt::format("DELETE FROM {} WHERE id = {}", names_.failures, request.id));
   if (!request.failure.empty()) {
@@ -55,7 +55,7 @@ std::vector<SnapshotRequest> RequestTable::select(const std::string& condition) 
                          "started_at, inserted_rows, "
                          "total_rows, failure FROM {} LEFT JOIN {} USING (id) WHERE {}",
                          names_.requests, names_.failures, condition),
-             [&](const SqlSession::Row& row) {
+             [&](const StateConnection::Row& row) {
                SnapshotRequest& request = requests.emplace_back();
                request.id = row.number(0);
                request.table = {row.text(1), row.text(2)};

@@ -1,6 +1,6 @@
 #pragma once
 #include "rowcast/state/snapshot_requests.h"
-#include "sql_session.h"
+#include "state_connection.h"
 
 namespace rowcast {
 
@@ -23,7 +23,7 @@ class RequestTable : public SnapshotRequests {
   RequestTable(Names names, std::string client_id)
       : names_(std::move(names)), client_id_(std::move(client_id)) {}
 
-  virtual SqlSession& sql() = 0;
+  virtual StateConnection& sql() = 0;
 
  private:
   std::vector<SnapshotRequest> select(const std::string& condition);

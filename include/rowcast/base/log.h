@@ -39,7 +39,7 @@ void error(fmt::format_string<Args...> format, Args&&... args) {
   write(Level::kError, fmt::format(format, std::forward<Args>(args)...));
 }
 
-// For a remark on the options, which several parts may read. It remembers each text.
+// Logs each text only once, since several parts may read the same option and remark on it.
 void warn_once(const std::string& message);
 
 struct Trouble {
@@ -47,7 +47,7 @@ struct Trouble {
   std::chrono::system_clock::time_point time;
 };
 
-// For monitoring alone, beside a log line that may hold values of rows.
+// Shows a message in monitoring without logging it. Use it beside a log line that may hold values of rows.
 void show_trouble(std::string message);
 [[nodiscard]] std::optional<Trouble> last_trouble();
 

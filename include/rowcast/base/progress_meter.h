@@ -26,7 +26,7 @@ class ProgressMeter {
   Clock::time_point shown_ = started_;
 };
 
-// Such as "45 s", "12 min" or "3 h 20 min".
+// Returns text such as "45 s", "12 min" or "3 h 20 min".
 std::string duration_text(std::chrono::seconds duration);
 
 }  // namespace rowcast

@@ -12,7 +12,7 @@ class ReadAhead {
  public:
   [[nodiscard]] Bytes unread() const { return buffer_.bytes().subspan(taken_); }
 
-  // `count` bytes are unread.
+  // The caller has made sure that `count` bytes are unread.
   Bytes take(std::size_t count) {
     return buffer_.bytes().subspan(std::exchange(taken_, taken_ + count), count);
   }
@@ -35,7 +35,7 @@ class ReadAhead {
   // `offset` is within the unread bytes.
   void erase(std::size_t offset, std::size_t count) { buffer_.erase(taken_ + offset, count); }
 
-  // As Buffer::reset.
+  // Drops the unread bytes, and gives back the memory beyond `kept_capacity`.
   void reset(std::size_t kept_capacity) {
     buffer_.reset(kept_capacity);
     taken_ = 0;

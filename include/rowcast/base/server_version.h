@@ -6,9 +6,9 @@ namespace rowcast {
 
 struct ServerVersion {
   bool mariadb = false;
-  std::uint32_t number = 0;  // As in a versioned comment: 8.4.2 is 80402.
+  std::uint32_t number = 0;  // Versioned comments count alike: 8.4.2 is 80402.
 
-  // From text such as "8.4.2" or "10.11.6-MariaDB-log".
+  // Reads text such as "8.4.2" or "10.11.6-MariaDB-log".
   static ServerVersion parse(std::string_view text);
 
   [[nodiscard]] bool generates_keys() const { return !mariadb && number >= 80030; }

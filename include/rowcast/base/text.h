@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <charconv>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,7 +16,7 @@ inline bool equals_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, ascii_lower, ascii_lower);
 }
 
-// Empty unless all of `text` is a decimal number that fits.
+// Returns nothing unless all of `text` is a decimal number that fits.
 template <typename T>
 std::optional<T> parse_integer(std::string_view text) {
   T value{};
@@ -25,12 +26,14 @@ std::optional<T> parse_integer(std::string_view text) {
 }
 
 std::string to_ascii_lower(std::string_view text);
-// With control characters escaped, so that it stays one line on a terminal.
+// Letter case counts.
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> phrases);
+// Escapes control characters, so that the text stays one line on a terminal.
 std::string printable(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 
-// The trimmed pieces between separators, without the empty ones.
+// Returns the trimmed pieces between separators, without the empty ones.
 std::vector<std::string_view> split_list(std::string_view text, char separator);
 
 }  // namespace rowcast

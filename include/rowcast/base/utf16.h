@@ -29,7 +29,7 @@ void for_each_utf16_unit(std::string_view text, Visit visit) {
 }
 
 std::u16string to_utf16(std::string_view text);
-// The longest start of it that has at most `units`.
+// Returns the longest start of `text` that has at most `units`.
 std::string_view first_utf16_units(std::string_view text, std::size_t units);
 
 }  // namespace rowcast

@@ -23,7 +23,7 @@ class File {
  public:
   // `flags` are those of open(2).
   static File open(const std::string& path, int flags);
-  // A file with no name, which vanishes with the process.
+  // Makes a file with no name, which vanishes with the process.
   static File temporary(const std::string& directory);
   static File standard_output();
   static File standard_input();
@@ -33,17 +33,17 @@ class File {
   ~File();
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  // Empty for a pipe or a device.
+  // A pipe or a device has no size.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
   // Whether the path that it was opened by still leads to it.
   [[nodiscard]] bool is_at_its_path() const;
   // Whether it is a regular file that no path leads to.
   [[nodiscard]] bool is_deleted() const;
 
-  // Both return 0 only at the end.
+  // read() and read_at() return 0 only at the end.
   [[nodiscard]] std::size_t read(char* into, std::size_t count);
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, char* into, std::size_t count) const;
-  // Throws Error if the file ends before all of them.
+  // Throws Error if the file ends before `count` bytes are read.
   void append_to(Buffer& out, std::uint64_t offset, std::size_t count) const;
 
   // Whether read() would return at once, after waiting that long for it.

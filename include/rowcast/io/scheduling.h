@@ -9,7 +9,7 @@ constexpr std::chrono::microseconds kShortTimeSlice(500);
 // their policy and their niceness stay as they are. It is only advice, which Linux follows from 6.12 on.
 void ask_for_short_time_slices();
 
-// Of this thread; zero where the kernel does not say.
+// Returns this thread's time slice, or zero where the kernel does not say.
 std::chrono::nanoseconds time_slice();
 
 }  // namespace rowcast

@@ -8,7 +8,7 @@ class Account {
  public:
   explicit Account(Connection& session);
 
-  // As GRANT takes it.
+  // Returns the name in the form that GRANT takes.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool has_everywhere(std::string_view privilege) const;
   [[nodiscard]] bool has_somewhere(std::string_view privilege) const;

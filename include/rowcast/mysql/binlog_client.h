@@ -21,7 +21,7 @@ class GrantMissing : public BinlogRefused {
 
 struct QueueGauges {
   Counter bytes;
-  Samples wait_us;  // For room, of each batch.
+  Samples wait_us;  // How long each batch waited for room.
 };
 
 struct StreamRequest {
@@ -54,7 +54,7 @@ class BinlogClient final : public EventSource {
   BoundedQueue<EventBatch> queue_;
   QueueGauges* gauges_;
 
-  // The thread's own.
+  // Only the reading thread uses these.
   EventChecker checker_;
   StreamLocator locator_;
   Coordinates skip_until_;

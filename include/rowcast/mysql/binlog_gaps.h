@@ -28,7 +28,7 @@ class ReplicationWatch {
  public:
   explicit ReplicationWatch(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
-  // Cheap unless a look is due. Throws Error once the server replicates without logging it.
+  // It is cheap unless a look is due. Throws Error once the server replicates without logging it.
   void poll();
 
  private:
@@ -52,13 +52,13 @@ constexpr bool may_omit_generated_columns(ServerVersion server) {
 class LoggedDatabases {
  public:
   LoggedDatabases() = default;
-  // From a row of binlog_status_query().
+  // `status` is a row of binlog_status_query().
   LoggedDatabases(const Connection::Row& status, int lower_case_table_names);
 
   [[nodiscard]] bool has(std::string_view database) const;
   // Throws Error if one of those that the filter names is left out.
   void require(const std::vector<std::string>& databases) const;
-  // The list in force, such as "binlog_do_db=shop,crm". Empty if every database is logged.
+  // Returns the list in force, such as "binlog_do_db=shop,crm", or nothing if every database is logged.
   [[nodiscard]] std::string setting() const;
 
  private:

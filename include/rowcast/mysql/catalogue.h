@@ -14,14 +14,14 @@ class Catalogue {
   // Sets the session's options. The connection must outlive it.
   explicit Catalogue(Connection& connection);
 
-  // What the account can see, without information_schema, performance_schema and views.
+  // These list what the account can see, without information_schema, performance_schema and views.
   [[nodiscard]] std::vector<Database> databases();
   [[nodiscard]] std::vector<TableName> table_names();
 
   // Waits for DDL that is under way on the table, so it reflects all that the binlog held before the call.
-  // Empty if the table is gone, is hidden from the account or cannot be read; the last is logged.
+  // Returns nothing if the table is gone, is hidden from the account or cannot be read; the last is logged.
   [[nodiscard]] std::optional<Table> table(const TableName& name);
-  // The same as the server writes it. Throws QueryError if it cannot be read.
+  // Returns the table's definition as the server writes it. Throws QueryError if it cannot be read.
   [[nodiscard]] std::optional<std::string> definition_text(const TableName& name);
 
   // From 9.6, MySQL handles foreign keys above the storage engine and logs what they change, unless told not
@@ -37,7 +37,7 @@ class Catalogue {
   Connection& connection_;
 };
 
-// From the text of SHOW CREATE TABLE. Throws Error if it cannot be read.
+// Parses the text of SHOW CREATE TABLE. Throws Error if it cannot be read.
 Table parse_definition(const std::string& sql, const TableName& name, const ServerVersion& server);
 
 }  // namespace rowcast

@@ -1,5 +1,7 @@
 #pragma once
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,7 +31,7 @@ struct Endpoint {
   unsigned connect_timeout_seconds = 5;
 
   [[nodiscard]] std::string address() const;
-  // `ssl`, raised to what the named files ask for. Throws Error if they are named beside kDisabled.
+  // Returns `ssl`, raised to what the named files ask for. Throws Error if they are named beside kDisabled.
   [[nodiscard]] SslMode tls_mode() const;
 };
 
@@ -37,6 +39,12 @@ struct Endpoint {
 class ConnectionLost : public Error {
  public:
   using Error::Error;
+};
+
+// The server answers, but it or the account has no connection to spare.
+class TooManyConnections : public ConnectionLost {
+ public:
+  using ConnectionLost::ConnectionLost;
 };
 
 // The server refused a statement.
@@ -54,7 +62,7 @@ class QueryError : public Error {
   int code_;
 };
 
-// Its row has the binlog's last file and size, then binlog_do_db and binlog_ignore_db.
+// The query's row has the binlog's last file and size, then binlog_do_db and binlog_ignore_db.
 inline const char* binlog_status_query(ServerVersion version) {
   return !version.mariadb && version.number >= 80200 ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
 }
@@ -62,17 +70,24 @@ inline const char* binlog_status_query(ServerVersion version) {
 // Gives 1 or 0. From MariaDB 12, read_only is a word, and any word would equal the number 0.
 constexpr const char* kIsWritableQuery = "SELECT CAST(@@GLOBAL.read_only AS CHAR) IN ('0', 'OFF')";
 
-// A SQL session in utf8mb4, with no SQL mode and none of the limits that a server may give its sessions.
+// A session for plain queries, through Connector/C++. It is in utf8mb4, with no SQL mode and none of the
+// limits that a server may give its sessions. StreamingConnection serves what this cannot.
 class Connection {
  public:
   using Row = std::vector<std::optional<std::string>>;
 
-  // Throws ConnectionLost, or Error if the login or the TLS mode is refused.
-  explicit Connection(const Endpoint& endpoint);
+  // This is long enough for a catalogue read that waits behind DDL, and short enough to notice a dead link.
+  static constexpr std::chrono::seconds kDefaultTimeout{60};
+
+  // Throws ConnectionLost, or Error if the login or the TLS mode is refused. A read or a write that lasts
+  // `timeout` loses the connection.
+  explicit Connection(const Endpoint& endpoint, std::chrono::seconds timeout = kDefaultTimeout);
   ~Connection();
 
   // Runs any statement and returns its rows, if it has some. Throws ConnectionLost or QueryError.
   std::vector<Row> query(const std::string& sql);
+  // Passes the rows to `visit` one by one, which spares a second copy of a large result.
+  void for_each_row(const std::string& sql, const std::function<void(Row&)>& visit);
 
   [[nodiscard]] ServerVersion version() const { return version_; }
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/mysql/link.h"
 #include "rowcast/mysql/source.h"
+#include "rowcast/mysql/streaming_connection.h"
 #include "rowcast/row/key_literals.h"
 #include "rowcast/row/packed_rows.h"
 
@@ -64,7 +64,7 @@ class TableReader {
   void interrupt();
 
  private:
-  Link& link();
+  StreamingConnection& link();
   std::string key_order_of(const Table& table, const std::vector<std::size_t>& key);
   Chunk take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes);
 
@@ -74,7 +74,7 @@ class TableReader {
   bool streaming_ = false;
 
   std::mutex mutex_;  // For interrupt().
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<StreamingConnection> link_;
   bool interrupted_ = false;
 };
 

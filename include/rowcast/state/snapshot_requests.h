@@ -26,11 +26,11 @@ class SnapshotRequests {
  public:
   virtual ~SnapshotRequests() = default;
 
-  // Returns its id.
+  // Returns the new request's id.
   virtual std::uint64_t add(const SnapshotRequest& request) = 0;
   virtual void remove(std::uint64_t id) = 0;
   [[nodiscard]] virtual std::optional<SnapshotRequest> find(std::uint64_t id) = 0;
-  // Those that are due and not over, in the order in which to serve them.
+  // Returns the requests that are due and not over, in the order in which to serve them.
   [[nodiscard]] virtual std::vector<SnapshotRequest> due() = 0;
   // Saves the fields from `stage` on.
   virtual void report(const SnapshotRequest& request) = 0;

@@ -16,16 +16,16 @@ namespace rowcast {
 // One step of the schema history. Ids count from 1, and version 0 is the empty schema.
 struct SchemaVersion {
   std::uint64_t id = 0;
-  Position position;  // From where it holds.
+  Position position;  // The version holds from here on.
   std::vector<SchemaEdit> edits;
 };
 
 // What Maxwell has left of one client.
 struct Inheritance {
-  std::string database;          // That holds Maxwell's tables.
+  std::string database;          // It holds Maxwell's tables.
   Coordinates at;                // The end of the last rows event that it delivered.
-  std::optional<GtidSet> gtids;  // If it ran in GTID mode.
-  Schema schema;  // Without lengths, defaults or unique keys, and with edits that are still open.
+  std::optional<GtidSet> gtids;  // Maxwell has these only in GTID mode.
+  Schema schema;                 // It lacks lengths, defaults and unique keys, and its edits are still open.
 };
 
 struct InheritanceQuery {
@@ -47,12 +47,12 @@ class StateStore {
   // It comes without its edits.
   [[nodiscard]] virtual std::optional<SchemaVersion> nearest_version(const Position& position) = 0;
 
-  // Both are atomic and durable. The versions follow one another, and replace any stored ones from their
-  // first id on. A checkpoint also discards those after its own, and may discard old ones.
+  // Both saves are atomic and durable. The versions follow one another, and replace any stored ones from
+  // their first id on. A checkpoint also discards those after its own, and may discard old ones.
   virtual void save_history(std::span<const SchemaVersion> versions) = 0;
   virtual void save(const Checkpoint& checkpoint, std::span<const SchemaVersion> versions) = 0;
 
-  // Returns only while no other instance can have taken the state over. Cheap, and for any thread.
+  // Returns only while no other instance can have taken the state over. Any thread may call it, often.
   virtual void confirm_ownership() {}
   // Whether a daemon has it open.
   [[nodiscard]] virtual bool is_in_use() = 0;
@@ -83,12 +83,12 @@ struct StateConfig {
   }
 };
 
-// SQLite in a directory that one process locks.
+// Keeps the state in SQLite, in a directory that one process locks.
 std::unique_ptr<StateStore> open_local_state(const StateConfig& config);
 // Takes no lock and makes no directory.
 [[nodiscard]] std::optional<Checkpoint> local_checkpoint(const StateConfig& config);
 
-// Tables of its own in the database, beside any of Maxwell's, which one process leases.
+// Keeps the state in tables of its own, beside any of Maxwell's. One process at a time leases them.
 std::unique_ptr<StateStore> open_mysql_state(const StateConfig& config);
 
 // What the config's database holds for its client.

@@ -1,8 +1,8 @@
-#include "rowcast/apply/verify.h"
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/destinations/sql/copy_options.h"
 #include "rowcast/io/file.h"
+#include "rowcast/verify/verify.h"
 
 namespace rowcast {
 
@@ -17,7 +17,7 @@ int verify_command(const Options& options) {
   sql::narrow_to_copy(options, config.filter);
   config.filter.hide_state(state_config(options, StateAccess::kRead).hidden_database());
   config.copy = sql::copy_config(options, config.filter);
-  config.copy.is_bystander = true;
+  config.copy.is_verifier = true;
   Source source = source_of(options, options.flag("gtid_mode"));
   File output = File::standard_output();
   const VerifyOutcome outcome = verify(source, config, [&](std::string_view line) { output.write(line); });

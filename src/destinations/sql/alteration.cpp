@@ -70,35 +70,38 @@ class Planner {
       const Column* const before = origin ? &change.before->columns[*origin] : nullptr;
       const auto present =
           before != nullptr ? old_.find_column_in_any_case(dialect.column_name(before->name)) : std::nullopt;
-      Fate& fate = fates_.emplace_back(Fate{&column, before, present ? &old_.columns[*present] : nullptr,
-                                            std::ranges::count(wanted_.primary_key(), fates_.size()) > 0});
+      ColumnChange& changed =
+          columns_.emplace_back(ColumnChange{&column, before, present ? &old_.columns[*present] : nullptr,
+                                             std::ranges::count(wanted_.primary_key(), columns_.size()) > 0});
       const bool was_hashed = before != nullptr && is_hashed(*before, earlier_);
-      if (fate.present != nullptr && (was_hashed || is_hashed(column, wanted_))) {
-        fate.is_lost =
+      if (changed.present != nullptr && (was_hashed || is_hashed(column, wanted_))) {
+        changed.is_lost =
             was_hashed != is_hashed(column, wanted_) || !keeps_values(*before, change.after->columns[*index]);
-        if (!fate.is_lost) fate.before = &earlier_.columns[earlier_.find_column(before->name).value_or(0)];
-      } else if (fate.present != nullptr) {
-        fate.is_lost = !(keeps_values(*before, column) || (!config.has_source && fits_as_it_is(fate))) ||
-                       (column.generated && redefines) || outgrows_decimal(fate) ||
-                       (before->nullable && !column.nullable && has_nulls(*fate.present));
+        if (!changed.is_lost)
+          changed.before = &earlier_.columns[earlier_.find_column(before->name).value_or(0)];
+      } else if (changed.present != nullptr) {
+        changed.is_lost =
+            !(keeps_values(*before, column) || (!config.has_source && fits_as_it_is(changed))) ||
+            (column.generated && redefines) || outgrows_decimal(changed) ||
+            (before->nullable && !column.nullable && has_nulls(*changed.present));
       } else {
-        fate.is_lost = before != nullptr || !Fill(column).is_exact;
+        changed.is_lost = before != nullptr || !Fill(column).is_exact;
       }
-      result_.needs_rows |= fate.is_lost;
+      result_.needs_rows |= changed.is_lost;
     }
     for (const Column& column : change.before->columns) {
       const auto present = old_.find_column_in_any_case(dialect.column_name(column.name));
-      if (present && std::ranges::count(fates_, &old_.columns[*present], &Fate::present) == 0)
+      if (present && std::ranges::count(columns_, &old_.columns[*present], &ColumnChange::present) == 0)
         dropped_.push_back(old_.columns[*present].name);
     }
   }
 
   Alteration plan() {
     const bool has_new_key = !keeps_prefixes_ || !keeps_key();
-    const bool loses_key =
-        std::ranges::any_of(fates_, [](const Fate& fate) { return fate.in_key && fate.is_lost; });
+    const bool loses_key = std::ranges::any_of(
+        columns_, [](const ColumnChange& changed) { return changed.in_key && changed.is_lost; });
     const bool keeps_a_column = std::ranges::any_of(
-        fates_, [](const Fate& fate) { return fate.present != nullptr && !fate.is_lost; });
+        columns_, [](const ColumnChange& changed) { return changed.present != nullptr && !changed.is_lost; });
     // The copy's rows need not fit a new key: some may be awaiting a snapshot, or have outlived a cascade.
     if (config_.has_source &&
         (may_delete_rows_ || loses_key || has_new_key || (result_.needs_rows && !keeps_a_column))) {
@@ -116,7 +119,7 @@ class Planner {
   }
 
  private:
-  struct Fate {
+  struct ColumnChange {
     const Column* wanted;
     const Column* before;   // At the source; null for a new column.
     const Column* present;  // In the target.
@@ -128,9 +131,9 @@ class Planner {
   void alter(const std::string& clause) { add(fmt::format("ALTER TABLE {} {}", table_, clause)); }
 
   // ClickHouse 18 garbles a long decimal when it casts it to text.
-  [[nodiscard]] bool outgrows_decimal(const Fate& fate) const {
-    return dialect_.shape_of(*fate.before, fate.in_key).type == ColumnType::kDecimal &&
-           dialect_.shape_of(*fate.wanted, fate.in_key).type != ColumnType::kDecimal;
+  [[nodiscard]] bool outgrows_decimal(const ColumnChange& changed) const {
+    return dialect_.shape_of(*changed.before, changed.in_key).type == ColumnType::kDecimal &&
+           dialect_.shape_of(*changed.wanted, changed.in_key).type != ColumnType::kDecimal;
   }
 
   [[nodiscard]] bool is_hashed(const Column& column, const Table& shape) const {
@@ -144,9 +147,9 @@ class Planner {
   bool has_nulls(const Column& column) { return has_row(dialect_.is_same(column, "NULL")); }
 
   // Messages may not have told the earlier type, so the copy's values show whether the new one changes any.
-  bool fits_as_it_is(const Fate& fate) {
-    const Column& from = *fate.present;
-    const Column& to = *fate.wanted;
+  bool fits_as_it_is(const ColumnChange& changed) {
+    const Column& from = *changed.present;
+    const Column& to = *changed.wanted;
     const std::string name = dialect_.quote(from.name);
     if (to.auto_increment) return is_integer(from.type) && !has_row(name + " = 0");
     if (is_integer(from.type) && is_integer(to.type)) {
@@ -176,10 +179,12 @@ class Planner {
   // A target whose key is not the source's has been given it on purpose.
   [[nodiscard]] bool keeps_key() const {
     const std::vector<std::size_t> key = old_.primary_key();
-    const auto was_in_key = [&](const Fate& fate) {
-      return fate.present != nullptr && std::ranges::count(key, fate.present - old_.columns.data()) > 0;
+    const auto was_in_key = [&](const ColumnChange& changed) {
+      return changed.present != nullptr && std::ranges::count(key, changed.present - old_.columns.data()) > 0;
     };
-    return std::ranges::all_of(fates_, [&](const Fate& fate) { return fate.in_key == was_in_key(fate); }) &&
+    return std::ranges::all_of(
+               columns_,
+               [&](const ColumnChange& changed) { return changed.in_key == was_in_key(changed); }) &&
            key.size() == wanted_.primary_key().size();
   }
 
@@ -196,47 +201,48 @@ class Planner {
   }
 
   // Without the source to read from, the target converts the values as well as it can.
-  [[nodiscard]] bool is_carried(const Fate& fate) const {
-    return fate.present != nullptr && (!fate.is_lost || !config_.has_source);
+  [[nodiscard]] bool is_carried(const ColumnChange& changed) const {
+    return changed.present != nullptr && (!changed.is_lost || !config_.has_source);
   }
 
-  [[nodiscard]] std::string fill_of(const Fate& fate) const {
-    const Fill fill(*fate.wanted);
-    if (!fill.value || (fate.is_lost && config_.has_source)) return "NULL";
-    const Column target = dialect_.shape_of(*fate.wanted, fate.in_key);
+  [[nodiscard]] std::string fill_of(const ColumnChange& changed) const {
+    const Fill fill(*changed.wanted);
+    if (!fill.value || (changed.is_lost && config_.has_source)) return "NULL";
+    const Column target = dialect_.shape_of(*changed.wanted, changed.in_key);
     Buffer scratch;
     return dialect_.literal(dialect_.stored(fill.value->plan(), fill.value->cell(), target, scratch), target);
   }
 
   bool alter_in_place() {
     for (const std::string& name : dropped_) alter("DROP COLUMN " + dialect_.quote(name));
-    for (const Fate& fate : fates_) {
-      if (fate.present != nullptr && !is_carried(fate))
-        alter("DROP COLUMN " + dialect_.quote(fate.present->name));
+    for (const ColumnChange& changed : columns_) {
+      if (changed.present != nullptr && !is_carried(changed))
+        alter("DROP COLUMN " + dialect_.quote(changed.present->name));
     }
     // In two rounds, since columns can swap names.
     for (const bool is_first_round : {true, false}) {
-      for (const Fate& fate : fates_) {
-        if (!is_carried(fate) || fate.before->name == fate.wanted->name) continue;
-        Column between = *fate.wanted;
-        between.name = fmt::format("rowcast_renamed_{}", &fate - fates_.data());
-        const auto clause = is_first_round ? dialect_.rename_column(fate.present->name, between, fate.in_key)
-                                           : dialect_.rename_column(between.name, *fate.wanted, fate.in_key);
+      for (const ColumnChange& changed : columns_) {
+        if (!is_carried(changed) || changed.before->name == changed.wanted->name) continue;
+        Column between = *changed.wanted;
+        between.name = fmt::format("rowcast_renamed_{}", &changed - columns_.data());
+        const auto clause = is_first_round
+                                ? dialect_.rename_column(changed.present->name, between, changed.in_key)
+                                : dialect_.rename_column(between.name, *changed.wanted, changed.in_key);
         if (!clause) return false;
         alter(*clause);
       }
     }
-    for (const Fate& fate : fates_) {
-      if (!is_carried(fate)) {
-        if (fate.before == nullptr && is_there_already(*fate.wanted)) continue;
-        for (std::string& text : dialect_.add_column(old_.name, *fate.wanted, fill_of(fate)))
+    for (const ColumnChange& changed : columns_) {
+      if (!is_carried(changed)) {
+        if (changed.before == nullptr && is_there_already(*changed.wanted)) continue;
+        for (std::string& text : dialect_.add_column(old_.name, *changed.wanted, fill_of(changed)))
           add(std::move(text));
-      } else if (dialect_.column_type(*fate.before, fate.in_key) !=
-                 dialect_.column_type(*fate.wanted, fate.in_key)) {
-        const auto clause = dialect_.retype_column(*fate.wanted, fate.in_key);
+      } else if (dialect_.column_type(*changed.before, changed.in_key) !=
+                 dialect_.column_type(*changed.wanted, changed.in_key)) {
+        const auto clause = dialect_.retype_column(*changed.wanted, changed.in_key);
         if (!clause) return false;
         alter(*clause);
-        if (Step& step = result_.steps.back(); fate.is_lost)
+        if (DdlStep& step = result_.steps.back(); changed.is_lost)
           std::tie(step.before.emplace_back(), step.after) = dialect_.leniency();
       }
     }
@@ -247,18 +253,19 @@ class Planner {
   [[nodiscard]] bool is_there_already(const Column& column) const {
     const auto found = old_.find_column_in_any_case(dialect_.column_name(column.name));
     return found && std::ranges::count(dropped_, old_.columns[*found].name) == 0 &&
-           std::ranges::count(fates_, &old_.columns[*found], &Fate::present) == 0;
+           std::ranges::count(columns_, &old_.columns[*found], &ColumnChange::present) == 0;
   }
 
   void rebuild() {
     const TableName next{old_.name.database, "rowcast_rebuilt"};
     std::vector<std::string> names;
     std::vector<std::string> values;
-    for (const Fate& fate : fates_) {
-      const std::string value = is_carried(fate) ? dialect_.quote(fate.present->name) : fill_of(fate);
-      if (value == "NULL" && (!names.empty() || &fate != &fates_.back())) continue;
-      names.push_back(dialect_.quote(dialect_.column_name(fate.wanted->name)));
-      values.push_back(dialect_.converted(value, *fate.wanted, fate.in_key) +
+    for (const ColumnChange& changed : columns_) {
+      const std::string value =
+          is_carried(changed) ? dialect_.quote(changed.present->name) : fill_of(changed);
+      if (value == "NULL" && (!names.empty() || &changed != &columns_.back())) continue;
+      names.push_back(dialect_.quote(dialect_.column_name(changed.wanted->name)));
+      values.push_back(dialect_.converted(value, *changed.wanted, changed.in_key) +
                        fmt::format(" AS rowcast_{}", names.size()));
     }
     if (!dialect_.traits().has_transactions) {
@@ -270,7 +277,7 @@ class Planner {
     result_.steps.push_back(
         {.text = fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", dialect_.qualified(next),
                              fmt::join(names, ", "), fmt::join(values, ", "), table_),
-         .place = next,
+         .target_name = next,
          .before = {dialect_.delete_all(next), lenient},
          .after = strict});
     add("DROP TABLE " + table_);
@@ -286,7 +293,7 @@ class Planner {
   Table wanted_;
   std::string table_;
   bool may_delete_rows_;
-  std::vector<Fate> fates_;
+  std::vector<ColumnChange> columns_;
   std::vector<std::string> dropped_;
   bool keeps_prefixes_ = true;
   Alteration result_;

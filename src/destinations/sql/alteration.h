@@ -5,15 +5,15 @@ namespace rowcast::sql {
 
 // One statement of DDL, with the table whose definition shows whether it has run. One that changes no
 // definition may run twice.
-struct Step {
+struct DdlStep {
   std::string text;
-  TableName place;
+  TableName target_name;
   std::vector<std::string> before;  // These may run twice, and may be empty.
   std::string after;
 };
 
 struct Alteration {
-  std::vector<Step> steps;
+  std::vector<DdlStep> steps;
   bool needs_rows = false;  // The source's rows have changed in a way that only reading them can tell.
   std::string hashing;      // Of the key afterwards.
 };

@@ -40,17 +40,17 @@ void Batch::put(const Text& text, std::string_view key, std::string_view row) {
 
 void Batch::erase(const Text& text, std::string_view key) { put(text, key, ""); }
 
-void Batch::add(const std::string& table, Statement statement) {
+void Batch::add(const std::string& table, TargetStatement statement) {
   open_.erase(table);
   last_ = nullptr;
   bytes_ += statement.text.size() + sizeof(Merged) + 512;
   parts_.emplace_back(&arena_).statement = std::move(statement);
 }
 
-std::vector<Statement> Batch::take(std::size_t statement_bytes) {
+std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
   constexpr std::size_t kMostConditions = 200;
   constexpr std::size_t kMostKeys = 2000;
-  std::vector<Statement> statements;
+  std::vector<TargetStatement> statements;
   for (Merged& merged : parts_) {
     if (!merged.text) {
       statements.push_back(std::move(merged.statement));

@@ -3,7 +3,7 @@
 #include <memory_resource>
 #include <unordered_map>
 
-#include "rowcast/destinations/sql/session.h"
+#include "rowcast/destinations/sql/target_session.h"
 
 namespace rowcast::sql {
 
@@ -27,10 +27,10 @@ class Batch {
   void put(const Text& text, std::string_view key, std::string_view row);
   void erase(const Text& text, std::string_view key);
   // After all that the table has been given, and before all that it gets later.
-  void add(const std::string& table, Statement statement);
+  void add(const std::string& table, TargetStatement statement);
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  [[nodiscard]] std::vector<Statement> take(std::size_t statement_bytes);
+  [[nodiscard]] std::vector<TargetStatement> take(std::size_t statement_bytes);
   void clear();
 
  private:
@@ -42,7 +42,7 @@ class Batch {
     explicit Merged(std::pmr::memory_resource* arena) : entries(arena), by_key(arena) {}
 
     Text text;  // Null for a single statement.
-    Statement statement;
+    TargetStatement statement;
     std::pmr::deque<Entry> entries;
     std::pmr::unordered_map<std::string_view, Entry*> by_key;
   };

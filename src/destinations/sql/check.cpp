@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "rowcast/destinations/sql/book.h"
+#include "rowcast/destinations/sql/metadata_table.h"
 
 namespace rowcast::sql {
 
@@ -17,9 +17,9 @@ void check_target(const Url& url, Findings& findings) {
       connect(url)->query("SELECT COUNT(*) FROM sqlite_master");
     return findings.pass("destination", url.shown() + " can be written.");
   }
-  Session session(url);
+  TargetSession session(url);
   const auto write = [&] {
-    session.run(Book(session, true).trial());
+    session.run(MetadataTable(session, MetadataTable::IfMissing::kCreate).write_probe());
     session.roll_back();
   };
   const std::string user = session.dialect().quote(url.user);

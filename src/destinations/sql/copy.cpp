@@ -8,21 +8,30 @@
 
 namespace rowcast::sql {
 
+bool has_key_for(const Table& target, const Table& source) {
+  const std::vector<std::size_t> key = target.row_key();
+  return !key.empty() && std::ranges::none_of(key, [&](std::size_t index) {
+    const Column& column = target.columns[index];
+    return (column.auto_increment || column.default_kind == DefaultKind::kExpression) &&
+           !source.find_column_in_any_case(column.name);
+  });
+}
+
 struct Copy::Parts {
   // Binds to the target's table only when a row comes, and again after DDL.
   class Writer final : public TableWriter {
    public:
-    Writer(Copy& copy, std::shared_ptr<const Plan> plan, WriteRules rules, bool guessed)
+    Writer(Copy& copy, std::shared_ptr<const Plan> plan, WriteRules rules, TypeOrigin types)
         : copy_(copy),
           parts_(*copy.parts_),
           plan_(std::move(plan)),
           rules_(std::move(rules)),
-          guessed_(guessed) {}
+          types_(types) {}
 
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
-        auto target = parts_.tables.prepare(*plan_->table, guessed_);
-        if (!copy_.session_.traits().has_transactions && !copy_.config_.is_bystander) {
+        auto target = parts_.tables.prepare(*plan_->table, types_);
+        if (!copy_.session_.traits().has_transactions && !copy_.config_.is_verifier) {
           copy_.send();
           offset_ = parts_.versions.offset_for(target->shape.name, version, parts_.tables.generation());
         }
@@ -44,7 +53,7 @@ struct Copy::Parts {
     Parts& parts_;
     std::shared_ptr<const Plan> plan_;
     WriteRules rules_;
-    bool guessed_;
+    TypeOrigin types_;
     std::optional<RowWriter> rows_;
     std::uint64_t generation_ = 0;
     std::uint64_t offset_ = 0;
@@ -59,8 +68,9 @@ struct Copy::Parts {
 Copy::Copy(CopyConfig config)
     : config_(std::move(config)),
       session_(config_.url),
-      book_(session_, !config_.is_bystander),
-      parts_(new Parts{Tables(config_, session_, book_), Versions(session_, book_)}) {}
+      metadata_(session_, config_.is_verifier ? MetadataTable::IfMissing::kReadAsEmpty
+                                              : MetadataTable::IfMissing::kCreate),
+      parts_(new Parts{Tables(config_, session_, metadata_), Versions(session_, metadata_)}) {}
 
 Copy::~Copy() = default;
 
@@ -68,12 +78,13 @@ void Copy::continue_series(std::string name) { parts_->versions.continue_series(
 
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
-std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, bool guessed) {
-  return parts_->tables.prepare(source, guessed);
+std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
+  return parts_->tables.prepare(source, types);
 }
 
-std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteRules rules, bool guessed) {
-  return std::make_unique<Parts::Writer>(*this, std::move(plan), std::move(rules), guessed);
+std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteRules rules,
+                                        TypeOrigin types) {
+  return std::make_unique<Parts::Writer>(*this, std::move(plan), std::move(rules), types);
 }
 
 void Copy::truncate(const TableName& source) {
@@ -83,9 +94,9 @@ void Copy::truncate(const TableName& source) {
   parts_->batch.add(dialect.qualified(target->shape.name), {dialect.delete_all(target->shape.name), source});
 }
 
-bool Copy::start_snapshot(const Table& source, bool is_whole) {
+bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
-  const bool empties = target && is_whole && target->shape.row_key().empty();
+  const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
   if (empties) truncate(source.name);
   return empties;
 }
@@ -95,9 +106,13 @@ void Copy::follow(const DdlChange& change, std::string_view sql, const std::stri
   parts_->tables.follow(change, sql, id);
 }
 
-void Copy::wish(const TableName& source) { parts_->tables.journal().wishes.push_back(source); }
+void Copy::request_resnapshot(const TableName& source) {
+  parts_->tables.journal().resnapshot_requests.push_back(source);
+}
 
-std::vector<TableName> Copy::take_wishes() { return std::exchange(parts_->tables.journal().wishes, {}); }
+std::vector<TableName> Copy::take_resnapshot_requests() {
+  return std::exchange(parts_->tables.journal().resnapshot_requests, {});
+}
 
 std::uint64_t Copy::uncommitted_rows() const { return parts_->uncommitted_rows; }
 
@@ -108,9 +123,9 @@ void Copy::discard() {
 
 void Copy::send() { session_.submit(parts_->batch.take(session_.traits().statement_bytes)); }
 
-std::shared_future<void> Copy::commit(std::vector<Statement> claims) {
-  std::vector<Statement> statements = parts_->batch.take(session_.traits().statement_bytes);
-  std::ranges::move(claims, std::back_inserter(statements));
+std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writes) {
+  std::vector<TargetStatement> statements = parts_->batch.take(session_.traits().statement_bytes);
+  std::ranges::move(metadata_writes, std::back_inserter(statements));
   std::ranges::move(parts_->tables.journal().settle(), std::back_inserter(statements));
   parts_->uncommitted_rows = 0;
   return session_.commit(std::move(statements));

@@ -9,11 +9,21 @@
 
 namespace rowcast::sql {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, text, place, before, after)
+// These keys are stored in copies.
+void to_json(nlohmann::json& stored, const DdlStep& step) {
+  stored = {{"text", step.text}, {"place", step.target_name}, {"before", step.before}, {"after", step.after}};
+}
 
-DdlJournal::DdlJournal(Session& session, Book& book, const CopyConfig& config)
-    : session_(session), book_(book), name_("ddl:" + config.client_id) {
-  const std::string stored = config.is_bystander ? "" : book.read(name_);
+void from_json(const nlohmann::json& stored, DdlStep& step) {
+  stored.at("text").get_to(step.text);
+  stored.at("place").get_to(step.target_name);
+  stored.at("before").get_to(step.before);
+  stored.at("after").get_to(step.after);
+}
+
+DdlJournal::DdlJournal(TargetSession& session, MetadataTable& metadata, const CopyConfig& config)
+    : session_(session), metadata_(metadata), name_("ddl:" + config.client_id) {
+  const std::string stored = config.is_verifier ? "" : metadata.read(name_);
   if (stored.empty()) return;
   // CBOR, because a statement can hold any bytes.
   const auto journal = nlohmann::json::from_cbor(decode_hex(stored));
@@ -23,7 +33,7 @@ DdlJournal::DdlJournal(Session& session, Book& book, const CopyConfig& config)
   journal.at("done").get_to(done_);
   journal.at("steps").get_to(steps_);
   if (steps_.empty()) return;
-  if (fingerprint(steps_.front().place) != journal.at("before_step")) steps_.pop_front();
+  if (fingerprint(steps_.front().target_name) != journal.at("before_step")) steps_.pop_front();
   finish();
 }
 
@@ -31,15 +41,15 @@ bool DdlJournal::has_done(const std::string& id) {
   const auto found = done_.find(id);
   if (found == done_.end()) return false;
   passed_.insert(id);
-  wishes = found->second;
+  resnapshot_requests = found->second;
   return true;
 }
 
-void DdlJournal::run(const std::string& id, std::vector<Step> steps) {
+void DdlJournal::run(const std::string& id, std::vector<DdlStep> steps) {
   if (steps.empty()) return;
   steps_.assign(std::make_move_iterator(steps.begin()), std::make_move_iterator(steps.end()));
   if (session_.traits().ddl_commits) {
-    done_[id] = wishes;
+    done_[id] = resnapshot_requests;
     passed_.insert(id);
   }
   finish();
@@ -47,11 +57,11 @@ void DdlJournal::run(const std::string& id, std::vector<Step> steps) {
 
 void DdlJournal::finish() {
   for (; !steps_.empty(); steps_.pop_front()) {
-    const Step& step = steps_.front();
+    const DdlStep& step = steps_.front();
     save();
-    for (const std::string& text : step.before) session_.run_beside({text, step.place});
-    session_.run_beside({step.text, step.place});
-    session_.run_beside({step.after, step.place});
+    for (const std::string& text : step.before) session_.run_beside({text, step.target_name});
+    session_.run_beside({step.text, step.target_name});
+    session_.run_beside({step.after, step.target_name});
     failpoint("sql-ddl-step");
   }
   save();
@@ -59,24 +69,25 @@ void DdlJournal::finish() {
 
 void DdlJournal::save() {
   if (!session_.traits().ddl_commits) return;
-  const nlohmann::json journal = {{"format", 1},
-                                  {"done", done_},
-                                  {"steps", steps_},
-                                  {"before_step", steps_.empty() ? "" : fingerprint(steps_.front().place)}};
+  const nlohmann::json journal = {
+      {"format", 1},
+      {"done", done_},
+      {"steps", steps_},
+      {"before_step", steps_.empty() ? "" : fingerprint(steps_.front().target_name)}};
   Buffer text;
   append_hex(nlohmann::json::to_cbor(journal), text);
-  session_.run_beside(book_.note(name_, std::string(text.text())));
+  session_.run_beside(metadata_.upsert(name_, std::string(text.text())));
 }
 
-std::vector<Statement> DdlJournal::settle() {
+std::vector<TargetStatement> DdlJournal::settle() {
   if (done_.empty() || passed_.size() < done_.size()) return {};
   done_.clear();
   passed_.clear();
-  return {book_.note(name_, "")};
+  return {metadata_.upsert(name_, "")};
 }
 
-std::string DdlJournal::fingerprint(const TableName& place) {
-  const std::optional<TargetTable> table = session_.idle().describe(place);
+std::string DdlJournal::fingerprint(const TableName& target_name) {
+  const std::optional<TargetTable> table = session_.idle().describe(target_name);
   return table ? serialize(table->shape) : "";
 }
 

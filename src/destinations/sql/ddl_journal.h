@@ -11,27 +11,27 @@ namespace rowcast::sql {
 class DdlJournal {
  public:
   // Finishes the steps that an earlier run began.
-  DdlJournal(Session& session, Book& book, const CopyConfig& config);
+  DdlJournal(TargetSession& session, MetadataTable& metadata, const CopyConfig& config);
 
   // If so, its wishes are back among `wishes`.
   [[nodiscard]] bool has_done(const std::string& id);
-  void run(const std::string& id, std::vector<Step> steps);
+  void run(const std::string& id, std::vector<DdlStep> steps);
   // What goes with the next commit.
-  [[nodiscard]] std::vector<Statement> settle();
+  [[nodiscard]] std::vector<TargetStatement> settle();
 
-  std::vector<TableName> wishes;
+  std::vector<TableName> resnapshot_requests;
 
  private:
   void finish();
   void save();
-  std::string fingerprint(const TableName& place);
+  std::string fingerprint(const TableName& target_name);
 
-  Session& session_;
-  Book& book_;
+  TargetSession& session_;
+  MetadataTable& metadata_;
   std::string name_;
   std::map<std::string, std::vector<TableName>> done_;  // Each with the wishes as it left them.
   std::set<std::string> passed_;
-  std::deque<Step> steps_;
+  std::deque<DdlStep> steps_;
 };
 
 }  // namespace rowcast::sql

@@ -16,6 +16,10 @@ std::unique_ptr<Dialect> connect(const Url& url) {
   return kConnectors.at(static_cast<std::size_t>(url.kind))(url);
 }
 
+bool ddl_commits(const Url& url) {
+  return url.kind == Url::Kind::kMysql || url.kind == Url::Kind::kClickhouse;
+}
+
 Column sized_column(std::string_view type, std::string& name) {
   Column column;
   const std::size_t open = type.find('(');
@@ -40,8 +44,9 @@ std::string Dialect::quote(std::string_view name) const {
   return quoted + '"';
 }
 
-std::string Dialect::qualified(const TableName& place) const {
-  return place.database.empty() ? quote(place.table) : quote(place.database) + '.' + quote(place.table);
+std::string Dialect::qualified(const TableName& target_name) const {
+  return target_name.database.empty() ? quote(target_name.table)
+                                      : quote(target_name.database) + '.' + quote(target_name.table);
 }
 
 Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
@@ -130,13 +135,13 @@ std::string Dialect::column_list(const Table& source) const {
   return fmt::format("{}", fmt::join(columns, ", "));
 }
 
-std::string Dialect::create_table(const TableName& place, const Table& source) const {
+std::string Dialect::create_table(const TableName& target_name, const Table& source) const {
   std::vector<std::string> key;
   for (const std::size_t column : source.primary_key()) {
     const std::vector<std::uint32_t>& prefixes = source.keys.front().prefixes;
     key.push_back(key_part(source.columns[column], prefixes.empty() ? 0 : prefixes[key.size()]));
   }
-  return fmt::format("CREATE TABLE IF NOT EXISTS {} ({}{})", qualified(place), column_list(source),
+  return fmt::format("CREATE TABLE IF NOT EXISTS {} ({}{})", qualified(target_name), column_list(source),
                      key.empty() ? "" : fmt::format(", PRIMARY KEY ({})", fmt::join(key, ", ")));
 }
 
@@ -144,12 +149,13 @@ std::vector<std::string> Dialect::rename_table(const TableName& from, const Tabl
   return {fmt::format("RENAME TABLE {} TO {}", qualified(from), qualified(to))};
 }
 
-std::vector<std::string> Dialect::add_column(const TableName& place, const Column& column,
+std::vector<std::string> Dialect::add_column(const TableName& target_name, const Column& column,
                                              const std::string& fill) const {
   const std::string name = quote(column_name(column.name));
-  std::vector<std::string> steps = {
-      fmt::format("ALTER TABLE {} ADD COLUMN {} {}", qualified(place), name, column_type(column, false))};
-  if (fill != "NULL") steps.push_back(fmt::format("UPDATE {} SET {} = {}", qualified(place), name, fill));
+  std::vector<std::string> steps = {fmt::format("ALTER TABLE {} ADD COLUMN {} {}", qualified(target_name),
+                                                name, column_type(column, false))};
+  if (fill != "NULL")
+    steps.push_back(fmt::format("UPDATE {} SET {} = {}", qualified(target_name), name, fill));
   return steps;
 }
 

@@ -44,7 +44,7 @@ class SqlProducer final : public Producer {
   [[nodiscard]] bool needs_seal_before_ddl() override { return copy_.session().traits().ddl_commits; }
 
   [[nodiscard]] std::optional<std::string> kept_checkpoint() override {
-    std::string kept = copy_.book().read(entry_);
+    std::string kept = copy_.metadata().read(entry_);
     return kept.empty() ? std::nullopt : std::optional(std::move(kept));
   }
 
@@ -59,12 +59,14 @@ class SqlProducer final : public Producer {
   }
   void send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) override {
     if (edge == SnapshotEdge::kStart) {
-      keyless_ = {table.name, copy_.start_snapshot(table, !envelope.has_condition)};
+      keyless_ = {table.name,
+                  copy_.start_snapshot(table, envelope.has_condition ? SnapshotExtent::kSomeRows
+                                                                     : SnapshotExtent::kWholeTable)};
     } else if (!std::exchange(keyless_, {}).is_disturbed) {
       attempts_.erase(table.name);
     } else if (++attempts_[table.name] < KeylessSnapshot::kMostAttempts) {
       log::info("{} has no key and changed during its snapshot, so it is copied again.", table.name.quoted());
-      copy_.wish(table.name);
+      copy_.request_resnapshot(table.name);
     } else {
       log::warn(
           "{} has no key and keeps changing, so its copy may have rows twice. Give it a key, or run rowcast "
@@ -73,14 +75,15 @@ class SqlProducer final : public Producer {
       attempts_.erase(table.name);
     }
   }
-  [[nodiscard]] std::vector<TableName> take_snapshot_wishes() override { return copy_.take_wishes(); }
+  [[nodiscard]] std::vector<TableName> take_snapshot_wishes() override {
+    return copy_.take_resnapshot_requests();
+  }
 
   void flush() override { copy_.session().throw_if_failed(); }
 
   [[nodiscard]] Receipt seal(std::string_view checkpoint) override {
-    return {.await_durable = [done = copy_.commit({copy_.book().claim(entry_, std::string(checkpoint))})] {
-      done.get();
-    }};
+    return {.await_durable = [done = copy_.commit({copy_.metadata().compare_and_set(
+                                  entry_, std::string(checkpoint))})] { done.get(); }};
   }
   [[nodiscard]] std::chrono::milliseconds busy_seal_interval() const override { return cadence_.timeout; }
   [[nodiscard]] bool wants_seal() const override { return copy_.uncommitted_rows() >= cadence_.batch_rows; }
@@ -88,11 +91,11 @@ class SqlProducer final : public Producer {
  private:
   // The numbers of changes go on from the checkpoint, and start again without one.
   void name_series(const std::string& entry) {
-    Book& book = copy_.book();
-    if (book.read(entry).empty() || book.read(entry_).empty())
-      copy_.session().run_beside(
-          book.note(entry, std::to_string(std::chrono::system_clock::now().time_since_epoch().count())));
-    copy_.continue_series(book.recall(entry));
+    MetadataTable& metadata = copy_.metadata();
+    if (metadata.read(entry).empty() || metadata.read(entry_).empty())
+      copy_.session().run_beside(metadata.upsert(
+          entry, std::to_string(std::chrono::system_clock::now().time_since_epoch().count())));
+    copy_.continue_series(metadata.cached(entry));
   }
 
   Copy copy_;

@@ -11,35 +11,35 @@
 namespace rowcast::sql {
 
 std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
-  const TableName place = session_.dialect().place_of(source);
-  const auto [entry, is_new] = known_.try_emplace(place);
+  const TableName target_name = session_.dialect().target_name_of(source);
+  const auto [entry, is_new] = known_.try_emplace(target_name);
   if (!is_new) return entry->second;
-  if (auto table = session_.idle().describe(place))
+  if (auto table = session_.idle().describe(target_name))
     entry->second = std::make_shared<const TargetTable>(std::move(*table));
   return entry->second;
 }
 
 // SQLite takes names that differ in case for one.
-std::string Tables::entry_of(const TableName& place) const {
-  return "table:" +
-         (config_.url.kind == Url::Kind::kSqlite ? to_ascii_lower(place.quoted()) : place.quoted());
+std::string Tables::entry_of(const TableName& target_name) const {
+  return "table:" + (config_.url.kind == Url::Kind::kSqlite ? to_ascii_lower(target_name.quoted())
+                                                            : target_name.quoted());
 }
 
-Tables::Owner Tables::owner_of(const TableName& place) {
-  const std::string& entry = book_.recall(entry_of(place));
+Tables::Owner Tables::owner_of(const TableName& target_name) {
+  const std::string& entry = metadata_.cached(entry_of(target_name));
   const std::size_t blank = entry.find(' ');
   const std::size_t colon = std::min(entry.find(':'), blank);
   return {entry.substr(blank + 1), entry.starts_with("made") || entry.starts_with("dropped"),
           entry.starts_with("dropped"), colon < blank ? entry.substr(colon + 1, blank - colon - 1) : ""};
 }
 
-Step Tables::record(const TableName& place, const Owner& owner) {
+DdlStep Tables::record(const TableName& target_name, const Owner& owner) {
   const std::string entry = fmt::format("{}{}{} {}",
                                         owner.is_dropped ? "dropped"
                                         : owner.is_made  ? "made"
                                                          : "found",
                                         owner.hashing.empty() ? "" : ":", owner.hashing, owner.source);
-  return {book_.note(entry_of(place), owner.source.empty() ? "" : entry).text, place};
+  return {metadata_.upsert(entry_of(target_name), owner.source.empty() ? "" : entry).text, target_name};
 }
 
 // Its rows would not be found again, and would come twice.
@@ -52,55 +52,56 @@ void Tables::refuse_other_hashing(const TableName& source, const Table& target) 
       source.quoted(), config_.url.shown());
 }
 
-void Tables::refuse_clash(const TableName& source, const TableName& place) {
-  const Owner owner = owner_of(place);
+void Tables::refuse_clash(const TableName& source, const TableName& target_name) {
+  const Owner owner = owner_of(target_name);
   if (owner.source.empty() || owner.is_dropped || owner.source == source.quoted() || !find(source)) return;
   throw Error("{} and {} would both be the table {} in {}. Exclude one of them with the filter.",
-              owner.source, source.quoted(), session_.dialect().qualified(place), config_.url.shown());
+              owner.source, source.quoted(), session_.dialect().qualified(target_name), config_.url.shown());
 }
 
-std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, bool guessed) {
-  const TableName place = session_.dialect().place_of(source.name);
-  refuse_clash(source.name, place);
-  const auto present = owner_of(place).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
+std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrigin types) {
+  const TableName target_name = session_.dialect().target_name_of(source.name);
+  refuse_clash(source.name, target_name);
+  const auto present = owner_of(target_name).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
   if (present) refuse_other_hashing(source.name, present->shape);
   Table shape = copied_shape(
       source, config_,
       present ? hidden_key_in(present->shape, source, config_, session_.dialect()) : HiddenKey::kKept);
   for (Column& column : shape.columns) {
-    if (guessed && column.type == ColumnType::kDecimal) column.length = column.scale = std::nullopt;
+    if (types == TypeOrigin::kGuessed && column.type == ColumnType::kDecimal)
+      column.length = column.scale = std::nullopt;
   }
   if (!find(source.name) && !config_.follows_ddl) {
     throw TargetRefused("{} has no table {}, and sql_ddl is off", config_.url.shown(),
-                        session_.dialect().qualified(place));
+                        session_.dialect().qualified(target_name));
   }
-  Steps steps;
+  DdlSteps steps;
   if (!present) {
     plan_create(shape, false, steps);
     if (!config_.has_source && shape.keys.empty())
       log::info("The messages of {} name no key, so its copy has none.", source.name.quoted());
-  } else if (owner_of(place).source.empty()) {
-    steps.push_back(record(place, {.source = source.name.quoted(),
-                                   .hashing = hashing_of(present->shape, source.name, config_)}));
+  } else if (owner_of(target_name).source.empty()) {
+    steps.push_back(record(target_name, {.source = source.name.quoted(),
+                                         .hashing = hashing_of(present->shape, source.name, config_)}));
   }
-  for (const Step& step : steps) session_.run_beside({step.text, source.name});
-  if (!steps.empty()) known_.erase(place);
+  for (const DdlStep& step : steps) session_.run_beside({step.text, source.name});
+  if (!steps.empty()) known_.erase(target_name);
   add_columns(shape, *find(source.name));
   return find(source.name);
 }
 
 void Tables::add_columns(const Table& shape, const TargetTable& target) {
   const Dialect& dialect = session_.dialect();
-  const TableName place = target.shape.name;
+  const TableName target_name = target.shape.name;
   std::vector<std::string> statements;
   for (const Column& column : shape.columns) {
     if (target.shape.find_column_in_any_case(dialect.column_name(column.name))) continue;
     if (!config_.follows_ddl) {
       throw TargetRefused(
           "{} lacks the column {}, and sql_ddl is off; add it, or leave it out with exclude_columns",
-          dialect.qualified(place), dialect.quote(column.name));
+          dialect.qualified(target_name), dialect.quote(column.name));
     }
-    statements.push_back(dialect.add_column(place, column, "NULL").front());
+    statements.push_back(dialect.add_column(target_name, column, "NULL").front());
   }
   if (statements.empty()) return;
   // It would wait for the open transaction, which cannot commit here.
@@ -109,8 +110,8 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
   for (const std::string& text : statements) session_.run_beside({text, shape.name});
   if (replays)
     throw TargetLost("{} has got new columns, for which the open transaction was undone.",
-                     dialect.qualified(place));
-  known_.erase(place);
+                     dialect.qualified(target_name));
+  known_.erase(target_name);
   ++generation_;
 }
 
@@ -119,10 +120,10 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
   if (!config_.follows_ddl) return;
   if (change.kind == kTableAlter || change.kind == kIndex) return follow_alter(change, sql, id);
   if (journal_.has_done(id)) return;
-  Steps steps;
+  DdlSteps steps;
   const bool is_there = change.kind == kTableCreate && !change.before && find(change.name) &&
-                        !owner_of(session_.dialect().place_of(change.name)).is_dropped;
-  if (is_there) refuse_clash(change.name, session_.dialect().place_of(change.name));
+                        !owner_of(session_.dialect().target_name_of(change.name)).is_dropped;
+  if (is_there) refuse_clash(change.name, session_.dialect().target_name_of(change.name));
   if (change.kind == kTableCreate && !is_there && change.after && !change.after->sequence)
     plan_create(copied_shape(*change.after, config_), change.before != nullptr, steps);
   if (change.kind == kTableDrop) plan_drop(change.name, steps);
@@ -130,88 +131,90 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
     if (config_.captures(table->name)) plan_drop(table->name, steps);
   }
   if (change.kind == kOther && find(change.name)) {
-    steps.push_back({session_.dialect().delete_all(session_.dialect().place_of(change.name)), {}});
+    steps.push_back({session_.dialect().delete_all(session_.dialect().target_name_of(change.name)), {}});
   }
-  if (change.kind == kOther) wish(change.name);
+  if (change.kind == kOther) request_resnapshot(change.name);
   run(id, std::move(steps));
 }
 
 void Tables::follow_alter(const DdlChange& change, std::string_view sql, const std::string& id) {
   if (change.name != change.new_name && !journal_.has_done(id)) {
-    Steps steps;
+    DdlSteps steps;
     plan_rename(change, steps);
     run(id, std::move(steps));
   }
   if (!config_.captures(change.new_name) || journal_.has_done(id + "+")) return;
   const auto target = find(change.new_name);
   const bool is_described = change.before && change.after;
-  if (target && !is_described) wish(change.new_name);
+  if (target && !is_described) request_resnapshot(change.new_name);
   if (!target || !is_described) return;
   if (!config_.has_source && !owner_of(target->shape.name).is_made && change.kind == DdlChange::Kind::kIndex)
     return;
   refuse_other_hashing(change.name, target->shape);
   Alteration alteration = plan_alteration(session_.idle(), config_, *target, change, sql);
-  if (alteration.needs_rows) wish(change.new_name);
+  if (alteration.needs_rows) request_resnapshot(change.new_name);
   if (Owner owner = owner_of(target->shape.name);
       std::exchange(owner.hashing, alteration.hashing) != alteration.hashing)
     alteration.steps.push_back(record(target->shape.name, owner));
   run(id + "+", std::move(alteration.steps));
 }
 
-void Tables::plan_create(const Table& source, bool replaces, Steps& steps) {
-  const TableName place = session_.dialect().place_of(source.name);
-  refuse_clash(source.name, place);
+void Tables::plan_create(const Table& source, bool replaces, DdlSteps& steps) {
+  const TableName target_name = session_.dialect().target_name_of(source.name);
+  refuse_clash(source.name, target_name);
   if (!plan_vacate(source.name, replaces, steps)) return;
-  steps.push_back({session_.idle().create_namespace(place), place});
-  steps.push_back({session_.dialect().create_table(place, source), place});
+  steps.push_back({session_.idle().create_namespace(target_name), target_name});
+  steps.push_back({session_.dialect().create_table(target_name, source), target_name});
   steps.push_back(
-      record(place, {source.name.quoted(), true, false, hashing_of(source, source.name, config_)}));
+      record(target_name, {source.name.quoted(), true, false, hashing_of(source, source.name, config_)}));
 }
 
-void Tables::plan_drop(const TableName& source, Steps& steps) {
-  const TableName place = session_.dialect().place_of(source);
-  const std::string owner = owner_of(place).source;
-  std::erase(journal_.wishes, source);
+void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
+  const TableName target_name = session_.dialect().target_name_of(source);
+  const std::string owner = owner_of(target_name).source;
+  std::erase(journal_.resnapshot_requests, source);
   if (!find(source) || (!owner.empty() && owner != source.quoted())) return;
   if (config_.drops_tables) {
-    steps.push_back({"DROP TABLE " + session_.dialect().qualified(place), place});
+    steps.push_back({"DROP TABLE " + session_.dialect().qualified(target_name), target_name});
   } else {
     log::warn("{} is gone from the source, and stays in the copy. sql_drop_tables=true would drop it.",
               source.quoted());
   }
-  steps.push_back(
-      record(place, {config_.drops_tables ? "" : source.quoted(), true, true, owner_of(place).hashing}));
+  steps.push_back(record(
+      target_name, {config_.drops_tables ? "" : source.quoted(), true, true, owner_of(target_name).hashing}));
 }
 
 // Returns whether the name will be free. A table that the source no longer has makes way, under another name.
-bool Tables::plan_vacate(const TableName& source, bool even_if_live, Steps& steps) {
+bool Tables::plan_vacate(const TableName& source, bool even_if_live, DdlSteps& steps) {
   const Dialect& dialect = session_.dialect();
-  const TableName place = dialect.place_of(source);
+  const TableName target_name = dialect.target_name_of(source);
   if (!find(source)) return true;
-  if (!even_if_live && !owner_of(place).is_dropped) return false;
+  if (!even_if_live && !owner_of(target_name).is_dropped) return false;
   if (config_.drops_tables) {
-    steps.push_back({"DROP TABLE " + dialect.qualified(place), place});
+    steps.push_back({"DROP TABLE " + dialect.qualified(target_name), target_name});
     return true;
   }
   constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
-  TableName aside = place;
-  for (int number = 1; aside == place || session_.idle().describe(aside); ++number) {
-    aside.table = fmt::format("{}_dropped_{}", first_utf16_units(place.table, kStemUnits), number);
+  TableName aside = target_name;
+  for (int number = 1; aside == target_name || session_.idle().describe(aside); ++number) {
+    aside.table = fmt::format("{}_dropped_{}", first_utf16_units(target_name.table, kStemUnits), number);
   }
   log::warn("The copy of the earlier {} is now {}.", source.quoted(), dialect.qualified(aside));
-  for (std::string& text : dialect.rename_table(place, aside)) steps.push_back({std::move(text), place});
+  for (std::string& text : dialect.rename_table(target_name, aside))
+    steps.push_back({std::move(text), target_name});
   return true;
 }
 
-void Tables::plan_rename(const DdlChange& change, Steps& steps) {
-  const TableName from = session_.dialect().place_of(change.name);
-  const TableName to = session_.dialect().place_of(change.new_name);
+void Tables::plan_rename(const DdlChange& change, DdlSteps& steps) {
+  const TableName from = session_.dialect().target_name_of(change.name);
+  const TableName to = session_.dialect().target_name_of(change.new_name);
   const Owner owner = owner_of(from);
   const bool is_copied = config_.captures(change.name) && find(change.name) && !owner.is_dropped &&
                          (owner.source.empty() || owner.source == change.name.quoted());
   if (!config_.captures(change.new_name)) return plan_drop(change.name, steps);
-  const bool was_wished = std::erase(journal_.wishes, change.name) > 0;
-  if (was_wished || (!is_copied && (config_.has_source || find(change.new_name)))) wish(change.new_name);
+  const bool was_requested = std::erase(journal_.resnapshot_requests, change.name) > 0;
+  if (was_requested || (!is_copied && (config_.has_source || find(change.new_name))))
+    request_resnapshot(change.new_name);
   if (!is_copied) {
     if (!change.after) return;
     // The statement's other changes are yet to be made.
@@ -229,20 +232,20 @@ void Tables::plan_rename(const DdlChange& change, Steps& steps) {
       steps.push_back({std::move(text), from});
     steps.push_back(record(from, {}));
     if (!session_.traits().has_transactions)
-      steps.push_back({book_.note(Versions::entry_of(to), "").text, to});
+      steps.push_back({metadata_.upsert(Versions::entry_of(to), "").text, to});
   }
   steps.push_back(record(to, {change.new_name.quoted(), owner.is_made, false, owner.hashing}));
 }
 
-void Tables::wish(const TableName& source) {
+void Tables::request_resnapshot(const TableName& source) {
   if (config_.has_source) {
     log::info("A schema change has changed rows of {} without logging them, so it is copied again.",
               source.quoted());
   }
-  journal_.wishes.push_back(source);
+  journal_.resnapshot_requests.push_back(source);
 }
 
-void Tables::run(const std::string& id, Steps steps) {
+void Tables::run(const std::string& id, DdlSteps steps) {
   if (steps.empty()) return;
   journal_.run(id, std::move(steps));
   known_.clear();

@@ -6,18 +6,18 @@ namespace rowcast::sql {
 // The target's tables: which there are, whose they are, and how they follow the source's definitions.
 class Tables {
  public:
-  Tables(const CopyConfig& config, Session& session, Book& book)
-      : config_(config), session_(session), book_(book), journal_(session, book, config) {}
+  Tables(const CopyConfig& config, TargetSession& session, MetadataTable& metadata)
+      : config_(config), session_(session), metadata_(metadata), journal_(session, metadata, config) {}
 
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
   // Makes it, or adds what it lacks.
-  [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, bool guessed);
+  [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
   void follow(const DdlChange& change, std::string_view sql, const std::string& id);
 
   // After a rollback.
   void forget() {
     known_.clear();
-    book_.forget_notes();
+    metadata_.forget_table_owners();
     ++generation_;
   }
 
@@ -33,26 +33,26 @@ class Tables {
     bool is_dropped = false;
     std::string hashing;  // Of its key, as hashing_of() gave it.
   };
-  using Steps = std::vector<Step>;
+  using DdlSteps = std::vector<DdlStep>;
 
-  [[nodiscard]] std::string entry_of(const TableName& place) const;
-  Owner owner_of(const TableName& place);
-  Step record(const TableName& place, const Owner& owner);
-  void refuse_clash(const TableName& source, const TableName& place);
+  [[nodiscard]] std::string entry_of(const TableName& target_name) const;
+  Owner owner_of(const TableName& target_name);
+  DdlStep record(const TableName& target_name, const Owner& owner);
+  void refuse_clash(const TableName& source, const TableName& target_name);
   void refuse_other_hashing(const TableName& source, const Table& target);
   void add_columns(const Table& shape, const TargetTable& target);
 
-  void plan_create(const Table& source, bool replaces, Steps& steps);
-  void plan_drop(const TableName& source, Steps& steps);
-  bool plan_vacate(const TableName& source, bool even_if_live, Steps& steps);
-  void plan_rename(const DdlChange& change, Steps& steps);
+  void plan_create(const Table& source, bool replaces, DdlSteps& steps);
+  void plan_drop(const TableName& source, DdlSteps& steps);
+  bool plan_vacate(const TableName& source, bool even_if_live, DdlSteps& steps);
+  void plan_rename(const DdlChange& change, DdlSteps& steps);
   void follow_alter(const DdlChange& change, std::string_view sql, const std::string& id);
-  void wish(const TableName& source);
-  void run(const std::string& id, Steps steps);
+  void request_resnapshot(const TableName& source);
+  void run(const std::string& id, DdlSteps steps);
 
   const CopyConfig& config_;
-  Session& session_;
-  Book& book_;
+  TargetSession& session_;
+  MetadataTable& metadata_;
   DdlJournal journal_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
   std::uint64_t generation_ = 1;

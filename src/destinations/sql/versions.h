@@ -7,19 +7,19 @@ namespace rowcast::sql {
 // Each writer numbers its changes in its own way, and a table's offset is added to those numbers.
 class Versions {
  public:
-  Versions(Session& session, Book& book) : session_(session), book_(book) {}
+  Versions(TargetSession& session, MetadataTable& metadata) : session_(session), metadata_(metadata) {}
 
   // From now on, a change has the same number in each run that names this series.
   void continue_series(std::string name) { series_ = std::move(name); }
   // For the table's changes from `number` on. All earlier ones must have been sent.
-  std::uint64_t offset_for(const TableName& place, std::uint64_t number, std::uint64_t generation);
+  std::uint64_t offset_for(const TableName& target_name, std::uint64_t number, std::uint64_t generation);
 
   // The book's entry with the series that last wrote the table, and its offset.
-  static std::string entry_of(const TableName& place) { return "versions:" + place.quoted(); }
+  static std::string entry_of(const TableName& target_name) { return "versions:" + target_name.quoted(); }
 
  private:
-  Session& session_;
-  Book& book_;
+  TargetSession& session_;
+  MetadataTable& metadata_;
   std::string series_;
   std::map<TableName, std::uint64_t> offsets_;
   std::uint64_t generation_ = 0;  // Of the definitions, when those were found.

@@ -5,7 +5,7 @@
 
 #include "rowcast/io/file.h"
 #include "rowcast/state/state_store.h"
-#include "state/sqlite.h"
+#include "state/sqlite_state_connection.h"
 
 namespace rowcast {
 namespace {
@@ -32,7 +32,8 @@ class LocalState : public testing::Test {
 
   void restore(const std::string& dump) const {
     std::filesystem::create_directories(directory_);
-    Sqlite(directory_ + "/state.db", false).run(read_whole_file(dump, 1 << 20).c_str());
+    SqliteStateConnection(directory_ + "/state.db", SqliteConnection::Access::kReadWrite)
+        .run(read_whole_file(dump, 1 << 20).c_str());
   }
 
   static constexpr std::uint64_t kKept = 8;

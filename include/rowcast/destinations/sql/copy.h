@@ -1,7 +1,7 @@
 #pragma once
 #include <functional>
 
-#include "rowcast/destinations/sql/book.h"
+#include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/schema/statement.h"
 
 namespace rowcast::sql {
@@ -11,7 +11,7 @@ struct CopyConfig {
   std::string client_id;
   bool follows_ddl = true;
   bool drops_tables = false;
-  bool is_bystander = false;  // It keeps no position, and leaves the schema changes of those that do alone.
+  bool is_verifier = false;  // It keeps no position, and leaves the schema changes of those that do alone.
   // Whether a table can be read from the source again.
   bool has_source = true;
   std::size_t batch_bytes = std::size_t{4} << 20;
@@ -23,6 +23,9 @@ struct CopyConfig {
   std::function<std::string(std::string_view)> hash_key;
   bool has_clear_keys = false;
 };
+
+// Whether the target's key tells the source's rows apart. A key that the target generates itself does not.
+[[nodiscard]] bool has_key_for(const Table& target, const Table& source);
 
 // Where one of the source's columns goes in a table of the target.
 struct CopiedColumn {
@@ -39,7 +42,7 @@ Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cel
 // The daemon's versions are multiples of this, which leaves room between two changes for those of a repair.
 constexpr std::uint64_t kVersionStep = 1024;
 // Of the changes in a table without transactions. Zero if it is empty.
-std::uint64_t highest_version(Dialect& dialect, const TableName& place);
+std::uint64_t highest_version(Dialect& dialect, const TableName& target_name);
 
 // Writes the rows of one plan. Each change has a `version` above that of all before it.
 class TableWriter {
@@ -62,47 +65,51 @@ struct WriteRules {
   std::vector<std::string> assigned;  // By updates. Empty for all outside the key.
 };
 
+// Messages without a schema leave their columns' types to be guessed from the values.
+enum class TypeOrigin { kDeclared, kGuessed };
+enum class SnapshotExtent { kWholeTable, kSomeRows };
+
 // A SQL database that follows changes. Nothing shows there until commit(). After any failure, discard it.
 class Copy {
  public:
   explicit Copy(CopyConfig config);
   ~Copy();
 
-  [[nodiscard]] Session& session() { return session_; }
-  [[nodiscard]] Book& book() { return book_; }
+  [[nodiscard]] TargetSession& session() { return session_; }
+  [[nodiscard]] MetadataTable& metadata() { return metadata_; }
   // Says that a change has the same version in each run that gives this name.
   void continue_series(std::string name);
   // Null if the target has no table for it. It holds until the next change of a definition.
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
 
-  // Makes the table or adds its columns. With `guessed`, it leaves room for other values.
-  std::shared_ptr<const TargetTable> prepare(const Table& source, bool guessed = false);
+  // Makes the table or adds its columns. With guessed types, it leaves room for other values.
+  std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types = TypeOrigin::kDeclared);
   // It prepares the table at its first row.
   [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<const Plan> plan, WriteRules rules = {},
-                                                  bool guessed = false);
+                                                  TypeOrigin types = TypeOrigin::kDeclared);
   void truncate(const TableName& source);
   // Before a table's snapshot. A table without a key cannot tell those rows from its own: true if it was
   // emptied.
-  bool start_snapshot(const Table& source, bool is_whole);
+  bool start_snapshot(const Table& source, SnapshotExtent extent);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id);
   // The tables whose rows have to be read from the source again.
-  void wish(const TableName& source);
-  [[nodiscard]] std::vector<TableName> take_wishes();
+  void request_resnapshot(const TableName& source);
+  [[nodiscard]] std::vector<TableName> take_resnapshot_requests();
 
   [[nodiscard]] std::uint64_t uncommitted_rows() const;
   // Starts what is gathered on its way.
   void send();
   // Drops what is gathered, before a rollback to a savepoint.
   void discard();
-  std::shared_future<void> commit(std::vector<Statement> claims);
+  std::shared_future<void> commit(std::vector<TargetStatement> metadata_writes);
 
  private:
   struct Parts;
 
   CopyConfig config_;
-  Session session_;
-  Book book_;
+  TargetSession session_;
+  MetadataTable metadata_;
   std::unique_ptr<Parts> parts_;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "rowcast/base/buffer.h"
-#include "rowcast/base/error.h"
+#include "rowcast/delivery/errors.h"
 #include "rowcast/destinations/sql/url.h"
 #include "rowcast/row/plan.h"
 #include "rowcast/row/row_map.h"
@@ -13,21 +13,22 @@
 namespace rowcast::sql {
 
 // What was not committed is undone, and doing it again may work.
-class TargetLost : public Error {
+class TargetLost : public DestinationLost {
  public:
-  using Error::Error;
+  using DestinationLost::DestinationLost;
 };
 
-// The same, from a target that answers: it is read-only, locked, full or overloaded for now.
+// The target answers, but it is read-only, locked, full or overloaded for now.
 class TargetBusy : public TargetLost {
  public:
   using TargetLost::TargetLost;
+  [[nodiscard]] bool has_answered() const override { return true; }
 };
 
 // The target will not take a statement.
-class TargetRefused : public Error {
+class TargetRefused : public DestinationRefused {
  public:
-  using Error::Error;
+  using DestinationRefused::DestinationRefused;
 };
 
 // A value as the target keeps it.
@@ -64,14 +65,14 @@ class Dialect {
   // returns how many rows the statement matched.
   virtual std::uint64_t execute(const std::string& statement) = 0;
   virtual Rows query(const std::string& statement) = 0;
-  [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& place) = 0;
+  [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& target_name) = 0;
 
   [[nodiscard]] virtual Traits traits() const = 0;
   // Where a source's table goes. One without a database goes to the session's own.
-  [[nodiscard]] virtual TableName place_of(const TableName& source) const = 0;
+  [[nodiscard]] virtual TableName target_name_of(const TableName& source) const = 0;
   [[nodiscard]] virtual std::string column_name(const std::string& source) const { return source; }
   [[nodiscard]] virtual std::string quote(std::string_view name) const;
-  [[nodiscard]] std::string qualified(const TableName& place) const;
+  [[nodiscard]] std::string qualified(const TableName& target_name) const;
 
   // The value borrows from the cell or from `scratch`.
   [[nodiscard]] virtual Value stored(const ColumnPlan& column, const Cell& cell, const Column& target,
@@ -90,10 +91,10 @@ class Dialect {
   // `others` are the columns outside the key, in quotes.
   [[nodiscard]] virtual std::string upsert_clause(const std::vector<std::string>& key,
                                                   const std::vector<std::string>& others) const;
-  [[nodiscard]] virtual std::string delete_one(const TableName& place,
+  [[nodiscard]] virtual std::string delete_one(const TableName& target_name,
                                                const std::string& condition) const = 0;
-  [[nodiscard]] virtual std::string delete_all(const TableName& place) const {
-    return "DELETE FROM " + qualified(place);
+  [[nodiscard]] virtual std::string delete_all(const TableName& target_name) const {
+    return "DELETE FROM " + qualified(target_name);
   }
   // What may stand before and after a statement that writes a value which the source holds only by leniency.
   [[nodiscard]] virtual std::pair<std::string, std::string> leniency() const { return {}; }
@@ -102,13 +103,14 @@ class Dialect {
   // The column that describe() gives for that type.
   [[nodiscard]] virtual Column shape_of(const Column& column, bool in_key) const = 0;
   // Makes room for a table. Empty if there is no need.
-  [[nodiscard]] virtual std::string create_namespace(const TableName& place) = 0;
+  [[nodiscard]] virtual std::string create_namespace(const TableName& target_name) = 0;
   // `source` has the key as its primary one.
-  [[nodiscard]] virtual std::string create_table(const TableName& place, const Table& source) const;
+  [[nodiscard]] virtual std::string create_table(const TableName& target_name, const Table& source) const;
   [[nodiscard]] virtual std::vector<std::string> rename_table(const TableName& from,
                                                               const TableName& to) const;
   // `fill` is a literal for the rows that are there.
-  [[nodiscard]] virtual std::vector<std::string> add_column(const TableName& place, const Column& column,
+  [[nodiscard]] virtual std::vector<std::string> add_column(const TableName& target_name,
+                                                            const Column& column,
                                                             const std::string& fill) const;
   // These give the clause of an ALTER TABLE, or nothing if the table has to be built anew.
   [[nodiscard]] virtual std::optional<std::string> rename_column(const std::string& from, const Column& to,
@@ -132,6 +134,9 @@ class Dialect {
 
 // Throws TargetLost if the target cannot be reached, and Error if it refuses the login.
 std::unique_ptr<Dialect> connect(const Url& url);
+
+// Gives Traits::ddl_commits without a connection.
+bool ddl_commits(const Url& url);
 
 // The columns of ClickHouse's tables that order and end a row's versions.
 constexpr const char* kVersionColumn = "_version";

@@ -1,0 +1,93 @@
+#pragma once
+#include "json_columns.h"
+#include "keyless_tables.h"
+#include "rowcast/apply/apply.h"
+#include "rowcast/apply/stale_tables.h"
+#include "rowcast/input/change_filter.h"
+#include "topic_tables.h"
+#include "transaction_tracker.h"
+
+namespace rowcast {
+
+// Applies messages over one connection to the target, and keeps their positions there.
+// After a failure other than a message's own, discard it.
+class MessageApplier {
+ public:
+  explicit MessageApplier(const ApplyConfig& config);
+
+  [[nodiscard]] std::optional<InputPosition> last_done(const std::string& stream);
+  // Leaves out a message that is applied already. Throws DecodeError or TargetRefused for a bad one, though
+  // the latter may come some messages later.
+  void apply(const InputMessage& message);
+  // The same, but any refusal is this message's, and then it has had no effect but to move the position.
+  void apply_alone(const InputMessage& message);
+  void pass_over(const InputMessage& message);
+  void start_at(const InputMessage& mark) { stream_of(mark.stream).move_to(mark.position); }
+  void note_end_of_input() { keyless_.end_unmarked_snapshots(); }
+  // Returns the positions that it has saved.
+  std::map<std::string, InputPosition> commit();
+
+  [[nodiscard]] std::uint64_t uncommitted_rows() const { return copy_.uncommitted_rows(); }
+  // While there are any, it takes only the messages that may name more of them.
+  [[nodiscard]] const StaleTables& stale_tables() const { return stale_; }
+  [[nodiscard]] bool has_halted() const { return has_halted_; }
+  // Whether a commit now would split a source transaction.
+  [[nodiscard]] bool is_inside_transaction() const;
+  // Gives up on the ends of transactions that may have gone to another partition.
+  void limit_waits(Input& input);
+
+ private:
+  struct Stream {
+    std::optional<InputPosition> done;
+    bool has_moved = false;
+    TransactionTracker transactions;
+
+    void move_to(const InputPosition& position) {
+      done = std::max(done.value_or(position), position);
+      has_moved = true;
+    }
+  };
+
+  struct Sink {
+    std::unique_ptr<sql::TableWriter> writer;
+    bool is_keyless = false;
+  };
+
+  Stream& stream_of(std::string_view name);
+  [[nodiscard]] std::string entry_of(std::string_view stream) const;
+  void take(const ParsedChange& change, const InputMessage& message);
+  void take_flat(const InputMessage& message);
+  void take_statement(const ParsedChange& change, const InputMessage& message);
+  void save();
+  void prepare_flat(const FlatConfig& flat);
+  void truncate(const TableName& name);
+  void note_stale(const TableName& name, std::string_view cause, const InputMessage& message);
+  Sink& sink_of(const ParsedChange& change);
+  void write_keyless(Sink& sink, const ParsedChange& change, std::string_view stream);
+  std::uint64_t next_version();
+  void write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode);
+
+  const ApplyConfig& config_;
+  sql::Copy copy_;
+  KeylessTables keyless_;
+  JsonColumns json_columns_;
+  StaleTables stale_;
+  TopicTables topics_;
+  ChangeFilter filter_;
+  MessageParser parser_;
+  std::map<std::string, Stream, std::less<>> streams_;
+  std::map<std::string, InputPosition> saved_;
+  std::map<std::shared_ptr<const Plan>, Sink> sinks_;
+  Table flat_table_;
+  sql::WriteRules rules_;
+  Schema schema_;  // As far as the messages' own DDL tells.
+  std::string last_statement_;
+  std::vector<TableName> repeats_due_;
+  std::uint64_t version_ = 0;
+  std::uint64_t changes_ = 0;
+  std::string count_entry_;  // Where the book keeps that count, if versions go by it.
+  bool has_savepoint_ = false;
+  bool has_halted_ = false;
+};
+
+}  // namespace rowcast

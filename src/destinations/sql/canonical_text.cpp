@@ -1,0 +1,45 @@
+#include "rowcast/destinations/sql/canonical_text.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace rowcast::sql {
+
+Value::Kind stored_kind(const Column& source, const Column& target) {
+  using enum Value::Kind;
+  if (source.type == ColumnType::kFloat || source.type == ColumnType::kDouble) return kReal;
+  if (source.type <= ColumnType::kBit || source.type == ColumnType::kYear) return kNumber;
+  if (source.type <= ColumnType::kTimestamp) return kTemporal;
+  if (source.type == ColumnType::kJson) return kJson;
+  return is_binary_type(source.type) && (source.type <= ColumnType::kLongBlob || is_binary_type(target.type))
+             ? kBytes
+             : kText;
+}
+
+std::string canonical_text(Value::Kind kind, std::string_view text) {
+  using enum Value::Kind;
+  if (kind == kReal) return fmt::format("{}", std::strtod(std::string(text).c_str(), nullptr) + 0.0);
+  if (kind == kJson) {
+    constexpr int kDeepest = 200;
+    const auto whole_numbers = [](int depth, nlohmann::json::parse_event_t, nlohmann::json& value) {
+      if (value.is_number_float() && std::abs(value.get<double>()) < 1e18 &&
+          value == value.get<std::int64_t>())
+        value = value.get<std::int64_t>();
+      return depth <= kDeepest;
+    };
+    // MySQL 5.7 prints this one control character bare.
+    std::string escaped;
+    for (const char c : text) c == '\x1f' ? escaped += "\\u001f" : escaped += c;
+    const auto parsed = nlohmann::json::parse(escaped, whole_numbers, false);
+    return parsed.is_discarded() ? std::string(text) : parsed.dump();
+  }
+  if (kind != kNumber && kind != kTemporal) return std::string(text);
+  if (text.ends_with("+00")) text.remove_suffix(3);
+  while (text.find('.') != std::string_view::npos && (text.ends_with('0') || text.ends_with('.')))
+    text.remove_suffix(1);
+  while (kind == kNumber && text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
+  return kind == kNumber && text == "-0" ? "0" : std::string(text);
+}
+
+}  // namespace rowcast::sql

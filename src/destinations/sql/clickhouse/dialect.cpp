@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include "../dialects.h"
+#include "connection.h"
+#include "rowcast/base/text.h"
+#include "rowcast/row/byte_text.h"
+#include "rowcast/row/value_text.h"
+
+namespace rowcast::sql {
+namespace {
+
+Column column_of_clickhouse(std::string_view declared) {
+  using enum ColumnType;
+  const bool nullable = declared.starts_with("Nullable(");
+  std::string name;
+  const Column sizes = sized_column(nullable ? declared.substr(9, declared.size() - 10) : declared, name);
+  Column column{.type = name == "float32"   ? kFloat
+                        : name == "float64" ? kDouble
+                                            : kLongText,
+                .nullable = nullable};
+  if (name.starts_with("int") || name.starts_with("uint"))
+    column = {.type = kBigInt, .is_unsigned = name == "uint64", .nullable = nullable};
+  if (name == "decimal" && sizes.length <= 65U)
+    column = {.type = kDecimal, .length = sizes.length, .scale = sizes.scale, .nullable = nullable};
+  return column;
+}
+
+// In statements that both the 18.16 of Debian and current servers take.
+class ClickhouseDialect final : public Dialect {
+ public:
+  explicit ClickhouseDialect(const Url& url) : database_(url.database), connection_(url) {
+    // Without them, a power failure could keep a checkpoint and lose its rows.
+    for (const auto& row :
+         connection_.query("SELECT name FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', "
+                           "'fsync_part_directory', 'min_rows_to_fsync_after_merge') ORDER BY name"))
+      table_settings_ +=
+          fmt::format("{} {} = 1", table_settings_.empty() ? " SETTINGS" : ",", row[0].value_or(""));
+  }
+
+  std::uint64_t execute(const std::string& statement) override {
+    connection_.execute(statement);
+    return 1;
+  }
+  Rows query(const std::string& statement) override { return connection_.query(statement); }
+
+  std::optional<TargetTable> describe(const TableName& target_name) override {
+    const std::string database = literal({Value::Kind::kText, target_name.database});
+    const std::string name = literal({Value::Kind::kText, target_name.table});
+    TargetTable table{{.name = target_name}};
+    std::size_t marks = 0;
+    for (const auto& row : query(fmt::format(
+             "SELECT name, type, is_in_sorting_key FROM system.columns WHERE database = {} AND table = {}",
+             database, name))) {
+      if (row[0] == kVersionColumn || row[0] == kDeletedColumn) {
+        ++marks;
+        continue;
+      }
+      table.shape.columns.emplace_back(column_of_clickhouse(row[1].value_or(""))).name = row[0].value_or("");
+      if (row[2] == "1") add_key_column(table.shape, row[0].value_or(""));
+    }
+    if (table.shape.columns.empty()) return std::nullopt;
+    if (marks == 2) return table;
+    throw Error(
+        "The table {} in ClickHouse lacks the columns _version UInt64 and _deleted UInt8, and a "
+        "ReplacingMergeTree(_version) engine that uses them. Add them, or drop it so that rowcast makes it.",
+        qualified(target_name));
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    return {.has_transactions = false, .ddl_commits = true, .nests_by_dots = true};
+  }
+  [[nodiscard]] TableName target_name_of(const TableName& source) const override {
+    return {!database_.empty()        ? database_
+            : source.database.empty() ? "default"
+                                      : source.database,
+            source.table};
+  }
+
+  [[nodiscard]] std::string quote(std::string_view name) const override {
+    std::string quoted = "`";
+    for (const char c : name) quoted.append(c == '`' || c == '\\' ? "\\" : "").append(1, c);
+    return quoted + '`';
+  }
+
+  void append_literal(const Value& value, const Column& target, Buffer& out) const override {
+    if (value.kind == Value::Kind::kNull) return out.append("NULL");
+    if (target.type == ColumnType::kDecimal && value.kind == Value::Kind::kNumber) {
+      return out.append(fmt::format("toDecimal128('{}',{})", value.text, target.scale.value_or(0)));
+    }
+    if (target.type == ColumnType::kLongText || value.kind > Value::Kind::kReal)
+      return append_escaped_string(value.text, out);
+    if (target.type != ColumnType::kDouble && target.type != ColumnType::kFloat)
+      return out.append(value.text);
+    // Its reading of a number's digits can be off in the last place.
+    const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(double)>>(
+        std::strtod(std::string(value.text).c_str(), nullptr));
+    out.append("reinterpretAsFloat64(unhex('");
+    append_hex(bytes, out);
+    out.append("'))");
+  }
+
+  // There a decimal's digits are read exactly, and 18.16 takes no expression for one.
+  void append_in_tuple(const Value& value, const Column& target, Buffer& out) const override {
+    if (target.type == ColumnType::kDecimal && value.kind == Value::Kind::kNumber)
+      return out.append(value.text);
+    append_literal(value, target, out);
+  }
+
+  [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
+    return value == "NULL" ? fmt::format("isNull({})", quote(target.name))
+                           : quote(target.name) + " = " + value;
+  }
+
+  [[nodiscard]] std::string readable(const Column& target) const override {
+    return target.type == ColumnType::kFloat ? fmt::format("toFloat64({})", quote(target.name))
+                                             : quote(target.name);
+  }
+
+  [[nodiscard]] std::string upsert_clause(const std::vector<std::string>& /*key*/,
+                                          const std::vector<std::string>& /*others*/) const override {
+    return "";
+  }
+  [[nodiscard]] std::string delete_one(const TableName& /*target_name*/,
+                                       const std::string& /*condition*/) const override {
+    throw std::logic_error("ClickHouse marks rows as deleted");
+  }
+  [[nodiscard]] std::string delete_all(const TableName& target_name) const override {
+    return "TRUNCATE TABLE " + qualified(target_name);
+  }
+
+  [[nodiscard]] std::string column_type(const Column& column, bool in_key) const override {
+    using enum ColumnType;
+    constexpr int kBits[] = {8, 16, 32, 32, 64};
+    constexpr std::uint32_t kMostDigits = 38;
+    std::string type = column.type == kFloat    ? "Float32"
+                       : column.type == kDouble ? "Float64"
+                       : column.type == kBit    ? "UInt64"
+                       : column.type == kYear   ? "UInt16"
+                                                : "String";
+    if (is_integer(column.type))
+      type = fmt::format("{}Int{}", column.lacks_sign() ? "U" : "",
+                         kBits[static_cast<std::size_t>(column.type)]);
+    if (column.type == kDecimal && column.length.value_or(UINT32_MAX) <= kMostDigits && !in_key)
+      type = fmt::format("Decimal({},{})", kMostDigits, column.scale.value_or(0));
+    return in_key ? type : fmt::format("Nullable({})", type);
+  }
+
+  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
+    Column shape = column_of_clickhouse(column_type(column, in_key));
+    shape.nullable = !in_key;
+    return shape;
+  }
+
+  [[nodiscard]] std::string create_namespace(const TableName& target_name) override {
+    return "CREATE DATABASE IF NOT EXISTS " + quote(target_name.database);
+  }
+
+  [[nodiscard]] std::string create_table(const TableName& target_name, const Table& source) const override {
+    std::vector<std::string> key;
+    for (const std::size_t column : source.primary_key()) key.push_back(quote(source.columns[column].name));
+    if (key.empty()) key.emplace_back(kVersionColumn);
+    return fmt::format(
+        "CREATE TABLE IF NOT EXISTS {0} ({1}, {2} UInt64, {3} UInt8) ENGINE = ReplacingMergeTree({2}) ORDER "
+        "BY ({4}){5}",
+        qualified(target_name), column_list(source), kVersionColumn, kDeletedColumn, fmt::join(key, ", "),
+        table_settings_);
+  }
+
+  // Rows that are there already read a column's default.
+  [[nodiscard]] std::vector<std::string> add_column(const TableName& target_name, const Column& column,
+                                                    const std::string& fill) const override {
+    return {fmt::format("ALTER TABLE {} ADD COLUMN {} {}{}", qualified(target_name), quote(column.name),
+                        column_type(column, false), fill == "NULL" ? "" : " DEFAULT " + fill)};
+  }
+  [[nodiscard]] std::optional<std::string> rename_column(const std::string& /*from*/, const Column& /*to*/,
+                                                         bool /*in_key*/) const override {
+    return std::nullopt;
+  }
+  [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
+                                                         bool /*in_key*/) const override {
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string converted(const std::string& expression, const Column& to,
+                                      bool in_key) const override {
+    return fmt::format("CAST({} AS {})", in_key ? fmt::format("assumeNotNull({})", expression) : expression,
+                       column_type(to, in_key));
+  }
+
+ private:
+  std::string database_;
+  ClickhouseConnection connection_;
+  std::string table_settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> connect_to_clickhouse(const Url& url) {
+  return std::make_unique<ClickhouseDialect>(url);
+}
+
+}  // namespace rowcast::sql

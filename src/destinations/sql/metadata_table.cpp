@@ -1,0 +1,85 @@
+#include "rowcast/destinations/sql/metadata_table.h"
+
+#include <fmt/format.h>
+
+#include "rowcast/base/text.h"
+
+namespace rowcast::sql {
+
+MetadataTable::MetadataTable(TargetSession& session, IfMissing if_missing)
+    : session_(session),
+      target_name_(session.dialect().target_name_of({"", "rowcast_checkpoint"})),
+      exists_(session.idle().describe(target_name_).has_value()) {
+  if (exists_ || if_missing == IfMissing::kReadAsEmpty) return;
+  Table table;
+  table.columns.push_back({.name = "name", .type = ColumnType::kVarChar, .length = 700});
+  table.columns.push_back({.name = "value", .type = ColumnType::kLongText});
+  table.columns.push_back({.name = "turn", .type = ColumnType::kBigInt});
+  table.keys.push_back({.kind = KeyKind::kPrimary, .columns = {"name"}});
+  try {
+    session.run_beside({session.idle().create_namespace(target_name_), target_name_});
+    session.run_beside({session.dialect().create_table(target_name_, table), target_name_});
+    session.commit({}).get();
+  } catch (const TargetLost&) {
+    // An instance that started beside this one may have made it first.
+    session.roll_back();
+    if (!session.idle().describe(target_name_)) throw;
+  }
+  exists_ = true;
+}
+
+std::string MetadataTable::text(std::string_view value) const {
+  return session_.dialect().literal({Value::Kind::kText, value});
+}
+
+std::string MetadataTable::read(const std::string& name) {
+  Entry& entry = entries_[name] = {};
+  if (!exists_) return "";
+  for (const auto& row : session_.idle().query(
+           fmt::format("SELECT value, turn FROM {} WHERE name = {} ORDER BY turn DESC LIMIT 1",
+                       session_.dialect().qualified(target_name_), text(name)))) {
+    entry = {row[0].value_or(""), parse_integer<std::uint64_t>(row[1].value_or("")).value_or(0)};
+  }
+  return entry.value;
+}
+
+const std::string& MetadataTable::cached(const std::string& name) {
+  if (!entries_.contains(name)) read(name);
+  return entries_[name].value;
+}
+
+std::string MetadataTable::insert(const std::string& name, const Entry& entry) const {
+  const bool is_versioned = !session_.traits().has_transactions;
+  return fmt::format("INSERT INTO {} (name, value, turn{}) VALUES ({}, {}, {}{})",
+                     session_.dialect().qualified(target_name_), is_versioned ? ", _version" : "", text(name),
+                     text(entry.value), entry.revision,
+                     is_versioned ? fmt::format(", {}", entry.revision) : "");
+}
+
+TargetStatement MetadataTable::compare_and_set(const std::string& name, std::string value) {
+  cached(name);
+  Entry& entry = entries_[name];
+  entry = {std::move(value), entry.revision + 1};
+  if (entry.revision == 1 || !session_.traits().has_transactions)
+    return {insert(name, entry), target_name_, true};
+  return {fmt::format("UPDATE {} SET value = {}, turn = {} WHERE name = {} AND turn = {}",
+                      session_.dialect().qualified(target_name_), text(entry.value), entry.revision,
+                      text(name), entry.revision - 1),
+          target_name_, true};
+}
+
+TargetStatement MetadataTable::upsert(const std::string& name, std::string value) {
+  cached(name);
+  Entry& entry = entries_[name];
+  entry = {std::move(value), entry.revision + 1};
+  if (!exists_) return {};
+  return {insert(name, entry) + session_.dialect().upsert_clause({"name"}, {"value", "turn"}), target_name_};
+}
+
+TargetStatement MetadataTable::write_probe() const {
+  return {fmt::format("INSERT INTO {0} (name, value, turn) SELECT name, value, turn FROM {0} WHERE 1 = 0",
+                      session_.dialect().qualified(target_name_)),
+          target_name_};
+}
+
+}  // namespace rowcast::sql

@@ -1,0 +1,293 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "../dialects.h"
+#include "json_doubles.h"
+#include "rowcast/base/text.h"
+#include "rowcast/mysql/catalogue.h"
+#include "rowcast/mysql/streaming_connection.h"
+#include "rowcast/row/value_text.h"
+
+namespace rowcast::sql {
+namespace {
+
+constexpr const char* kStrictMode =
+    "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'";
+
+// clang-format off
+constexpr int kPassingMysqlErrors[] = {
+    1205, 1206, 1213, 1223, 1412, 1637, 3058, 3572,  // Locks and deadlocks.
+    1290, 1792, 1836,                                // Read-only.
+    3, 1021, 1026, 1030, 1114, 3675,                 // A full disk.
+    1037, 1038, 1041, 1135, 1226,                    // Memory, threads and the account's hourly limits.
+    1047, 1180, 3100, 3101,                          // A cluster that is not ready, or has undone the commit.
+    1969, 3024};                                     // A time limit.
+// clang-format on
+constexpr int kMysqlDenials[] = {1044, 1142, 1143, 1227};
+
+Endpoint endpoint_of(const Url& url) {
+  constexpr std::string_view kModes[] = {"disabled", "preferred", "required", "verify_ca", "verify_identity"};
+  Endpoint endpoint{url.host, url.port, url.user, url.password};
+  for (const auto& [name, value] : url.settings) {
+    const auto* const mode = std::ranges::find(kModes, to_ascii_lower(value));
+    if ((name == "ssl" || name == "sslMode") && mode != std::end(kModes)) {
+      endpoint.ssl = static_cast<SslMode>(mode - kModes);
+    } else if (name == "ssl_ca" || name == "ssl_cert" || name == "ssl_key") {
+      (name == "ssl_ca"     ? endpoint.ssl_ca
+       : name == "ssl_cert" ? endpoint.ssl_cert
+                            : endpoint.ssl_key) = value;
+    } else {
+      Url::refuse_settings("ssl (such as REQUIRED), ssl_ca, ssl_cert and ssl_key");
+    }
+  }
+  return endpoint;
+}
+
+class MysqlDialect final : public Dialect {
+ public:
+  explicit MysqlDialect(const Url& url)
+      : shown_(url.shown()),
+        database_(url.database),
+        connection_(endpoint_of(url), 0),
+        version_(connection_.version()) {
+    connection_.execute(kStrictMode);
+    connection_.execute("SET SESSION time_zone = '+00:00', foreign_key_checks = 0, unique_checks = 1");
+    connection_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    largest_statement_ =
+        std::stoull(connection_.query("SELECT @@max_allowed_packet").at(0).at(0).value_or("0"));
+  }
+
+  std::uint64_t execute(const std::string& statement) override {
+    query(statement);
+    return connection_.matched_rows();
+  }
+
+  Rows query(const std::string& statement) override {
+    if (statement.size() + 2 > largest_statement_) {
+      throw TargetRefused("a statement of {} bytes exceeds its max_allowed_packet; raise that",
+                          statement.size());
+    }
+    try {
+      return connection_.query(statement);
+    } catch (const ConnectionLost& loss) {
+      throw TargetLost("{}", loss.what());
+    } catch (const QueryError& refusal) {
+      if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+        throw TargetBusy("{}: {}.", shown_, refusal.what());
+      if (std::ranges::count(kMysqlDenials, refusal.code()) > 0) {
+        throw Error(
+            "{} refused a statement: {}. Grant the account SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER and "
+            "DROP on the copy's databases.",
+            shown_, refusal.what());
+      }
+      throw TargetRefused("{}", refusal.what());
+    }
+  }
+
+  std::optional<TargetTable> describe(const TableName& target_name) override {
+    if (query(
+            fmt::format("SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
+                        text(target_name.database), text(target_name.table)))
+            .empty())
+      return std::nullopt;
+    TargetTable table{
+        parse_definition(query("SHOW CREATE TABLE " + qualified(target_name)).at(0).at(1).value_or(""),
+                         target_name, version_)};
+    // sql_generate_invisible_primary_key adds it to a table without a key, and takes a privilege to turn off.
+    if (const Column& first = table.shape.columns.at(0);
+        first.name == "my_row_id" && first.invisible && first.auto_increment) {
+      table.shape.columns.erase(table.shape.columns.begin());
+      std::erase_if(table.shape.keys, [](const Key& key) { return key.kind == KeyKind::kPrimary; });
+    }
+    table.has_constraints = std::ranges::count_if(table.shape.keys, [](const Key& key) {
+                              return key.kind != KeyKind::kIndex;
+                            }) > 1;
+    return table;
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    return {.ddl_commits = true, .length_function = "char_length"};
+  }
+  [[nodiscard]] TableName target_name_of(const TableName& source) const override {
+    return {!database_.empty()        ? database_
+            : source.database.empty() ? "rowcast"
+                                      : source.database,
+            source.table};
+  }
+  [[nodiscard]] std::string quote(std::string_view name) const override { return quote_identifier(name); }
+
+  void append_literal(const Value& value, const Column& target, Buffer& out) const override {
+    using enum Value::Kind;
+    if (value.kind == kNull) return out.append("NULL");
+    // As a string it compares with text as text, and names a label rather than its number.
+    if ((value.kind == kNumber || value.kind == kReal) && target.type <= ColumnType::kYear) {
+      out.append(value.text);
+      if (value.kind == kReal && value.text.find('e') == std::string_view::npos) out.append("e0");
+      return;
+    }
+    if (value.kind == kJson && target.type == ColumnType::kJson && !version_.mariadb) {
+      if (const auto exact = with_exact_doubles(value.text, *this)) return out.append(*exact);
+    }
+    const bool is_wkt = value.kind == kText && is_spatial(target.type);
+    out.append(value.kind == kBytes ? "_binary" : is_wkt ? "ST_GeomFromText(" : "");
+    append_escaped_string(value.text, out);
+    if (is_wkt) out.append(')');
+  }
+
+  [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
+    const std::string name = quote(target.name);
+    if (target.type == ColumnType::kJson && !version_.mariadb)
+      return fmt::format("{} <=> CAST({} AS JSON)", name, value);
+    if (is_text(target.type) || target.type == ColumnType::kJson || target.type == ColumnType::kEnum ||
+        target.type == ColumnType::kSet) {
+      return fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY) <=> CAST({} AS BINARY)", name, value);
+    }
+    if (is_spatial(target.type) || target.type == ColumnType::kVector)
+      return fmt::format("HEX({}) <=> HEX({})", name, value);
+    // A date that is partly zero would be taken for none.
+    if (is_date_or_time(target.type) && value.find("-00") != std::string::npos) {
+      return fmt::format("CAST({} AS CHAR) = {}", name, value);
+    }
+    return fmt::format("{} <=> {}", name, value);
+  }
+
+  [[nodiscard]] std::string readable(const Column& target) const override {
+    const std::string name = quote(target.name);
+    if (is_binary_type(target.type)) return fmt::format("HEX({})", name);
+    if (target.type == ColumnType::kBit) return fmt::format("CAST({} AS UNSIGNED)", name);
+    return target.type == ColumnType::kFloat || target.type == ColumnType::kDouble ? name + " * 1e0" : name;
+  }
+
+  [[nodiscard]] std::string upsert_clause(const std::vector<std::string>& key,
+                                          const std::vector<std::string>& others) const override {
+    // The key too, which a collation may take for the same when it is not.
+    std::string clause = " ON DUPLICATE KEY UPDATE ";
+    for (const auto* names : {&key, &others}) {
+      for (const std::string& name : *names)
+        clause += fmt::format("{1}{0}=VALUES({0})", name, &name == key.data() ? "" : ",");
+    }
+    return clause;
+  }
+
+  [[nodiscard]] std::string delete_one(const TableName& target_name,
+                                       const std::string& condition) const override {
+    return fmt::format("DELETE FROM {} WHERE {} LIMIT 1", qualified(target_name), condition);
+  }
+
+  [[nodiscard]] std::pair<std::string, std::string> leniency() const override {
+    return {"SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'", kStrictMode};
+  }
+
+  [[nodiscard]] std::string column_type(const Column& source, bool in_key) const override {
+    using enum ColumnType;
+    constexpr std::uint32_t kKeyCharacters = 255;
+    Column column{.type = source.type,
+                  .length = source.length,
+                  .scale = source.scale,
+                  .charset = source.charset,
+                  .labels = source.labels,
+                  .is_unsigned = source.lacks_sign()};
+    if (column.type == kFloat || column.type == kDouble || column.type == kYear)
+      column.length = column.scale = std::nullopt;
+    if (column.type >= kUuid) column = {.type = kVarChar, .length = 45, .charset = Charset::named("ascii")};
+    if ((column.type == kVector && (version_.mariadb || version_.number < 90000 || in_key)) ||
+        (is_spatial(column.type) && in_key))
+      column = {.type = kLongBlob};
+    if (column.type == kJson && in_key) column = {.type = kLongText};
+    // A source in a lax sql_mode can have one label twice, as when its charset makes '?' of several.
+    if (std::set(column.labels.begin(), column.labels.end()).size() < column.labels.size())
+      column = {.type = kMediumText, .charset = column.charset};
+    const bool is_large = is_large_object(column.type);
+    if (is_large) column.length.reset();
+    if (in_key && is_large && !source.length)
+      column = {.type = is_text(column.type) ? kVarChar : kVarBinary,
+                .length = kKeyCharacters,
+                .charset = column.charset};
+    // MariaDB's hashed keys take a column of no length, and InnoDB's own do not.
+    if (in_key && column.length == 0U && column.type >= kChar && column.type <= kLongBlob)
+      column = {.type = is_text(column.type) ? kVarChar : kVarBinary, .length = 1, .charset = column.charset};
+    if (column.type == kDecimal && !column.length) column = {.type = kDecimal, .length = 65, .scale = 30};
+    std::string type = type_text(column);
+    if (is_text(column.type) || column.type == kEnum || column.type == kSet)
+      type += collation_clause(column.charset);
+    // A default keeps an old server from giving a TIMESTAMP its own.
+    return type + (!in_key ? " NULL" : column.type == kTimestamp ? " NOT NULL DEFAULT 0" : " NOT NULL");
+  }
+
+  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
+    Column shape = column;
+    if (column.type >= ColumnType::kUuid) shape.type = ColumnType::kVarChar;
+    shape.nullable = !in_key;
+    return shape;
+  }
+
+  [[nodiscard]] std::string create_namespace(const TableName& target_name) override {
+    const bool exists =
+        !query("SELECT 1 FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = " + text(target_name.database))
+             .empty();
+    return exists ? ""
+                  : fmt::format("CREATE DATABASE IF NOT EXISTS {} CHARACTER SET utf8mb4",
+                                quote(target_name.database));
+  }
+
+  [[nodiscard]] std::string key_part(const Column& column, std::uint32_t prefix) const override {
+    const bool takes_prefix = is_string(column.type) && !has_labels(column.type);
+    return quote(column.name) + (takes_prefix && prefix > 0 ? fmt::format("({})", prefix) : "");
+  }
+
+  [[nodiscard]] std::string create_table(const TableName& target_name, const Table& source) const override {
+    return Dialect::create_table(target_name, source) + " ENGINE = InnoDB";
+  }
+
+  [[nodiscard]] std::optional<std::string> rename_column(const std::string& from, const Column& to,
+                                                         bool in_key) const override {
+    return fmt::format("CHANGE {} {} {}", quote(from), quote(to.name), column_type(to, in_key));
+  }
+  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, bool in_key) const override {
+    return rename_column(to.name, to, in_key);
+  }
+
+ private:
+  [[nodiscard]] std::string text(std::string_view value) const {
+    return literal({Value::Kind::kText, value});
+  }
+
+  // One that tells all values apart, so that no two keys of the source become one.
+  [[nodiscard]] std::string collation_clause(const Charset* charset) const {
+    const bool is_missing = charset == nullptr || (version_.mariadb && charset->name() == "gb18030");
+    const std::string_view name = is_missing                     ? "utf8mb4"
+                                  : charset->name() == "utf8mb3" ? "utf8"
+                                                                 : charset->name();
+    if (name == "binary") return " CHARACTER SET binary";
+    const char* const kind = version_.mariadb                                ? "_nopad"
+                             : name == "utf8mb4" && version_.number >= 80017 ? "_0900"
+                                                                             : "";
+    return fmt::format(" CHARACTER SET {0} COLLATE {0}{1}_bin", name, kind);
+  }
+
+  std::string shown_;
+  std::string database_;
+  StreamingConnection connection_;
+  ServerVersion version_;
+  std::size_t largest_statement_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
+  try {
+    return std::make_unique<MysqlDialect>(url);
+  } catch (const TooManyConnections& refusal) {
+    throw TargetBusy("{}", refusal.what());
+  } catch (const ConnectionLost& loss) {
+    throw TargetLost("{}", loss.what());
+  } catch (const QueryError& refusal) {
+    if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+      throw TargetBusy("{}: {}.", url.shown(), refusal.what());
+    throw Error("{} refused to set up a session: {}. Check the account and the server's init_connect.",
+                url.shown(), refusal.what());
+  }
+}
+
+}  // namespace rowcast::sql

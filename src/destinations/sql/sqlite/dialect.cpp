@@ -1,0 +1,204 @@
+#include <fmt/format.h>
+
+#include "../dialects.h"
+#include "rowcast/base/text.h"
+#include "rowcast/io/sqlite.h"
+#include "rowcast/row/byte_text.h"
+#include "rowcast/row/value_text.h"
+
+namespace rowcast::sql {
+namespace {
+
+// SQLite gives a column the affinity that a part of its type's name suggests.
+constexpr std::pair<std::string_view, ColumnType> kSqliteTypes[] = {
+    {"decimal_text", ColumnType::kDecimal},
+    {"date_text", ColumnType::kDate},
+    {"time_text", ColumnType::kTime},
+    {"datetime_text", ColumnType::kDateTime},
+    {"timestamp_text", ColumnType::kTimestamp},
+    {"json_text", ColumnType::kJson},
+    {"real", ColumnType::kDouble},
+    {"blob", ColumnType::kLongBlob},
+    {"integer", ColumnType::kBigInt},
+    // As people declare them.
+    {"int", ColumnType::kBigInt},
+    {"bigint", ColumnType::kBigInt},
+    {"double", ColumnType::kDouble},
+    {"float", ColumnType::kDouble},
+    {"date", ColumnType::kDate},
+    {"json", ColumnType::kJson}};
+// It keeps an integer beyond 63 bits as text, which a numeric affinity would round.
+constexpr std::string_view kUnsigned64 = "unsigned64_blob";
+
+Column column_of_sqlite(std::string_view declared) {
+  std::string name;
+  const Column sizes = sized_column(declared, name);
+  if (name == kUnsigned64) return {.type = ColumnType::kBigInt, .is_unsigned = true};
+  const auto* const known =
+      std::ranges::find(kSqliteTypes, name, [](const auto& entry) { return entry.first; });
+  Column column{.type = known == std::end(kSqliteTypes) ? ColumnType::kLongText : known->second};
+  if (column.type == ColumnType::kDecimal)
+    std::tie(column.length, column.scale) = std::tie(sizes.length, sizes.scale);
+  if (column.type >= ColumnType::kTime && column.type <= ColumnType::kTimestamp)
+    column.scale = static_cast<std::uint8_t>(sizes.length.value_or(0));
+  return column;
+}
+
+SqliteConnection open_sqlite_copy(const Url& url) {
+  try {
+    return {url.database, SqliteConnection::Access::kReadWrite};
+  } catch (const SqliteError& failure) {
+    throw Error("Cannot open {}: {}. Check that its directory exists and is writable.", url.shown(),
+                failure.what());
+  }
+}
+
+[[noreturn]] void fail_in_sqlite_copy(const SqliteError& failure) {
+  using enum SqliteError::Cause;
+  switch (failure.cause()) {
+    case kBusy:
+      throw TargetBusy("SQLite: {}.", failure.what());
+    case kDiskFull:
+    case kInputOutput:
+      throw TargetBusy("SQLite cannot write the copy: {}. Free some space, or check the disk.",
+                       failure.what());
+    case kNotWritable:
+      throw TargetBusy("SQLite cannot write the copy: {}. Make its file and its directory writable.",
+                       failure.what());
+    case kCorrupt:
+      throw Error("SQLite cannot read the copy: {}. Check sql_url, or make the copy anew.", failure.what());
+    default:
+      throw TargetRefused("{}", failure.what());
+  }
+}
+
+class SqliteDialect final : public Dialect {
+ public:
+  explicit SqliteDialect(const Url& url) : connection_(open_sqlite_copy(url)) {
+    connection_.define_real_parser("rowcast_real");
+    run("PRAGMA journal_mode = WAL");  // So that readers and the writer do not wait for each other.
+    run("PRAGMA synchronous = FULL");
+  }
+
+  std::uint64_t execute(const std::string& statement) override {
+    run(statement == "BEGIN" ? "BEGIN IMMEDIATE" : statement);
+    return connection_.changed_rows();
+  }
+  Rows query(const std::string& statement) override { return run(statement); }
+
+  std::optional<TargetTable> describe(const TableName& target_name) override {
+    const std::string name = literal({Value::Kind::kText, target_name.table});
+    TargetTable table{{.name = target_name}};
+    for (const auto& row : run(fmt::format(
+             "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo({})", name))) {
+      Column& column = table.shape.columns.emplace_back(column_of_sqlite(row[1].value_or("")));
+      column.name = row[0].value_or("");
+      column.nullable = row[2] == "0";
+      if (row[3]) column.default_kind = DefaultKind::kExpression;
+      column.generated = row[4] != "0";
+    }
+    if (table.shape.columns.empty()) return std::nullopt;
+    for (const auto& row :
+         run(fmt::format("SELECT name FROM pragma_table_info({}) WHERE pk > 0 ORDER BY pk", name)))
+      add_key_column(table.shape, row[0].value_or(""));
+    table.has_constraints =
+        !run(fmt::format("SELECT 1 FROM pragma_index_list({}) WHERE \"unique\" AND origin <> 'pk'", name))
+             .empty();
+    return table;
+  }
+
+  // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
+  [[nodiscard]] Traits traits() const override { return {.statement_bytes = std::size_t{8} << 10}; }
+  [[nodiscard]] TableName target_name_of(const TableName& source) const override {
+    return {"", source.table};
+  }
+
+  void append_literal(const Value& value, const Column& target, Buffer& out) const override {
+    using enum Value::Kind;
+    if (value.kind == kNull) return out.append("NULL");
+    if (value.kind == kNumber && target.type != ColumnType::kDecimal &&
+        parse_integer<std::int64_t>(value.text))
+      return out.append(value.text);
+    const bool in_hex = value.kind == kBytes || value.text.find('\0') != std::string_view::npos;
+    if (value.kind == kReal || (in_hex && value.kind != kBytes))
+      out.append(in_hex ? "CAST(" : "rowcast_real(");
+    if (in_hex) {
+      out.append("X'");
+      append_hex(as_bytes(value.text), out);
+      out.append(value.kind == kBytes ? "'" : "' AS TEXT)");
+    } else {
+      append_standard_string(value.text, out);
+      if (value.kind == kReal) out.append(')');
+    }
+  }
+
+  [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
+    return quote(target.name) + " IS " + value;
+  }
+
+  [[nodiscard]] std::string readable(const Column& target) const override {
+    return target.type == ColumnType::kLongBlob
+               ? fmt::format("iif({0} IS NULL, NULL, hex({0}))", quote(target.name))
+               : quote(target.name);
+  }
+
+  [[nodiscard]] std::string delete_one(const TableName& target_name,
+                                       const std::string& condition) const override {
+    return fmt::format("DELETE FROM {0} WHERE _rowid_ = (SELECT _rowid_ FROM {0} WHERE {1} LIMIT 1)",
+                       qualified(target_name), condition);
+  }
+
+  [[nodiscard]] std::string column_type(const Column& column, bool /*in_key*/) const override {
+    using enum ColumnType;
+    if ((column.type == kBigInt && column.lacks_sign()) || (column.type == kBit && column.length == 64U))
+      return std::string(kUnsigned64);
+    if (is_integer(column.type) || column.type == kBit || column.type == kYear) return "integer";
+    if (column.type == kFloat || column.type == kDouble) return "real";
+    if (is_binary_string(column.type)) return "blob";
+    const auto* const known =
+        std::ranges::find(kSqliteTypes, column.type, [](const auto& entry) { return entry.second; });
+    if (known == std::end(kSqliteTypes)) return "text";
+    if (column.type == kDecimal && column.length)
+      return fmt::format("{}({},{})", known->first, *column.length, column.scale.value_or(0));
+    return column.scale ? fmt::format("{}({})", known->first, *column.scale) : std::string(known->first);
+  }
+
+  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
+    Column shape = column_of_sqlite(column_type(column, in_key));
+    shape.nullable = !in_key;
+    return shape;
+  }
+
+  [[nodiscard]] std::string create_namespace(const TableName& /*target_name*/) override { return ""; }
+
+  // By way of another name, since it takes two that differ only in case for one.
+  [[nodiscard]] std::vector<std::string> rename_table(const TableName& from,
+                                                      const TableName& to) const override {
+    return {fmt::format("ALTER TABLE {} RENAME TO rowcast_moving", qualified(from)),
+            "ALTER TABLE rowcast_moving RENAME TO " + qualified(to)};
+  }
+
+  [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
+                                                         bool /*in_key*/) const override {
+    return std::nullopt;
+  }
+
+ private:
+  Rows run(const std::string& sql) {
+    Rows rows;
+    try {
+      connection_.run(sql, [&](SqliteConnection::Row& row) { rows.push_back(std::move(row)); });
+    } catch (const SqliteError& failure) {
+      fail_in_sqlite_copy(failure);
+    }
+    return rows;
+  }
+
+  SqliteConnection connection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> connect_to_sqlite(const Url& url) { return std::make_unique<SqliteDialect>(url); }
+
+}  // namespace rowcast::sql

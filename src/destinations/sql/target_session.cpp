@@ -1,0 +1,84 @@
+#include "rowcast/destinations/sql/target_session.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
+#include "rowcast/io/failpoint.h"
+
+namespace rowcast::sql {
+
+TargetSession::~TargetSession() {
+  if (running_.valid()) running_.wait();
+}
+
+Dialect& TargetSession::idle() {
+  if (running_.valid()) std::exchange(running_, {}).get();
+  return *dialect_;
+}
+
+void TargetSession::throw_if_failed() {
+  if (running_.valid() && running_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    (void)idle();
+}
+
+void TargetSession::execute(Dialect& dialect, const TargetStatement& statement) const {
+  try {
+    if (dialect.execute(statement.text) > 0 || !statement.is_compare_and_set) return;
+  } catch (const TargetRefused& refusal) {
+    if (!statement.is_compare_and_set) {
+      throw TargetRefused(
+          "{} refused {}: {}", url_.shown(),
+          statement.subject.table.empty() ? "a statement" : "a change to " + statement.subject.quoted(),
+          refusal.what());
+    }
+    throw TargetLost("Cannot save the position in {}: {}.", url_.shown(), refusal.what());
+  }
+  throw TargetLost("Another instance has moved the position in {}.", url_.shown());
+}
+
+void TargetSession::start(std::vector<TargetStatement> statements) {
+  (void)idle();
+  running_ = std::async(std::launch::async, [this, all = std::move(statements)] {
+               for (const TargetStatement& statement : all) {
+                 if (statement.text == "COMMIT") failpoint("sql-before-commit");
+                 execute(*dialect_, statement);
+               }
+             }).share();
+}
+
+void TargetSession::submit(std::vector<TargetStatement> statements) {
+  if (statements.empty()) return;
+  if (traits_.has_transactions && !std::exchange(in_transaction_, true))
+    statements.insert(statements.begin(), {"BEGIN"});
+  start(std::move(statements));
+}
+
+std::shared_future<void> TargetSession::commit(std::vector<TargetStatement> statements) {
+  if (traits_.has_transactions) {
+    if (!std::exchange(in_transaction_, false)) statements.insert(statements.begin(), {"BEGIN"});
+    statements.push_back({"COMMIT"});
+  }
+  start(std::move(statements));
+  return running_;
+}
+
+void TargetSession::run(TargetStatement statement) {
+  submit({std::move(statement)});
+  (void)idle();
+}
+
+void TargetSession::run_beside(const TargetStatement& statement) {
+  if (statement.text.empty()) return;
+  if (!traits_.ddl_commits) return run(statement);
+  if (!in_transaction_) return execute(idle(), statement);
+  if (!second_) second_ = connect(url_);
+  execute(*second_, statement);
+}
+
+void TargetSession::roll_back() {
+  if (running_.valid()) std::exchange(running_, {}).wait();
+  if (std::exchange(in_transaction_, false)) dialect_->execute("ROLLBACK");
+}
+
+}  // namespace rowcast::sql

@@ -1,0 +1,5 @@
+if(NOT ROWCAST_SQL)
+  set_property(GLOBAL APPEND PROPERTY left_out_modules verify)
+  return()
+endif()
+rowcast_module(verify PUBLIC rowcast_apply rowcast_state)

@@ -1,0 +1,359 @@
+#include "table_check.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+#include <unordered_map>
+
+#include "rowcast/destinations/sql/canonical_text.h"
+#include "rowcast/input/mixed_hash.h"
+#include "rowcast/row/byte_text.h"
+#include "rowcast/row/row_cursor.h"
+#include "rowcast/row/value_text.h"
+
+namespace rowcast {
+namespace {
+
+std::uint64_t hash_of(const TableCheck::Texts& texts) {
+  std::uint64_t hash = 1;
+  for (const auto& text : texts) hash = text ? mixed(hash, *text) : mixed(hash + 1, "");
+  return hash;
+}
+
+// For a key that only the copy has shown.
+std::string source_literal(const sql::Value& value) {
+  if (value.kind == sql::Value::Kind::kBytes) return hex_literal(value.text);
+  const bool is_number = value.kind <= sql::Value::Kind::kReal &&
+                         value.text.find_first_not_of("0123456789.-+eE") == std::string_view::npos;
+  return is_number ? std::string(value.text)
+                   : "_utf8mb4 " + hex_literal(value.text.substr(
+                                       0, value.text.size() - (value.text.ends_with("+00") ? 3 : 0)));
+}
+
+}  // namespace
+
+TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig& config, ReadableTable table)
+    : reader_(reader),
+      copy_(copy),
+      dialect_(copy.session().dialect()),
+      config_(config),
+      table_(std::move(table)),
+      target_(copy.find(name())),
+      is_versioned_(!dialect_.traits().has_transactions),
+      pace_(config.rows_per_second) {
+  const std::vector<Column>& columns = table_.plan->table->columns;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto [form, target] = sql::copied_column(config.copy, dialect_, name(), columns[i], target_->shape);
+    const bool is_hashed = form == sql::CopiedColumn::Form::kHashed;
+    if (form == sql::CopiedColumn::Form::kMissing) missing_columns_.push_back(columns[i].name);
+    if (target != nullptr)
+      fields_.push_back({i, target,
+                         is_hashed ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *target),
+                         is_hashed});
+  }
+  // A hash does not lead back to the source's row, so such a table is compared as one without a key.
+  for (const std::size_t column : table_.key) {
+    if (const auto field = std::ranges::find(fields_, column, &Field::column);
+        field != fields_.end() && !field->is_hashed)
+      key_.push_back(&*field);
+  }
+  if (key_.size() != table_.key.size() || target_->shape.row_key().empty()) key_.clear();
+}
+
+void TableCheck::for_each_row(const Chunk& chunk, const std::function<void(const RowMap&)>& visit) const {
+  const auto filter = config_.filter.compile(*table_.plan);
+  RowSlot slot;
+  for (RowCursor cursor(*table_.plan, chunk.rows.event(*table_.plan)); cursor.next(slot);) {
+    if (!filter || filter->includes(slot.row)) visit(slot.row);
+  }
+}
+
+Chunk TableCheck::next_chunk(const KeyLiterals& after) {
+  constexpr std::size_t kMostRows = 2000;
+  std::this_thread::sleep_until(pace_.next_read());
+  const auto asked = Pace::Clock::now();
+  Chunk chunk = reader_.read_after(table_, after, std::min(pace_.chunk_rows(), kMostRows));
+  pace_.note_read(asked, chunk.rows.count());
+  return chunk;
+}
+
+TableCheck::Row TableCheck::source_row(const RowMap& row) {
+  const auto value_of = [&](const Field& field) {
+    const ColumnPlan& column = row.plan->columns[field.column];
+    const Cell& cell = row.after[field.column];
+    return field.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
+                           : dialect_.stored(column, cell, *field.target, scratch_);
+  };
+  Row made;
+  for (const Field& field : fields_) {
+    const sql::Value value = value_of(field);
+    made.texts.push_back(value.kind == sql::Value::Kind::kNull
+                             ? std::nullopt
+                             : std::optional(sql::canonical_text(field.kind, value.text)));
+  }
+  for (const Field* field : key_) {
+    made.key_texts.push_back(made.texts[field - fields_.data()]);
+    made.key.in_copy.push_back(dialect_.literal(value_of(*field), *field->target));
+  }
+  read_key(*row.plan, table_.key, row.after, {}, made.key.in_source);
+  return made;
+}
+
+TableCheck::Rows TableCheck::source_rows(const Chunk& chunk) {
+  Rows rows;
+  for_each_row(chunk, [&](const RowMap& row) {
+    Row made = source_row(row);
+    rows[Texts(made.key_texts)] = std::move(made);
+  });
+  return rows;
+}
+
+// In a log of versions, the last text of a row without a key is its delete mark.
+std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, bool keys_only) {
+  std::vector<std::string> expressions;
+  for (const Field& field : fields_)
+    expressions.push_back(
+        keys_only && std::ranges::count(key_, &field) == 0 ? "NULL" : dialect_.readable(*field.target));
+  if (is_versioned_ && key_.empty()) expressions.emplace_back(sql::kDeletedColumn);
+  for (std::string& expression : expressions)
+    expression += fmt::format(" AS rowcast_{}", &expression - expressions.data());
+  const bool hides_deleted = is_versioned_ && !target_->shape.row_key().empty();
+  std::vector<Row> rows;
+  for (Texts& texts : copy_.session().idle().query(
+           fmt::format("SELECT {} FROM {}{} WHERE {} {}", fmt::join(expressions, ", "),
+                       dialect_.qualified(target_->shape.name), is_versioned_ ? " FINAL" : "",
+                       hides_deleted ? "NOT _deleted" : "1 = 1", rest))) {
+    Row& row = rows.emplace_back();
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (texts[i] && fields_[i].kind == sql::Value::Kind::kBytes && is_binary_type(fields_[i].target->type))
+        texts[i] = decode_hex(*texts[i]);
+    }
+    for (const Field* field : key_) {
+      const std::string text = texts[field - fields_.data()].value_or("");
+      row.key_texts.emplace_back(sql::canonical_text(field->kind, text));
+      row.key.in_copy.push_back(dialect_.literal({field->kind, text}, *field->target));
+      row.key.in_source.push_back(source_literal({field->kind, text}));
+    }
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (texts[i]) texts[i] = sql::canonical_text(fields_[i].kind, *texts[i]);
+    }
+    row.texts = std::move(texts);
+  }
+  return rows;
+}
+
+std::string TableCheck::condition_of(const Key& key) const {
+  std::vector<std::string> tests;
+  for (const Field* field : key_)
+    tests.push_back(dialect_.quote(field->target->name) + " = " + key.in_copy[tests.size()]);
+  return fmt::format("({})", fmt::join(tests, " AND "));
+}
+
+// The copy may order its keys in another way, so they are named one by one.
+TableCheck::Rows TableCheck::copied_rows(const std::vector<const Key*>& keys) {
+  const bool as_list = key_.size() == 1 && !(is_versioned_ && key_[0]->kind == sql::Value::Kind::kReal);
+  const std::size_t most = as_list ? 2000 : 200;
+  Rows rows;
+  for (std::size_t start = 0; start < keys.size(); start += most) {
+    std::vector<std::string> items;
+    for (const Key* key : std::span(keys).subspan(start, std::min(most, keys.size() - start)))
+      items.push_back(as_list ? key->in_copy[0] : condition_of(*key));
+    const std::string test =
+        as_list ? fmt::format("AND {} IN ({})", dialect_.quote(key_[0]->target->name), fmt::join(items, ","))
+                : fmt::format("AND ({})", fmt::join(items, " OR "));
+    for (Row& row : select(test, false)) rows[Texts(row.key_texts)] = std::move(row);
+  }
+  return rows;
+}
+
+void TableCheck::compare(const Texts& key_texts, const Key& key, const Rows& source, const Rows& copied) {
+  const auto ours = source.find(key_texts);
+  const auto theirs = copied.find(key_texts);
+  const bool in_source = ours != source.end();
+  const bool in_copy = theirs != copied.end();
+  if (in_source == in_copy && (!in_source || ours->second.texts == theirs->second.texts)) {
+    suspects_.erase(key_texts);
+    return;
+  }
+  std::vector<std::string> names;
+  for (std::size_t i = 0; in_source && in_copy && i < fields_.size(); ++i) {
+    if (ours->second.texts[i] != theirs->second.texts[i]) names.push_back(fields_[i].target->name);
+  }
+  suspect(key_texts, {key,
+                      !in_copy     ? "is missing from the copy"
+                      : !in_source ? "is only in the copy"
+                                   : fmt::format("differs in {}", fmt::join(names, ", ")),
+                      in_source ? hash_of(ours->second.texts) : 0});
+}
+
+void TableCheck::suspect(const Texts& key_texts, Suspect found) {
+  found.key.shown.clear();
+  for (std::size_t i = 0; i < key_texts.size(); ++i) {
+    const std::string text = key_texts[i].value_or("NULL");
+    found.key.shown += fmt::format("{}{}={}", i > 0 ? ", " : "", key_[i]->target->name,
+                                   key_[i]->kind == sql::Value::Kind::kBytes ? hex_literal(text) : text);
+  }
+  suspects_[key_texts] = std::move(found);
+}
+
+bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
+  if (key_.empty()) {
+    on_rows(compare_as_bags());
+    return true;
+  }
+  while (!source_is_read_) {
+    if (suspects_.size() >= kMostSuspects) return false;
+    const Chunk chunk = next_chunk(source_after_);
+    const Rows rows = source_rows(chunk);
+    std::vector<const Key*> keys;
+    for (const auto& entry : rows) keys.push_back(&entry.second.key);
+    const Rows copied = copied_rows(keys);
+    for (const auto& [key_texts, row] : rows) {
+      compare(key_texts, row.key, rows, copied);
+      source_keys_.insert(hash_of(key_texts));
+    }
+    on_rows(chunk.rows.count());
+    source_is_read_ = chunk.is_last;
+    source_after_ = last_key_of(table_, chunk);
+  }
+  return find_extra_keys();
+}
+
+bool TableCheck::find_extra_keys() {
+  constexpr std::size_t kPage = 10000;
+  std::vector<std::string> names;
+  for (const Field* field : key_) names.push_back(dialect_.quote(field->target->name));
+  // MySQL orders labels by their numbers, and compares them as text.
+  const bool has_labels =
+      std::ranges::any_of(key_, [](const Field* field) { return !field->target->labels.empty(); });
+  while (suspects_.size() < kMostSuspects) {
+    const std::vector<Row> page =
+        select(has_labels ? ""
+                          : fmt::format("AND ({}) ORDER BY {} LIMIT {}", after_condition(names, copy_after_),
+                                        fmt::join(names, ", "), kPage),
+               true);
+    for (const Row& row : page) {
+      if (!source_keys_.contains(hash_of(row.key_texts)))
+        suspect(row.key_texts, {row.key, "is only in the copy"});
+    }
+    if (page.size() < kPage || has_labels) {
+      source_keys_ = {};
+      return true;
+    }
+    copy_after_ = page.back().key.in_copy;
+  }
+  return false;
+}
+
+std::uint64_t TableCheck::compare_as_bags() {
+  std::unordered_map<std::uint64_t, std::int64_t> surplus;
+  std::uint64_t rows = 0;
+  std::uint64_t version = 0;
+  for_all_rows([&](const RowMap& row) {
+    const std::uint64_t hash = hash_of(source_row(row).texts);
+    ++surplus[hash];
+    ++rows;
+    version += hash;
+  });
+  for (Row& row : select("", false)) {
+    const bool is_deleted = is_versioned_ && row.texts.back() == "1";
+    row.texts.resize(fields_.size());
+    surplus[hash_of(row.texts)] += is_deleted ? 1 : -1;
+  }
+  std::int64_t missing = 0;
+  std::int64_t extra = 0;
+  for (const auto& entry : surplus) (entry.second > 0 ? missing : extra) += std::abs(entry.second);
+  if (missing + extra == 0) suspects_.clear();
+  if (missing + extra > 0)
+    suspect({}, {{},
+                 fmt::format("has {}; {} rows are missing from the copy, and {} are only there",
+                             std::ranges::any_of(fields_, &Field::is_hashed) ? "a hashed key" : "no key",
+                             missing, extra),
+                 version});
+  return rows;
+}
+
+void TableCheck::for_all_rows(const std::function<void(const RowMap&)>& visit) {
+  for (KeyLiterals after;;) {
+    const Chunk chunk = next_chunk(after);
+    for_each_row(chunk, visit);
+    if (chunk.is_last) return;
+    after = last_key_of(table_, chunk);
+  }
+}
+
+void TableCheck::in_groups(bool only_steady,
+                           const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit) {
+  constexpr std::size_t kGroupKeys = 200;
+  std::vector<std::map<Texts, Key>> groups;
+  for (const auto& [key_texts, each] : suspects_) {
+    if (only_steady && !each.is_steady) continue;
+    if (groups.empty() || groups.back().size() == kGroupKeys) groups.emplace_back();
+    groups.back()[key_texts] = each.key;
+  }
+  for (const auto& group : groups) {
+    std::vector<KeyLiterals> keys;
+    for (const auto& entry : group) keys.push_back(entry.second.in_source);
+    visit(group, reader_.read_keys(table_, keys));
+  }
+}
+
+void TableCheck::recheck() {
+  if (key_.empty() && !suspects_.empty()) compare_as_bags();
+  if (key_.empty()) return;
+  in_groups(false, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+    const Rows source = source_rows(chunk);
+    std::vector<const Key*> keys;
+    for (const auto& entry : group) keys.push_back(&entry.second);
+    const Rows copied = copied_rows(keys);
+    for (const auto& [key_texts, key] : group) compare(key_texts, key, source, copied);
+  });
+}
+
+bool TableCheck::mark_steady(const std::map<Texts, Suspect>& earlier) {
+  bool all = true;
+  for (auto& [key_texts, each] : suspects_)
+    all &= each.is_steady = earlier.at(key_texts).source_version == each.source_version;
+  return all;
+}
+
+// Above those of the copy's rows, and below that of the stream's next change.
+std::uint64_t TableCheck::next_version() {
+  return is_versioned_ ? sql::highest_version(copy_.session().idle(), target_->shape.name) + 1 : 0;
+}
+
+void TableCheck::repair() {
+  const auto writer = copy_.open(table_.plan);
+  std::uint64_t version = next_version();
+  const auto write = [&](const RowMap& row) {
+    // Without a key, a later change of the same version would replace the row.
+    if (target_->shape.row_key().empty() && ++version % sql::kVersionStep == 0) ++version;
+    writer->write(row, version, sql::TableWriter::Mode::kMirror);
+  };
+  if (key_.empty() && !suspects_.empty()) {
+    copy_.truncate(name());
+    version = 0;
+    for_all_rows(write);
+  }
+  if (!key_.empty())
+    in_groups(true, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+      const Rows source = source_rows(chunk);
+      copy_.send();
+      for (const auto& [key_texts, key] : group) {
+        if (!source.contains(key_texts)) copy_.session().run({erasure_of(key, version), name()});
+      }
+      for_each_row(chunk, write);
+    });
+  copy_.commit({}).get();
+}
+
+std::string TableCheck::erasure_of(const Key& key, std::uint64_t version) const {
+  const std::string table = dialect_.qualified(target_->shape.name);
+  if (!is_versioned_) return fmt::format("DELETE FROM {} WHERE {}", table, condition_of(key));
+  std::string names;
+  for (const Field* field : key_) names += dialect_.quote(field->target->name) + ", ";
+  return fmt::format("INSERT INTO {} ({}_version, _deleted) VALUES ({}, {}, 1)", table, names,
+                     fmt::join(key.in_copy, ", "), 2 * version);
+}
+
+}  // namespace rowcast
