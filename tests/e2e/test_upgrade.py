@@ -1,13 +1,17 @@
 """What a released version has stored opens in this one, and goes on with the same flags."""
 
+import json
+import os
 import shutil
+import signal
 import subprocess
+import time
 from contextlib import contextmanager
 
 import pytest
-from steps import copy_to_end, ids, run_to_end, tool, verify
+from steps import copy_flags, copy_to_end, ids, run_to_end, tool, verify
 
-from rig import ROOT
+from rig import ROOT, wait_for
 
 pytestmark = pytest.mark.flavors("8.4")
 RELEASES = ["4500f9a"]  # One commit for each format.
@@ -25,15 +29,28 @@ def running(released, daemon):
     daemon.program = current
 
 
-@pytest.mark.parametrize("flags", [[], ["--schema_database=maxwell"]], ids=["directory", "mysql"])
+@contextmanager
+def prepared(server, insert):
+    """An XA transaction that is prepared when the block starts, and commits when it ends."""
+    server.sql(f"USE test; XA START 'x'; {insert}; XA END 'x'; XA PREPARE 'x'")
+    try:
+        yield
+    finally:
+        server.query("XA COMMIT 'x'")
+
+
+each_state = pytest.mark.parametrize("flags", [[], ["--schema_database=maxwell"]], ids=["directory", "mysql"])
+
+
+@each_state
 def test_state_goes_on(released, server, daemon, flags):
     server.query("CREATE TABLE t (id INT PRIMARY KEY, gone INT)")
     with running(released, daemon):
         run_to_end(daemon, *flags)
         server.sql("USE test; INSERT INTO t VALUES (1, 1); ALTER TABLE t ADD kept INT")
-        server.sql("XA START 'x'; INSERT INTO test.t VALUES (2, 2, 2); XA END 'x'; XA PREPARE 'x'")
-        run_to_end(daemon, *flags)
-    server.sql("USE test; XA COMMIT 'x'; INSERT INTO t VALUES (3, 3, 3); ALTER TABLE t DROP gone")
+        with prepared(server, "INSERT INTO t VALUES (2, 2, 2)"):
+            run_to_end(daemon, *flags)
+    server.sql("USE test; INSERT INTO t VALUES (3, 3, 3); ALTER TABLE t DROP gone")
     run_to_end(daemon, *flags)
     assert ids(daemon) == [1, 2, 3]
     assert daemon.messages()[-1]["data"] == {"id": 3, "gone": 3, "kept": 3}
@@ -44,13 +61,94 @@ def test_a_checkpoint_in_kafka_goes_on(released, feed, state):
     feed.settings["exactly_once"] = "true"
     with running(released, feed):
         feed.insert([1])
-        feed.finish()
+        with prepared(feed.server, "INSERT INTO t VALUES (2, '')"):
+            feed.finish()
+    assert feed.ids() == [1]
     del feed.settings["init_position"]
     if state == "lost":
         shutil.rmtree(feed.folder / "rowcast-state")
-    feed.insert([2])
+    feed.insert([3])
     feed.finish()
-    assert feed.ids() == [1, 2]
+    assert feed.ids() == [1, 2, 3]
+
+
+@each_state
+def test_a_stop_inside_a_large_transaction_goes_on(released, server, daemon, flags):
+    server.query("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, body TEXT)")
+    flags = ["--producer=stdout", "--memory_limit=1M", "--stop_at_end=true", *flags]
+    with running(released, daemon):
+        daemon.start(flags)
+        assert daemon.wait() == 0, daemon.last_words()
+        server.query("INSERT INTO t (body) VALUES " + ",".join(["(REPEAT('x', 9000))"] * 1000))
+        near, far = os.pipe()
+        daemon.start(flags, stdout=far)
+        os.close(far)
+        with open(near, "rb") as pipe:
+            output = pipe.readline()
+            daemon.process.terminate()
+            time.sleep(0.5)  # Lets the signal arrive while the pipe holds it up.
+            daemon.output.write_bytes(output + pipe.read())
+        assert daemon.wait() == 0 and len(ids(daemon)) < 1000
+    with daemon.output.open("ab") as file:
+        daemon.start(flags, stdout=file.fileno())
+    assert daemon.wait() == 0, daemon.last_words()
+    assert ids(daemon) == [*range(1, 1001)]
+    assert [each.get("xoffset") for each in daemon.messages()] == [*range(999), None]
+
+
+SNAPSHOT_ROWS = 5000
+SLOWLY = "--snapshot_rows_per_second=100"
+
+
+def fill(server):
+    server.query("INSERT INTO t (id) VALUES " + ",".join(f"({each})" for each in range(SNAPSHOT_ROWS)))
+
+
+def stop_inside_the_snapshot(daemon, count_rows, how=signal.SIGTERM):
+    assert wait_for(lambda: count_rows() >= 100, pause=0.1), daemon.last_words()
+    daemon.stop(how)
+    assert count_rows() < SNAPSHOT_ROWS
+
+
+def copied_ids(messages):
+    return [each["data"]["id"] for each in messages if each["type"] == "bootstrap-insert"]
+
+
+@each_state
+def test_a_half_done_snapshot_goes_on(released, server, daemon, flags):
+    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    fill(server)
+    flags = ["--snapshot=initial", "--filter=exclude: sync.*", *flags]
+    with running(released, daemon):
+        daemon.start([*flags, SLOWLY])
+        stop_inside_the_snapshot(daemon, lambda: len(daemon.lines()))
+    run_to_end(daemon, *flags)
+    assert copied_ids(daemon.messages()) == [*range(SNAPSHOT_ROWS)]
+    assert [each["type"] for each in daemon.messages() if not each["data"]] == ["bootstrap-start", "bootstrap-complete"]
+
+
+def test_a_half_done_snapshot_in_kafka_goes_on_after_a_crash(released, feed, broker):
+    fill(feed.server)
+    del feed.settings["init_position"]
+    feed.settings |= {"exactly_once": "true", "snapshot": "initial", "filter": "exclude: sync.*"}
+    with running(released, feed):
+        feed.launch({"snapshot_rows_per_second": 100})
+        stop_inside_the_snapshot(feed, lambda: len(broker.read(feed.topic)), signal.SIGKILL)
+    feed.finish()
+    assert copied_ids(json.loads(each.value) for each in broker.read(feed.topic)) == [*range(SNAPSHOT_ROWS)]
+
+
+def test_a_half_filled_copy_goes_on_after_a_crash(released, server, daemon, target):
+    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
+    fill(server)
+    with running(released, daemon):
+        daemon.start([*copy_flags(target), "--snapshot=initial", SLOWLY])
+        assert wait_for(lambda: target.has("t"), pause=0.1), daemon.last_words()
+        stop_inside_the_snapshot(daemon, lambda: len(target.texts("t", "id")), signal.SIGKILL)
+    server.query(f"DELETE FROM t WHERE id IN (0, {SNAPSHOT_ROWS - 1})")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    assert sorted(map(int, target.texts("t", "id"))) == [*range(1, SNAPSHOT_ROWS - 1)]
+    assert "Resuming the snapshot" in daemon.log_text()
 
 
 TABLES = """USE test; CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(9)); CREATE TABLE keyless (n INT);
@@ -65,7 +163,8 @@ def test_a_copy_goes_on(released, server, daemon, target, state):
     with running(released, daemon):
         copy_to_end(daemon, target, "--snapshot=initial")
         server.query("UPDATE t SET v = 'old'")
-        copy_to_end(daemon, target, "--snapshot=initial")
+        with prepared(server, "INSERT INTO t VALUES (5, 'xa')"):
+            copy_to_end(daemon, target, "--snapshot=initial")
     if state == "lost":
         shutil.rmtree(daemon.folder / "rowcast-state")
         server.query("INSERT INTO keyless VALUES (3)")
@@ -73,7 +172,7 @@ def test_a_copy_goes_on(released, server, daemon, target, state):
         server.query("DELETE FROM keyless WHERE n = 3")
     server.sql(LATER)
     copy_to_end(daemon, target, "--snapshot=initial")
-    assert target.texts("t", "id,v,w") == ["1,new,NULL", "3,old,NULL", "4,d,4"]
+    assert target.texts("t", "id,v,w") == ["1,new,NULL", "3,old,NULL", "4,d,4", "5,xa,NULL"]
     assert target.texts("keyless", "n") == ["1", "1", "2"]
     verify(daemon, target)
 
