@@ -149,6 +149,7 @@ def test_sighup_reopens_the_file(daemon, server, start):
 def test_sigterm_inside_a_large_transaction_repeats_nothing_on_stdout(program, server, tmp_path):
     server.query("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, body TEXT)")
     command = [program, *server.login_flags(), f"--init_position={server.position()}", "--stop_at_end"]
+    command.append("--memory_limit=1M")  # Otherwise the whole transaction fits in the writer's buffers.
     server.query("INSERT INTO t (body) VALUES " + ",".join(["(REPEAT('x', 9000))"] * 1000))
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, bufsize=0) as first:
         output = first.stdout.read(1)

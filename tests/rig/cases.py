@@ -12,6 +12,7 @@ from rig.support import Failure, wait_for
 CLOCK = 1700000000
 DIRECTIVE = re.compile(r"^-- @([a-z-]+) ?(.*)$", re.MULTILINE)
 SETTINGS = {"servers", "own-server", "flags"}
+SNAPSHOT_END = re.compile(rb'"snapshot":"last"|"bootstrap-complete"')
 MASKS = (
     (rf'"ts":(?!{CLOCK}(?:000)?\b)\d+', '"ts":0'),
     (r'"(server_?[iI]d|thread_?[iI]d|schema_?[iI]d|push_?[tT]s|ts_ms|ts_us|ts_ns|pos|thread)":[\d.]+', r'"\1":0'),
@@ -68,8 +69,8 @@ class Case:
         if name in ("start", "refuses"):
             flags = f"{self._settings.get('flags', '')} {argument}"
             daemon.start(shlex.split(flags.replace("{position}", self._position)))
-            if "--snapshot=initial" in flags:
-                wait_for(lambda: re.search(rb'"snapshot":"last"|"bootstrap-complete"', daemon.output.read_bytes()))
+            if "--snapshot=initial" in flags and not wait_for(lambda: SNAPSHOT_END.search(daemon.output.read_bytes())):
+                raise Failure(f"the snapshot did not end: {daemon.last_words()}")
         if name in ("start", "sync", "stop", "kill", "never-logs"):
             daemon.catch_up()
         match name:
