@@ -1,8 +1,7 @@
 """Options and fixtures for every test that runs the program.
 
-A test that asks for `flavor`, `server` or `daemon` runs once on each server, or on those of its `flavors` mark.
-To keep a plain run short, MariaDB 11.8 gets only the tests that name it and those of EVERY_RUN_FILES, unless --long or
---flavors is given.
+A test that asks for `flavor`, `server` or `daemon` runs once on each flavour of its `flavors` mark. Without a mark it
+runs on MySQL 8.4 and MariaDB 10.11, and on every flavour if --long or --flavors is given.
 """
 
 import os
@@ -14,9 +13,8 @@ import pytest
 from rig import FLAVORS, ROOT, Daemon, Server, ServerPool
 from rig.targets import TargetPool
 
-pytest_plugins = ["brokers"]
-SPARED_FLAVOR = "11.8"
-EVERY_RUN_FILES = ("test_cases.py", "test_differential.py")
+pytest_plugins = ["brokers", "groups"]
+USUAL_FLAVORS = ("8.4", "mariadb")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,26 +27,19 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     parametrized = ",".join(str(mark.args[0]) for mark in metafunc.definition.iter_markers("parametrize"))
     if "flavor" in metafunc.fixturenames and "flavor" not in parametrized:
         mark = metafunc.definition.get_closest_marker("flavors")
-        metafunc.parametrize("flavor", mark.args if mark else FLAVORS)
-
-
-def is_spared(item: pytest.Item) -> bool:
-    """Whether a plain run leaves the test out on SPARED_FLAVOR."""
-    mark = item.get_closest_marker("flavors")
-    return item.path.name not in EVERY_RUN_FILES and not (mark and SPARED_FLAVOR in mark.args)
+        config = metafunc.config
+        names_flavors = any(str(each).startswith("--flavors") for each in config.invocation_params.args)
+        unmarked = FLAVORS if config.getoption("long") or names_flavors else USUAL_FLAVORS
+        metafunc.parametrize("flavor", mark.args if mark else unmarked)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     flavors = config.getoption("flavors").split(",")
     if not set(flavors) <= set(FLAVORS):
         raise pytest.UsageError(f"--flavors takes some of {','.join(FLAVORS)}")
-    arguments = config.invocation_params.args
-    spares = not config.getoption("long") and not any(str(each).startswith("--flavors") for each in arguments)
 
     def wanted(item: pytest.Item) -> bool:
         flavor = item.callspec.params.get("flavor") if hasattr(item, "callspec") else None
-        if spares and flavor == SPARED_FLAVOR and is_spared(item):
-            return False
         return flavor in (None, *flavors) and (config.getoption("long") or not item.get_closest_marker("long"))
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])

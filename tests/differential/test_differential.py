@@ -14,7 +14,7 @@ from pymysql.constants import CR
 
 from differential.player import Player
 from differential.trial import Trial
-from rig import MARIADB_FLAVORS, Daemon, Server
+from rig import FLAVORS, MARIADB_FLAVORS, Daemon, Server
 
 ROUND_STATEMENTS = 250
 ROUNDS_PER_CAPTURE = 3
@@ -67,6 +67,7 @@ def outliving_crashes(play, wanted):
     pytest.fail("the server kept crashing")
 
 
+@pytest.mark.flavors(*FLAVORS)
 def test_random_statements(program, flavor, long, tmp_path):
     statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 500 if flavor == "11.8" else 1000))
     wanted, rows_checked = max(1, statements // ROUND_STATEMENTS), 0

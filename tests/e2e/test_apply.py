@@ -141,7 +141,7 @@ def test_read_follows_a_file_whose_torn_line_is_cut(daemon, pause):
     source.write_text(first + maxwell("insert", id=22222)[:-3])
     command = [daemon.program, "read", f"--input={source}", "--follow", "--json"]
     with daemon.output.open("wb") as output, subprocess.Popen(command, stdout=output) as reader:
-        wait_for(daemon.messages)
+        assert wait_for(daemon.messages)
         with source.open("a") as file:
             file.truncate(len(first))
             time.sleep(pause)
@@ -246,6 +246,7 @@ def test_transactions_stay_whole_after_a_dead_letter_inside_one(daemon, postgres
     assert postgres.texts("t", "id") == ["1"]
 
 
+@pytest.mark.sanitized
 def test_kafka_takes_dead_letters_and_tombstones(daemon, broker, postgres):
     topic = f"t{uuid.uuid4().hex}.test.t"
     broker.create_topic(topic, 1)

@@ -43,6 +43,7 @@ def fill_odd_table(server):
 
 
 @pytest.mark.flavors("8.4", "5.7", "9", "mariadb")
+@pytest.mark.sanitized
 def test_routes_have_maxwells_names_and_true_counts(server, daemon, web, flavor):
     gtids = f"--gtid_mode={str(flavor in ('9', 'mariadb')).lower()}"
     daemon.start([*web.flags, gtids, "--http_diagnostic", "--filter=exclude: test.t"])
@@ -133,6 +134,7 @@ def test_a_stream_that_breaks_at_each_attempt_is_unhealthy(server, daemon, web):
     assert wait_for(web.is_healthy)
 
 
+@pytest.mark.sanitized
 def test_a_dropped_message_is_counted_and_its_key_is_not_shown(feed):
     web = Web()
     feed.launch({"http_port": web.port, "http_bind_address": "127.0.0.1", "ignore_producer_error": "true"})
@@ -145,6 +147,7 @@ def test_a_dropped_message_is_counted_and_its_key_is_not_shown(feed):
     assert "refused a message" in web.json("/status")["last_error"]["message"]
 
 
+@pytest.mark.sanitized
 def test_config_changes_the_filter_and_guards_itself(server, daemon, web):
     web.prefix = "/cdc"
     daemon.start([*web.flags, "--http_path_prefix=cdc/", "--http_config", "--http_config_token=sesame"])
@@ -190,6 +193,7 @@ def test_a_port_in_use_is_refused(program, server, daemon, web, tmp_path):
         assert second.wait() == 1 and "http_port" in second.last_words()
 
 
+@pytest.mark.sanitized
 def test_the_reporters_and_the_json_log(server, daemon, web):
     with socket.socket(type=socket.SOCK_DGRAM) as agent:
         agent.bind(("127.0.0.1", 0))
@@ -226,6 +230,7 @@ def test_the_log_shows_catching_up(server, daemon, web):
     assert wait_for(lambda: "Caught up" in daemon.log_text())
 
 
+@pytest.mark.sanitized
 def test_sighup_takes_the_filter_from_the_config_file(server, daemon, web):
     config = daemon.folder / "config.properties"
 

@@ -58,6 +58,7 @@ def test_local_state_never_moves_by_itself(server, daemon):
     assert ids(daemon) == [1]
 
 
+@pytest.mark.sanitized
 def test_a_row_in_the_bootstrap_table_starts_a_snapshot(server, daemon):
     server.sql("USE test; CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
     daemon.start([IN_MYSQL, "--filter=exclude: maxwell.*"])
@@ -238,6 +239,7 @@ def test_maxwells_offset_on_another_server_is_refused(server, daemon):
 
 @pytest.mark.flavors("8.4", "mariadb")
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.sanitized
 def test_a_standby_takes_over(program, server, daemon, tmp_path, blow):
     server.query("CREATE TABLE t (id INT PRIMARY KEY)")
     daemon.start(["--ha"])

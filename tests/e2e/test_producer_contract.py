@@ -140,6 +140,7 @@ def test_values_arrive_whole(rig, server):
     assert rig.rows() == {row: rig.as_stored(body) for row, body in bodies.items()}
 
 
+@pytest.mark.sanitized
 def test_the_changes_of_a_key_keep_their_order(rig, server):
     begin(rig)
     chance = random.Random(1)
@@ -171,6 +172,7 @@ def test_a_restart_keeps_the_guarantee(rig, server, how):
     assert [run.crashed for run in lane.runs[:3]] == [how == signal.SIGKILL] * 3
 
 
+@pytest.mark.sanitized
 def test_a_kill_repeats_rows_without_a_key_only_where_the_guarantee_allows_it(rig):
     begin(rig, key="")
     for last in 200, 400, 600:
@@ -183,6 +185,7 @@ def test_a_kill_repeats_rows_without_a_key_only_where_the_guarantee_allows_it(ri
     await_ids(rig, 601, crashed=True)
 
 
+@pytest.mark.sanitized
 def test_an_outage_loses_nothing(rig):
     deliver_first_row(rig)
     with rig.outage() as promise:
@@ -203,6 +206,7 @@ def test_a_refusal_loses_nothing(rig):
     recover(rig, promise, 3)
 
 
+@pytest.mark.sanitized
 def test_an_oversized_message_arrives_whole_or_stops_it_until_the_remedy(rig):
     deliver_first_row(rig)
     assert rig.daemon.stop() == 0
@@ -216,6 +220,7 @@ def test_an_oversized_message_arrives_whole_or_stops_it_until_the_remedy(rig):
         recover(rig, promise, 3, "--exclude_columns=body")
 
 
+@pytest.mark.sanitized
 def test_a_stall_ends_at_producer_ack_timeout_or_is_waited_out(rig):
     deliver_first_row(rig)
     assert rig.daemon.stop() == 0

@@ -74,6 +74,7 @@ def writes(server, rows, image):
 
 
 @pytest.mark.parametrize("image", ["FULL", "MINIMAL"])
+@pytest.mark.sanitized
 def test_a_copy_under_writes_and_kills_equals_the_table(server, daemon, image):
     gtids = server.flavor in GTID_FLAVORS
     rows, flags = 6000, [*INITIAL, "--snapshot_rows_per_second=3000", f"--gtid_mode={gtids}"]
@@ -182,6 +183,7 @@ DDL = {
 
 @pytest.mark.flavors("8.4", "mariadb")
 @pytest.mark.parametrize("name", DDL)
+@pytest.mark.sanitized
 def test_a_copy_survives_ddl(server, daemon, name):
     statements, table = DDL[name]
     fill(server, 600)
@@ -332,6 +334,7 @@ def test_an_initial_snapshot_that_is_refused_stops_and_goes_on(server, daemon):
 
 
 @pytest.mark.parametrize("state", [[], ["--schema_database=maxwell"]], ids=["local", "mysql"])
+@pytest.mark.sanitized
 def test_bootstrap_requests(server, daemon, state):
     fill(server, 400)
     daemon.start([*state, "--snapshot_rows_per_second=50", "--output_primary_keys"])

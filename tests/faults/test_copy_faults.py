@@ -97,7 +97,11 @@ def test_the_producer(program, server, targets, kind, tmp_path, long):
 
 @pytest.mark.parametrize(
     "carrier,partitions,kind",
-    [("kafka", 1, "postgresql"), ("kafka", 3, "mysql"), ("pulsar", 1, "mysql"), ("pulsar", 3, "postgresql")],
+    [
+        pytest.param(carrier, partitions, kind, marks=pytest.mark.uses(carrier))
+        for carrier, kinds in [("kafka", ("postgresql", "mysql")), ("pulsar", ("mysql", "postgresql"))]
+        for partitions, kind in zip((1, 3), kinds, strict=True)
+    ],
 )
 def test_apply(program, server, targets, carrier, partitions, kind, tmp_path, long, request):
     """One partition keeps transactions whole. Several are shared by two instances."""

@@ -19,7 +19,10 @@ RATE = 1000
 CHUNK_ROWS = RATE // 5
 
 
-@pytest.mark.parametrize("flavor,kind", [("8.4", "file"), ("mariadb", "file"), ("9", "exactly-once")])
+@pytest.mark.parametrize(
+    "flavor,kind",
+    [("8.4", "file"), ("mariadb", "file"), pytest.param("9", "exactly-once", marks=pytest.mark.uses("kafka"))],
+)
 def test_a_snapshot_under_faults_equals_the_tables(program, flavor, kind, tmp_path, long, request):
     rows = 30000 if long else 4000
     with ExitStack() as stack:
@@ -37,7 +40,8 @@ def test_a_snapshot_under_faults_equals_the_tables(program, flavor, kind, tmp_pa
         chance = random.Random(SEED)
         with workload:
             lane.inject(lambda: lane.kill_at("chunk-sent"))
-            while "`b` is complete" not in daemon.log_text():
+            # On a slow machine the faults come faster than the chunks, so the last run may have to do the rest.
+            while "`b` is complete" not in daemon.log_text() and lane.counts.total() < rows // 160:
                 lane.inject(chance.choice([lane.kill, lane.kill, lane.lose_power, lane.cut_source_link]))
         verdict = lane.finish()
         print(lane.counts, verdict.copies)

@@ -1,7 +1,10 @@
 """Small tools that the rest of the rig shares."""
 
+import fcntl
+import os
 import random
 import socket
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +12,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 _handed_out: set[int] = set()  # A port can be chosen long before it is bound.
+# A process locks one byte of this file for each port that it has chosen, so that no other process chooses it too.
+_claims = os.open(Path(tempfile.gettempdir(), f"rowcast-ports-{os.getuid()}"), os.O_RDWR | os.O_CREAT, 0o600)
 
 
 class Failure(AssertionError):
@@ -22,6 +27,7 @@ def free_port(span: int = 1) -> int:
         if not _handed_out.isdisjoint(range(port, port + span)):
             continue
         try:
+            fcntl.lockf(_claims, fcntl.LOCK_EX | fcntl.LOCK_NB, span, port)
             for each in range(port, port + span):
                 with socket.socket() as probe:
                     probe.bind(("127.0.0.1", each))
