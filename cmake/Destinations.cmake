@@ -25,5 +25,7 @@ endfunction()
 function(rowcast_destination_registry)
   configure_file(registered.cpp.in registered.cpp @ONLY)
   add_library(rowcast_destinations STATIC registry.cpp ${CMAKE_CURRENT_BINARY_DIR}/registered.cpp ${left_out_sources})
+  # Two folders may use the same private names.
+  set_source_files_properties(${left_out_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(rowcast_destinations PUBLIC rowcast_delivery rowcast_input PRIVATE ${libraries})
 endfunction()

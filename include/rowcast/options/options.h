@@ -42,7 +42,8 @@ class Options {
   [[nodiscard]] Enum choice(std::string_view name, std::string_view value) const {
     return static_cast<Enum>(choice_index(*table_->find(name).spec, value));
   }
-  // Returns what the file that the option names held at the first call, on these options or on a copy of them.
+  // Returns what the file that the option names held at the first call, on these options or on a copy of
+  // them.
   [[nodiscard]] const std::string& file_text(const std::string& name, std::size_t largest_bytes) const;
   // Returns the keys of a family such as "debezium.", without that prefix.
   [[nodiscard]] std::map<std::string, std::string> under(std::string_view prefix) const;

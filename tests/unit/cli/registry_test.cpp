@@ -13,7 +13,9 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
 
-Options daemon_options(Options::Values given) { return {option_table(), Command::kRun, {}, std::move(given)}; }
+Options daemon_options(Options::Values given) {
+  return {option_table(), Command::kRun, {}, std::move(given)};
+}
 
 Requirements requirements_of(Options::Values given) {
   return configure_destination(daemon_options(std::move(given)))->requirements();
@@ -53,8 +55,8 @@ TEST(Registry, ACopyTakesRowsAndCommitsBeforeDdlWhereDdlCommits) {
                                                   {"sqlite:copy.db", false}};
   for (const auto& [url, ddl_commits] : targets) {
     SCOPED_TRACE(url);
-    const auto copy =
-        configure_destination(daemon_options({{"producer", "sql"}, {"sql_url", url}, {"sql_timeout_ms", "70"}}));
+    const auto copy = configure_destination(
+        daemon_options({{"producer", "sql"}, {"sql_url", url}, {"sql_timeout_ms", "70"}}));
     const Requirements needs = copy->requirements();
     EXPECT_EQ(needs.payload, Payload::kRows);
     EXPECT_TRUE(needs.stores_checkpoint && needs.whole_transactions);
