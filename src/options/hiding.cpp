@@ -25,15 +25,11 @@ std::string_view without_salt(std::string_view name) {
 
 // Judges by the words that Maxwell, Debezium and Kafka Connect use for hiding.
 bool sounds_like_hiding(std::string_view name) {
-  constexpr std::string_view kWords[] = {
-      "mask",       "exclu",      "blacklist",  "whitelist",
-      "denylist",   "allowlist",  "encrypt",    "filter",
-      "redact",     "transforms", "truncateto", "includelist",
-      "includecol", "includetab", "included",   "selectstatementoverrides"};
   const std::string letters = letters_of(name);
-  return letters == "include" || std::ranges::any_of(kWords, [&](std::string_view word) {
-           return letters.find(word) != std::string::npos;
-         });
+  return letters == "include" ||
+         mentions_any(letters, {"mask", "exclu", "blacklist", "whitelist", "denylist", "allowlist", "encrypt",
+                                "filter", "redact", "transforms", "truncateto", "includelist", "includecol",
+                                "includetab", "included", "selectstatementoverrides"});
 }
 
 bool is_misspelt_hiding_option(std::string_view name) {
