@@ -19,7 +19,7 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
                  if (auto declared = schema_.find(name)) return declared;
                  return json_columns_.shape_of(name);
                },
-               .hides_column = config.copy.excludes_column,
+               .transforms = config.copy.transforms,
                .place_in_topic = [this](std::string_view topic,
                                         ParsedChange& change) { topics_.place(topic, change); }}) {
   if (config.flat) prepare_flat(*config.flat);

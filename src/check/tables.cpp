@@ -81,7 +81,8 @@ void cascades(Connection& session, const Filter& filter, Findings& findings) {
   warn_of_each("foreign keys", found, findings);
 }
 
-void generated_columns(Connection& session, const Filter& filter, Findings& findings) {
+void generated_columns(Connection& session, const Filter& filter, const Transforms& transforms,
+                       Findings& findings) {
   if (!may_omit_generated_columns(session.version())) return;
   std::vector<std::pair<std::string, std::string>> found;
   for (const auto& row :
@@ -89,7 +90,7 @@ void generated_columns(Connection& session, const Filter& filter, Findings& find
                      "WHERE EXTRA LIKE '%GENERATED%' ORDER BY 1, 2, ORDINAL_POSITION")) {
     const TableName name = name_in(row);
     const std::string column = row.at(2).value_or("");
-    if (!filter.may_copy(name) || filter.hides_column(name, column)) continue;
+    if (!filter.may_copy(name) || transforms.action_of(name, column).is_hidden()) continue;
     found.emplace_back(
         fmt::format(
             "{} has the generated column {}. This release of MariaDB may leave it out of the binlog, and "
@@ -103,9 +104,9 @@ void generated_columns(Connection& session, const Filter& filter, Findings& find
 
 }  // namespace
 
-void tables(Connection& session, const Filter& filter, Findings& findings) {
+void tables(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings) {
   keys(session, filter, findings);
-  generated_columns(session, filter, findings);
+  generated_columns(session, filter, transforms, findings);
   cascades(session, filter, findings);
 }
 

@@ -8,15 +8,15 @@
 namespace rowcast {
 
 DeadLetters::DeadLetters(const RoutingConfig& routing)
-    : topic_(routing.dead_letter_topic), key_format_(routing.key_format) {
-  if (!topic_.empty()) check_topic_template(topic_, "dead_letter_topic");
+    : topic_(routing.dead_letter_topic), key_format_(routing.key_format), names_(routing.names) {
+  if (!topic_.empty()) check_topic_template(topic_, "dead_letter_topic", names_);
 }
 
 void DeadLetters::append(const Route& route, std::string_view key, std::string_view reason,
                          MessageBatch& out) const {
   // The route and key may lie in `out`, so all that comes from them is made before it grows.
   Route stub_route = route;
-  stub_route.topic = fill_topic(topic_, route.source, "");
+  stub_route.topic = fill_topic(topic_, route.source, "", names_);
   std::string stub(key);
   const Message message{out.bytes.size(), out.bytes.size() + key.size(), 0, 0, kafka_key_hash(key)};
   stub += message_opener(route.source) + "\"type\":" + in_quotes(route.type) +

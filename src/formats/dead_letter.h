@@ -15,6 +15,7 @@ class DeadLetters {
  private:
   std::string topic_;
   KeyFormat key_format_;
+  NameRules names_;
 };
 
 }  // namespace rowcast

@@ -3,34 +3,33 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/formats/naming.h"
+#include "rowcast/transform/projection.h"
 #include "value_writer.h"
 
 namespace rowcast {
 
 // Stands in for a hidden column where a key needs it. Without a secret, its methods throw Undeliverable.
+// The projection must outlive it.
 class KeyHash {
  public:
-  KeyHash(const Plan& plan, std::size_t column, const OutputConfig& config);
+  KeyHash(const Projection& projection, std::size_t column) : projection_(&projection), column_(column) {}
 
   // Both append a JSON string. `cell` holds a value.
   void append(const Cell& cell, Buffer& out) const;
   void append_of_text(std::string_view text, Buffer& out) const;
 
  private:
-  const Plan* plan_;
+  const Projection* projection_;
   std::size_t column_;
-  std::string secret_;
 };
 
 // Writes the values of a table's primary key as JSON, with a hash for each that is hidden.
 class KeyColumns {
  public:
-  // With encrypt=all, the cipher covers a message's value but not its key.
-  enum class Place { kKey, kValue };
+  // Says whether the values end up inside a ciphertext.
+  enum class Exposure { kReadable, kEncrypted };
 
-  KeyColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Place place,
-             Buffer& scratch);
+  KeyColumns(const Projection& projection, const OutputConfig& config, Exposure exposure, Buffer& scratch);
 
   [[nodiscard]] std::size_t size() const { return parts_.size(); }
   [[nodiscard]] const std::string& name(std::size_t part) const {

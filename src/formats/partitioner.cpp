@@ -13,18 +13,17 @@ std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, Partitio
   return std::nullopt;
 }
 
-Partitioner::Partitioner(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded,
-                         Buffer& scratch)
+Partitioner::Partitioner(const Projection& projection, const OutputConfig& config, Buffer& scratch)
     : kind_(config.routing.partition_hash), by_(config.routing.partition_by) {
-  const Table& table = *plan.table;
+  const Table& table = projection.table();
   const auto pick = [&](std::size_t i) {
-    return PickedColumn{i, ValueWriter(plan.columns[i], config, scratch)};
+    return PickedColumn{i, ValueWriter(projection.plan->columns[i], config, scratch)};
   };
   if (by_ == PartitionBy::kColumn) {
     by_ = config.routing.partition_fallback;
     for (const std::string& name : config.routing.partition_columns) {
-      for (std::size_t i = 0; i < table.columns.size(); ++i) {
-        if (table.columns[i].name == name && !excluded.contains(table.name, name)) listed_.push_back(pick(i));
+      for (const std::size_t i : projection.kept_columns) {
+        if (table.columns[i].name == name) listed_.push_back(pick(i));
       }
     }
   }

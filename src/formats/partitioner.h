@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/formats/naming.h"
+#include "rowcast/transform/projection.h"
 #include "value_writer.h"
 
 namespace rowcast {
@@ -20,7 +20,7 @@ std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, Partitio
 // Gives the partition hash of one plan's rows.
 class Partitioner {
  public:
-  Partitioner(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Buffer& scratch);
+  Partitioner(const Projection& projection, const OutputConfig& config, Buffer& scratch);
 
   // Throws DecodeError.
   std::int32_t hash(const RowMap& row);

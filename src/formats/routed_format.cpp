@@ -11,8 +11,9 @@ namespace rowcast {
 
 RoutedFormat::RoutedFormat(const RoutingConfig& routing) : routing_(routing), dead_letters_(routing) {
   if (!routing_.enabled) return;
-  check_topic_template(routing_.topic, routing_.topic_option);
-  if (!routing_.ddl_topic.empty()) check_topic_template(routing_.ddl_topic, "ddl_kafka_topic");
+  check_topic_template(routing_.topic, routing_.topic_option, routing_.names);
+  if (!routing_.ddl_topic.empty())
+    check_topic_template(routing_.ddl_topic, "ddl_kafka_topic", routing_.names);
 }
 
 Message RoutedFormat::open_ddl(const TableName& name, MessageBatch& out) const {
@@ -54,7 +55,7 @@ bool RoutedFormat::is_told_by_ddl(const PartitionChange& change) const {
 std::optional<Route> RoutedFormat::route_of(std::string_view topic, const TableName& source,
                                             std::string_view type) const {
   if (!routing_.enabled) return std::nullopt;
-  return Route{fill_topic(topic, source, type), source, std::string(type)};
+  return Route{fill_topic(topic, source, type, routing_.names), source, std::string(type)};
 }
 
 std::int32_t RoutedFormat::hash_of(const TableName& name) const {

@@ -1,7 +1,6 @@
 #pragma once
 #include "dead_letter.h"
 #include "rowcast/formats/format.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast {
 

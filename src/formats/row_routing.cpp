@@ -4,17 +4,16 @@
 
 namespace rowcast {
 
-RowRouting::RowRouting(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded,
-                       Buffer& scratch)
+RowRouting::RowRouting(const Projection& projection, const OutputConfig& config, Buffer& scratch)
     : has_keys_(config.routing.has_keys),
-      key_(config.routing.key_format, plan.table->name, primary_key_names(*plan.table)),
-      columns_(plan, config, excluded, KeyColumns::Place::kKey, scratch),
-      partitioner_(plan, config, excluded, scratch) {
-  const Table& table = *plan.table;
+      key_(config.routing.key_format, projection.name, primary_key_names(projection.table())),
+      columns_(projection, config, KeyColumns::Exposure::kReadable, scratch),
+      partitioner_(projection, config, scratch) {
+  const Table& table = projection.table();
   for (std::size_t kind = 0; kind < routes_.size(); ++kind) {
     const std::string type(kTypeNames[kind]);
-    routes_[kind] = RouteSlot(
-        {fill_topic(config.routing.topic, table.name, type), table.name, type, primary_key_names(table)});
+    routes_[kind] = RouteSlot({fill_topic(config.routing.topic, projection.name, type, config.routing.names),
+                               projection.name, type, primary_key_names(table)});
   }
 }
 

@@ -34,7 +34,7 @@ class RouteSlot {
 // The topics, keys and partitions of one plan's rows, by Maxwell's options.
 class RowRouting {
  public:
-  RowRouting(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Buffer& scratch);
+  RowRouting(const Projection& projection, const OutputConfig& config, Buffer& scratch);
 
   // Appends the key, and then whatever `append_value` does.
   template <typename AppendValue>

@@ -125,7 +125,7 @@ class MessageParser::Builder {
       auto known = hint == nullptr || from.declared ? std::nullopt : hint->find_column_in_any_case(from.name);
       // The known type may be that of its hash.
       if (known && hint->columns[*known].type == ColumnType::kChar &&
-          context_.hides_column(table.name, from.name))
+          context_.transforms.action_of(table.name, from.name).is_hidden())
         known.reset();
       untyped.head.has_guessed_types |= !known && !from.declared;
       table.columns.push_back(packable(from.declared ? *from.declared
@@ -166,10 +166,11 @@ class MessageParser::Builder {
           pack_value(column, text, image.bytes);
         }
       } catch (const DecodeError& failure) {
-        throw DecodeError(
-            "column {} of {}: {}", quote_identifier(column.column->name), untyped.head.table.quoted(),
-            context_.hides_column(untyped.head.table, column.column->name) ? "its value does not fit"
-                                                                           : failure.what());
+        throw DecodeError("column {} of {}: {}", quote_identifier(column.column->name),
+                          untyped.head.table.quoted(),
+                          context_.transforms.action_of(untyped.head.table, column.column->name).is_hidden()
+                              ? "its value does not fit"
+                              : failure.what());
       }
       image.cells[i].size = static_cast<std::uint32_t>(image.bytes.size() - start);
       if (datum.kind != Datum::Kind::kAbsent)

@@ -35,13 +35,15 @@ struct ShownColumn {
   std::string old;  // Empty if it has not changed.
 };
 
-std::vector<ShownColumn> shown_columns(const ParsedChange& change, const HidesColumn& hides) {
+std::vector<ShownColumn> shown_columns(const ParsedChange& change, const Transforms& transforms) {
   std::vector<ShownColumn> columns;
   const RowMap& row = change.row;
   for (std::size_t i = 0; change.plan && i < change.plan->columns.size(); ++i) {
     const ColumnPlan& column = change.plan->columns[i];
     const Cell& cell = data_cell(row, i);
-    if (cell.state == Cell::State::kAbsent || hides(change.table, column.column->name)) continue;
+    if (cell.state == Cell::State::kAbsent ||
+        transforms.action_of(change.table, column.column->name).is_hidden())
+      continue;
     const bool has_changed = row.kind == RowKind::kUpdate && row.before[i].state != Cell::State::kAbsent &&
                              !has_same_bytes(row.before[i], cell);
     const bool is_unknown = change.has_guessed_types && cell.state == Cell::State::kNull && !has_changed;
@@ -57,7 +59,7 @@ std::vector<ShownColumn> shown_columns(const ParsedChange& change, const HidesCo
   return columns;
 }
 
-void print_json(const InputMessage& message, const ParsedChange& change, const HidesColumn& hides,
+void print_json(const InputMessage& message, const ParsedChange& change, const Transforms& transforms,
                 Buffer& out) {
   const auto quoted = [](std::string_view text) { return json_string(text, {}); };
   out.append(fmt::format(R"({{"stream":{},"place":{},"operation":{},"database":{},"table":{})",
@@ -65,7 +67,7 @@ void print_json(const InputMessage& message, const ParsedChange& change, const H
                          quoted(change.table.database), quoted(change.table.table)));
   if (!change.text.empty()) out.append(",\"text\":" + quoted(change.text));
   std::string_view joint = ",\"columns\":[";
-  for (const ShownColumn& column : shown_columns(change, hides)) {
+  for (const ShownColumn& column : shown_columns(change, transforms)) {
     out.append(fmt::format(R"({}{{"name":{},"type":{},"value":{}{}{}}})", std::exchange(joint, ","),
                            quoted(column.name), quoted(column.type), column.value,
                            column.old.empty() ? "" : ",\"old\":", column.old));
@@ -76,8 +78,8 @@ void print_json(const InputMessage& message, const ParsedChange& change, const H
 }  // namespace
 
 void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style,
-                  const HidesColumn& hides, Buffer& out) {
-  if (style == PrintStyle::kJson) return print_json(message, change, hides, out);
+                  const Transforms& transforms, Buffer& out) {
+  if (style == PrintStyle::kJson) return print_json(message, change, transforms, out);
   constexpr int kRowColours[] = {32, 33, 31};
   constexpr int kBold = 1;
   constexpr int kFaint = 2;
@@ -96,7 +98,7 @@ void print_change(const InputMessage& message, const ParsedChange& change, Print
       paint(kFaint, fmt::format("{}{}", message.topic.empty() ? "" : fmt::format("{}, ", message.stream),
                                 message.place))));
   if (!change.text.empty()) out.append(fmt::format("  {}\n", printable(change.text)));
-  const std::vector<ShownColumn> columns = shown_columns(change, hides);
+  const std::vector<ShownColumn> columns = shown_columns(change, transforms);
   std::size_t name_width = 0;
   std::size_t type_width = 0;
   for (const ShownColumn& column : columns) {

@@ -12,7 +12,7 @@ std::uint64_t RowIdentity::of(const readers::UntypedChange& untyped, const Messa
     hash = mixed(mixed(hash, *untyped.origin.row_in_event), count_event(hash, untyped.origin));
   hash = mixed(hash, static_cast<std::uint64_t>(head.row.kind));
   for (const readers::UntypedColumn& column : untyped.columns) {
-    if (context.hides_column(head.table, column.name)) continue;
+    if (context.transforms.action_of(head.table, column.name).is_hidden()) continue;
     for (const readers::Datum* datum : {&column.before, &column.after})
       hash = mixed(hash + static_cast<std::uint64_t>(datum->kind), datum->text);
   }

@@ -32,8 +32,6 @@ bool is_blacklisted(const std::vector<FilterRule>& rules, const TableName& name)
 }
 
 // Where the binlog and the schema give none, columns are numbered.
-bool lacks_names(const Table& table) { return !table.columns.empty() && table.columns.front().name == "@1"; }
-
 struct BoundRule {
   std::size_t column;
   ColumnTest test;
@@ -184,18 +182,22 @@ std::vector<std::string> Filter::named_databases() const {
   return {names.begin(), names.end()};
 }
 
-bool Filter::hides_column_of(const Table& table) const {
-  return std::ranges::any_of(table.columns,
-                             [&](const Column& column) { return hides_column(table.name, column.name); });
+bool lacks_column_names(const Table& table) {
+  return !table.columns.empty() && table.columns.front().name == "@1";
 }
 
-bool Filter::may_hide_parts() const {
-  return hidden_.contains ||
-         std::ranges::any_of(*rules_, [](const FilterRule& rule) { return rule.test.has_value(); });
+void fail_without_column_names(const TableName& table) {
+  throw Undeliverable(
+      "The names of the columns of {} are unknown, so those that the options hide or test cannot be found. "
+      "Give its definition in --schema_file, or leave the table out with the filter.",
+      table.quoted());
 }
 
-bool Filter::hides_part_of(const TableName& name, const Table* table) const {
-  if (table != nullptr ? hides_column_of(*table) : hidden_.may_cover && hidden_.may_cover(name)) return true;
+bool Filter::has_column_rules() const {
+  return std::ranges::any_of(*rules_, [](const FilterRule& rule) { return rule.test.has_value(); });
+}
+
+bool Filter::hides_rows_of(const TableName& name, const Table* table) const {
   const Verdict verdict = judge(name);
   return std::ranges::any_of(verdict.column_rules, [&](const FilterRule* rule) {
     return (rule->kind == Kind::kInclude) != verdict.included &&
@@ -219,12 +221,8 @@ std::unique_ptr<RowFilter> Filter::compile(const Plan& plan) const {
       bound.push_back({*column, *rule->test, rule->kind == Kind::kInclude});
   }
   // A rule that names a column by its number shows that the user has seen to it.
-  if (lacks_names(table) && bound.empty() && !hides_column_of(table) && hides_part_of(table.name, nullptr)) {
-    throw Undeliverable(
-        "The names of the columns of {} are unknown, so those that the options hide or test cannot be found. "
-        "Give its definition in --schema_file, or leave the table out with the filter.",
-        table.name.quoted());
-  }
+  if (lacks_column_names(table) && bound.empty() && hides_rows_of(table.name, nullptr))
+    fail_without_column_names(table.name);
   if (verdict.included && std::ranges::all_of(bound, &BoundRule::includes)) return nullptr;
   return std::make_unique<BoundRules>(std::move(bound), verdict.included);
 }

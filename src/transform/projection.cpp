@@ -1,9 +1,95 @@
 #include "rowcast/transform/projection.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "excluded_columns.h"
+#include "rowcast/binlog/position.h"
+#include "rowcast/row/filter.h"
+#include "rowcast/transform/keyed_hash.h"
+
 namespace rowcast {
+namespace {
+
+// Debezium applies only the first rule that matches. Here a truncation never turns a stronger mask off.
+const Mask* strongest_mask(const ValueRules& rules, std::string_view qualified_name) {
+  const Mask* strongest = nullptr;
+  for (const ValueRules::MaskRule& rule : rules.masks) {
+    if ((strongest == nullptr || rule.mask.kind < strongest->kind) && rule.columns.match(qualified_name))
+      strongest = &rule.mask;
+  }
+  return strongest;
+}
+
+void require_maskable(const Table& table, const Column& column, const Mask& mask) {
+  if (mask.kind == Mask::Kind::kTruncate || is_text(column.type) || has_labels(column.type)) return;
+  throw Undeliverable(
+      "Column {} of {} is to be masked, but Debezium's masks apply only to character columns. Leave it out "
+      "with debezium.column.exclude.list, or narrow the mask's pattern.",
+      quote_identifier(column.name), table.name.quoted());
+}
+
+}  // namespace
+
+struct Transforms::Rules {
+  explicit Rules(TransformConfig given) : config(std::move(given)), excluded(config.exclude_columns) {}
+
+  TransformConfig config;
+  ExcludedColumns excluded;
+};
+
+Transforms::Transforms(TransformConfig config) : rules_(std::make_shared<const Rules>(std::move(config))) {}
+Transforms::Transforms() : Transforms(TransformConfig()) {}
 
 std::shared_ptr<const Projection> Transforms::project(std::shared_ptr<const Plan> plan) const {
-  return std::make_shared<const Projection>(Projection{std::move(plan)});
+  const Table& table = *plan->table;
+  // A rule that names a column by its number shows that the user has seen to it.
+  if (lacks_column_names(table) && may_hide_column_of(table.name) && !hides_column_of(table))
+    fail_without_column_names(table.name);
+  Projection projection{.plan = std::move(plan), .name = table.name, .transforms = *this};
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const ColumnAction& action =
+        projection.columns.emplace_back(action_of(table.name, table.columns[i].name));
+    if (action.mask != nullptr) require_maskable(table, table.columns[i], *action.mask);
+    if (!action.is_hidden()) projection.kept_columns.push_back(i);
+  }
+  return std::make_shared<const Projection>(std::move(projection));
+}
+
+ColumnAction Transforms::action_of(const TableName& table, std::string_view column) const {
+  using InKey = ColumnAction::InKey;
+  using InRow = ColumnAction::InRow;
+  const TransformConfig& config = rules_->config;
+  if (rules_->excluded.contains(table, column))
+    return {InRow::kDrop, config.clear_keys ? InKey::kKeep : InKey::kHash};
+  const InKey in_key =
+      config.encrypts_rows && !config.clear_keys ? InKey::kHashUnlessEncrypted : InKey::kKeep;
+  if (config.value_rules.empty()) return {InRow::kKeep, in_key};
+  const std::string qualified_name = fmt::format("{}.{}.{}", table.database, table.table, column);
+  if (!config.value_rules.columns.admit(qualified_name)) return {InRow::kDrop, in_key};
+  const Mask* const mask = strongest_mask(config.value_rules, qualified_name);
+  return {mask != nullptr ? InRow::kMask : InRow::kKeep, in_key, mask};
+}
+
+bool Transforms::hides_anything() const {
+  return !rules_->excluded.empty() || !rules_->config.value_rules.empty();
+}
+
+bool Transforms::hides_column_of(const Table& table) const {
+  return hides_anything() && std::ranges::any_of(table.columns, [&](const Column& column) {
+           return action_of(table.name, column.name).is_hidden();
+         });
+}
+
+bool Transforms::may_hide_column_of(const TableName& table) const {
+  return !rules_->config.value_rules.empty() || rules_->excluded.may_cover(table);
+}
+
+bool Transforms::has_key_secret() const { return !rules_->config.key_secret.empty(); }
+
+std::string Transforms::key_hash(std::string_view text) const {
+  return keyed_hash(rules_->config.key_secret, text);
 }
 
 }  // namespace rowcast

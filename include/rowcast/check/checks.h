@@ -5,6 +5,7 @@
 #include "rowcast/mysql/source.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/state/state_store.h"
+#include "rowcast/transform/projection.h"
 
 // What `rowcast check` tests besides the destination. None publishes a row or moves a position. Each may
 // throw what stops it.
@@ -13,6 +14,7 @@ namespace rowcast::check {
 // What the daemon's options ask of a server.
 struct SourceNeeds {
   const Filter& filter;
+  const Transforms& transforms;
   bool gtid_mode = false;
   bool local_writes_only = false;
 };

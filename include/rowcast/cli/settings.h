@@ -20,7 +20,6 @@
 // Error for options that do not fit together, and may log warnings, so call it once.
 namespace rowcast {
 
-struct DebeziumConfig;
 struct InputConfig;
 
 PipelineConfig pipeline_config(const Options& options);
@@ -40,10 +39,6 @@ std::unique_ptr<StateStore> open_existing_state(const StateConfig& config);
 // `routing` is what the destination asks for.
 OutputConfig output_config(const Options& options, const std::optional<Routing>& routing);
 
-// The pipeline keeps the hidden columns out of what no format can see into, such as a statement's text.
-// `debezium` may be null.
-void tell_hidden_columns(const Options& options, const std::shared_ptr<const DebeziumConfig>& debezium,
-                         Filter& filter);
 struct FormatChoice {
   FormatFactory factory;
   std::chrono::milliseconds heartbeat_interval{0};

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/row/pattern.h"
+#include "rowcast/formats/name_rules.h"
 #include "rowcast/schema/table.h"
+#include "rowcast/transform/projection.h"
 
 namespace rowcast {
 
@@ -20,18 +21,6 @@ struct DebeziumConfig {
   enum class Unsigned { kLong, kPrecise, kChecked };
   enum class Failures { kWarn, kSkip, kFail, kStop };
 
-  // Regexes that must match a whole name, in any letter case.
-  struct Patterns {
-    std::vector<Pattern> any_of;
-    [[nodiscard]] bool match(std::string_view name) const;
-  };
-  struct Lists {
-    std::optional<Patterns> include;
-    Patterns exclude;
-    [[nodiscard]] bool admit(std::string_view name) const {
-      return include ? include->match(name) : !exclude.match(name);
-    }
-  };
   // Of JsonConverter, for keys or for values.
   struct Converter {
     bool schemas = true;
@@ -40,28 +29,15 @@ struct DebeziumConfig {
 
     [[nodiscard]] bool null_becomes_default() const { return replaces_null.value_or(false); }
   };
-  struct LengthRule {
-    Patterns columns;
-    std::size_t characters = 0;
-  };
-  struct HashRule {
-    Patterns columns;
-    std::string algorithm;
-    std::string salt;
-    bool serializes = false;  // The first version hashes Java's serialised string.
-  };
   struct KeyRule {
-    Patterns tables;
+    NamePatterns tables;
     std::vector<Pattern> columns;
   };
 
   // Throws Error for a property that is malformed, or would change the output and is not built.
-  static DebeziumConfig parse(std::map<std::string, std::string> properties);
+  static DebeziumConfig parse(std::map<std::string, std::string> properties, const NameRules& names = {});
 
   [[nodiscard]] bool captures(const TableName& name) const;
-  // By a list, a mask or a truncation.
-  [[nodiscard]] bool has_column_rules() const;
-  [[nodiscard]] bool hides(const TableName& table, std::string_view column) const;
   [[nodiscard]] bool skips(char operation) const {
     return skipped_operations.find(operation) != std::string::npos;
   }
@@ -93,15 +69,12 @@ struct DebeziumConfig {
 
   std::optional<bool> ignores_builtin;       // If it is not given, the filter decides.
   std::vector<std::string> named_databases;  // Those that the include lists spell out.
-  Lists databases;
-  Lists tables;
-  Lists columns;
+  NameLists databases;
+  NameLists tables;
+  ValueRules value_rules;  // The transforms apply these, and not the format.
   std::vector<KeyRule> key_columns;
-  std::vector<LengthRule> truncations;
-  std::vector<LengthRule> masks;
-  std::vector<HashRule> hashes;
-  Patterns propagated_columns;
-  Patterns propagated_types;
+  NamePatterns propagated_columns;
+  NamePatterns propagated_types;
 };
 
 }  // namespace rowcast

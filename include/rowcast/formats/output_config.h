@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "rowcast/formats/name_rules.h"
+#include "rowcast/transform/projection.h"
+
 namespace rowcast {
 
 class Script;
@@ -17,6 +20,8 @@ enum class PartitionHash { kJava, kMurmur3 };
 struct RoutingConfig {
   bool enabled = false;  // Off where only values are delivered, which spares the work.
   bool to_broker = false;
+  bool native_headers = false;  // The destination has headers of its own, which hold text and not JSON.
+  NameRules names;
   bool has_keys = true;
   std::string topic = "maxwell";
   std::string_view topic_option = "kafka_topic";
@@ -47,11 +52,9 @@ struct OutputConfig {
   bool push_timestamp = false;
   bool null_zerodates = false;
   bool camel_case = false;
-  std::string exclude_columns;
   Encryption encrypt = Encryption::kNone;
   std::string secret_key;
-  std::string mask_key;
-  bool clear_keys = false;
+  Transforms transforms;  // They are the pipeline's, and project the tables of messages that are not rows.
   RoutingConfig routing;
   std::shared_ptr<Script> script;
 };

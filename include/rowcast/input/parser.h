@@ -4,11 +4,9 @@
 
 #include "rowcast/formats/parsed_change.h"
 #include "rowcast/input/input.h"
+#include "rowcast/transform/projection.h"
 
 namespace rowcast {
-
-// Whether a column's values must stay out of all that is printed, logged or hashed.
-using HidesColumn = std::function<bool(const TableName&, std::string_view)>;
 
 // Turns messages in any of the four formats back into rows. Text is in UTF-8, and labels are text.
 class MessageParser {
@@ -18,7 +16,7 @@ class MessageParser {
   using Take = std::function<void(const ParsedChange&)>;
   struct Context {
     Hints hints;
-    HidesColumn hides_column = [](const TableName&, std::string_view) { return false; };
+    Transforms transforms;  // What they hide stays out of all that is logged or hashed.
     // Is shown each row and tombstone of a topic before its values are read, and may correct a tombstone.
     std::function<void(std::string_view topic, ParsedChange&)> place_in_topic;
   };

@@ -7,6 +7,6 @@ namespace rowcast {
 enum class PrintStyle { kPlain, kColour, kJson };
 
 void print_change(const InputMessage& message, const ParsedChange& change, PrintStyle style,
-                  const HidesColumn& hides, Buffer& out);
+                  const Transforms& transforms, Buffer& out);
 
 }  // namespace rowcast

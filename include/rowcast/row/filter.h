@@ -18,11 +18,10 @@ class RowFilter {
   [[nodiscard]] virtual bool includes(const RowMap& row) = 0;
 };
 
-// The columns whose values the output leaves out or masks.
-struct HiddenColumns {
-  std::function<bool(const TableName&, std::string_view column)> contains;
-  std::function<bool(const TableName&)> may_cover;  // For a table whose columns' names are unknown.
-};
+// Whether its columns are only numbered, as table_from_map() leaves them without logged names.
+[[nodiscard]] bool lacks_column_names(const Table& table);
+// Throws Undeliverable, for such a table and an option that needs the names.
+[[noreturn]] void fail_without_column_names(const TableName& table);
 
 // Maxwell's filter language. Everything but the server's own databases starts included, and the last matching
 // rule wins. Any test may throw Error, if a regex is too costly for the name or value at hand.
@@ -44,7 +43,6 @@ class Filter {
   void admit_server_databases() { admits_server_databases_ = true; }
   // For a database that a list behind narrow() asks for by name.
   void note_named(std::string database) { named_elsewhere_.push_back(std::move(database)); }
-  void set_hidden_columns(HiddenColumns hidden) { hidden_ = std::move(hidden); }
 
   [[nodiscard]] bool is_state_database(std::string_view database) const {
     return !state_database_.empty() && database == state_database_;
@@ -65,16 +63,12 @@ class Filter {
   // Those of them that an include spells out.
   [[nodiscard]] std::vector<std::string> named_databases() const;
 
-  [[nodiscard]] bool hides_column(const TableName& table, std::string_view column) const {
-    return hidden_.contains && hidden_.contains(table, column);
-  }
   // For a server that keeps every name in lower case. Throws Error for a rule that could match nothing there.
   void require_lower_case_names() const;
 
-  // False if hides_part_of() is for every table.
-  [[nodiscard]] bool may_hide_parts() const;
-  // Whether some of a table's columns are hidden, or some of its rows. `table` is null if it is unknown.
-  [[nodiscard]] bool hides_part_of(const TableName& name, const Table* table) const;
+  [[nodiscard]] bool has_column_rules() const;
+  // Whether a column rule hides some of a table's rows. `table` is null if its columns are unknown.
+  [[nodiscard]] bool hides_rows_of(const TableName& name, const Table* table) const;
 
   // Null if every row passes. For an excluded table, which only a request reads, its column rules alone
   // count. Throws Undeliverable if the names of its columns are unknown, and what is to be hidden depends on
@@ -86,7 +80,6 @@ class Filter {
 
   [[nodiscard]] bool needs_naming(std::string_view database) const;
   [[nodiscard]] Verdict judge(const TableName& name) const;
-  [[nodiscard]] bool hides_column_of(const Table& table) const;
 
   std::shared_ptr<const std::vector<FilterRule>> rules_;
   std::string state_database_;
@@ -94,7 +87,6 @@ class Filter {
   bool passes_requests_ = true;
   bool admits_server_databases_ = false;
   std::vector<std::string> named_elsewhere_;
-  HiddenColumns hidden_;
 };
 
 }  // namespace rowcast

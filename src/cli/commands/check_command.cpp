@@ -56,7 +56,9 @@ int check_command(const Options& options) {
   if (state) pipeline.filter.hide_state(state->hidden_database());
 
   std::optional<Source> source;
-  if (check::servers(endpoints, {pipeline.filter, gtid_mode, options.flag("local_writes_only")}, findings))
+  if (check::servers(endpoints,
+                     {pipeline.filter, pipeline.transforms, gtid_mode, options.flag("local_writes_only")},
+                     findings))
     source.emplace(endpoints, gtid_mode);
   if (state) {
     of_state.attempt("state", [&] {

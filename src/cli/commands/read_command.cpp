@@ -3,11 +3,11 @@
 #include "rowcast/base/log.h"
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/settings.h"
-#include "rowcast/formats/naming.h"
 #include "rowcast/input/change_filter.h"
 #include "rowcast/input/input.h"
 #include "rowcast/input/printer.h"
 #include "rowcast/io/file.h"
+#include "rowcast/transform/transform_options.h"
 
 namespace rowcast {
 
@@ -19,14 +19,11 @@ void read_command(const Options& options) {
                                                 : PrintStyle::kPlain;
   const Filter rules(options.text("filter"));
   ChangeFilter filter(rules);
-  const ExcludedColumns excluded(options.text("exclude_columns"));
-  const HidesColumn hides = [&](const TableName& table, std::string_view column) {
-    return excluded.contains(table, column);
-  };
+  const Transforms transforms(transform_config(options));
   const bool has_filter = options.given("filter");
   const auto input = open_input(input_config(options, AtEndOfTopic::kStop));
   File output = File::standard_output();
-  MessageParser parser({.hides_column = hides});
+  MessageParser parser({.transforms = transforms});
   Buffer text;
   std::uint64_t undecoded = 0;
   const auto print = [&] {
@@ -41,7 +38,8 @@ void read_command(const Options& options) {
       try {
         if (result == PopResult::kItem)
           parser.parse(message, [&](const ParsedChange& change) {
-            if (!has_filter || filter.includes(change)) print_change(message, change, style, hides, text);
+            if (!has_filter || filter.includes(change))
+              print_change(message, change, style, transforms, text);
           });
       } catch (const DecodeError& failure) {
         print();

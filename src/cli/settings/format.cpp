@@ -3,8 +3,8 @@
 #include "rowcast/base/log.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/formats/formats.h"
-#include "rowcast/formats/naming.h"
 #include "rowcast/transform/javascript.h"
+#include "rowcast/transform/transform_options.h"
 
 namespace rowcast {
 namespace {
@@ -13,6 +13,16 @@ namespace {
 FormatFactory checked(FormatFactory factory) {
   factory();
   return factory;
+}
+
+// Some options of a format hide values too. The pipeline and the format get the same transforms.
+void set_transforms(const Options& options, ValueRules value_rules, OutputConfig& output,
+                    PipelineConfig& pipeline) {
+  TransformConfig config = transform_config(options);
+  config.value_rules = std::move(value_rules);
+  config.encrypts_rows = output.encrypt != Encryption::kNone;
+  if (config.encrypts_rows && config.key_secret.empty()) config.key_secret = output.secret_key;
+  pipeline.transforms = output.transforms = Transforms(std::move(config));
 }
 
 FormatFactory maxwell_factory(const Options& options, OutputConfig config) {
@@ -25,9 +35,9 @@ FormatFactory maxwell_factory(const Options& options, OutputConfig config) {
   return checked([config] { return make_maxwell_format(config); });
 }
 
-FormatChoice debezium_choice(const Options& options, const OutputConfig& output, PipelineConfig& pipeline) {
-  const auto config =
-      std::make_shared<const DebeziumConfig>(DebeziumConfig::parse(options.under("debezium.")));
+FormatChoice debezium_choice(const Options& options, OutputConfig output, PipelineConfig& pipeline) {
+  const auto config = std::make_shared<const DebeziumConfig>(
+      DebeziumConfig::parse(options.under("debezium."), output.routing.names));
   for (const char* name :
        {"kafka_topic", "ddl_kafka_topic", "kafka_key_format", "producer_partition_by", "output_ddl"}) {
     if (options.given(name))
@@ -36,7 +46,7 @@ FormatChoice debezium_choice(const Options& options, const OutputConfig& output,
   pipeline.filter.narrow([config](const TableName& name) { return config->captures(name); });
   if (!config->ignores_builtin.value_or(true)) pipeline.filter.admit_server_databases();
   for (const std::string& database : config->named_databases) pipeline.filter.note_named(database);
-  tell_hidden_columns(options, config, pipeline.filter);
+  set_transforms(options, config->value_rules, output, pipeline);
   for (const auto& [name, value] : options.under("debezium.")) {
     if (name.ends_with(".list") && !name.starts_with("column."))
       pipeline.filter_text += fmt::format("\n{}={}", name, value);
@@ -53,26 +63,14 @@ FormatChoice debezium_choice(const Options& options, const OutputConfig& output,
 
 }  // namespace
 
-void tell_hidden_columns(const Options& options, const std::shared_ptr<const DebeziumConfig>& debezium,
-                         Filter& filter) {
-  const ExcludedColumns excluded(options.text("exclude_columns"));
-  const bool has_rules = debezium && debezium->has_column_rules();
-  if (excluded.empty() && !has_rules) return;
-  filter.set_hidden_columns({[=](const TableName& table, std::string_view column) {
-                               return excluded.contains(table, column) ||
-                                      (has_rules && debezium->hides(table, column));
-                             },
-                             [=](const TableName& table) { return has_rules || excluded.may_cover(table); }});
-}
-
 FormatChoice choose_format(const Options& options, const std::optional<Routing>& routing,
                            PipelineConfig& pipeline) {
   const std::string format = options.text("output_format");
-  const OutputConfig config = output_config(options, routing);
+  OutputConfig config = output_config(options, routing);
   if (format == "debezium") return debezium_choice(options, config, pipeline);
   if (!options.under("debezium.").empty())
     log::warn("The debezium.* options have no effect without output_format=debezium.");
-  tell_hidden_columns(options, nullptr, pipeline.filter);
+  set_transforms(options, {}, config, pipeline);
   if (format == "maxwell") return {maxwell_factory(options, config)};
   if (format == "canal") return {checked([config] { return make_canal_format(config); })};
   if (options.flag("output_records") && !config.routing.to_broker) {

@@ -13,7 +13,6 @@ Output::Output(const Options& options, PipelineConfig& pipeline)
     format_ = choose_format(options, requirements_.routing, pipeline);
     return;
   }
-  tell_hidden_columns(options, nullptr, pipeline.filter);
   pipeline.output_ddl = DdlAudience::kCopy;
   pipeline.output_truncate = true;
 }

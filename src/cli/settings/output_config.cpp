@@ -10,7 +10,11 @@ RoutingConfig routing_config(const Options& options, const std::optional<Routing
   routing.to_broker = wanted.has_value();
   routing.enabled = routing.to_broker || options.flag("output_records");
   if (!routing.enabled) return routing;
-  if (wanted) routing.topic_option = wanted->topic_option;
+  if (wanted) {
+    routing.topic_option = wanted->topic_option;
+    routing.names = wanted->names;
+    routing.native_headers = wanted->native_headers;
+  }
   routing.topic = wanted ? wanted->topic : options.text(routing.topic_option);
   routing.ddl_topic = options.text("ddl_kafka_topic");
   routing.dead_letter_topic = options.text("dead_letter_topic");
@@ -55,11 +59,8 @@ OutputConfig output_config(const Options& options, const std::optional<Routing>&
   config.push_timestamp = options.flag("output_push_timestamp");
   config.null_zerodates = options.flag("output_null_zerodates");
   config.camel_case = options.text("output_naming_strategy") == "underscore_to_camelcase";
-  config.exclude_columns = options.text("exclude_columns");
   config.encrypt = options.choice<Encryption>("encrypt");
   config.secret_key = options.text("secret_key");
-  config.mask_key = options.text("mask_key");
-  config.clear_keys = options.flag("clear_keys");
   config.routing = routing_config(options, routing);
 
   if (config.gtid_position && options.are_for_daemon() && !options.flag("gtid_mode")) {

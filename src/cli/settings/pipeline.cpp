@@ -4,6 +4,7 @@
 #include "rowcast/base/text.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/io/file.h"
+#include "rowcast/transform/transform_options.h"
 
 namespace rowcast {
 namespace {
@@ -29,6 +30,7 @@ std::string spill_directory(const Options& options) {
 PipelineConfig pipeline_config(const Options& options) {
   return {.filter = Filter(options.text("filter")),
           .filter_text = options.text("filter"),
+          .transforms = Transforms(transform_config(options)),
           .output_ddl = options.flag("output_ddl") || options.given("javascript") ? DdlAudience::kMaxwell
                                                                                   : DdlAudience::kNone,
           .output_truncate = options.flag("output_truncate"),

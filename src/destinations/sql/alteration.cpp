@@ -137,8 +137,8 @@ class Planner {
   }
 
   [[nodiscard]] bool is_hashed(const Column& column, const Table& shape) const {
-    return !config_.has_clear_keys && shape.find_column(column.name) &&
-           config_.excludes_column(shape.name, column.name);
+    return shape.find_column(column.name) &&
+           config_.transforms.action_of(shape.name, column.name).in_key != ColumnAction::InKey::kKeep;
   }
 
   bool has_row(const std::string& condition) {

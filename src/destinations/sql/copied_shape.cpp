@@ -8,8 +8,8 @@ namespace rowcast::sql {
 namespace {
 
 bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const std::string& column) {
-  if (config.has_clear_keys || !config.excludes_column(source, column)) return false;
-  if (config.hash_key) return true;
+  if (config.transforms.action_of(source, column).in_key == ColumnAction::InKey::kKeep) return false;
+  if (config.transforms.has_key_secret()) return true;
   throw Error(
       "exclude_columns hides {} of {}, without which the copy cannot tell its rows apart. Set mask_key, so "
       "that the copy's key holds a keyed hash of it, or clear_keys=true to leave it readable there.",
@@ -22,7 +22,7 @@ CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, con
                            const Column& column, const Table& target) {
   using enum CopiedColumn::Form;
   const auto place = target.find_column_in_any_case(dialect.column_name(column.name));
-  const bool is_excluded = config.excludes_column(source, column.name);
+  const bool is_excluded = config.transforms.action_of(source, column.name).is_hidden();
   if (!place) return {is_excluded ? kExcluded : kMissing};
   if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};
   return {is_excluded && is_hashed_in_key(config, source, column.name) ? kHashed : kAsItIs,
@@ -33,7 +33,7 @@ Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cel
   if (cell.state != Cell::State::kValue) return {};
   scratch.reset(kKeptScratchBytes);
   append_value_text(column, cell, scratch);
-  const std::string hash = config.hash_key(scratch.text());
+  const std::string hash = config.transforms.key_hash(scratch.text());
   scratch.clear();
   scratch.append(hash);
   return {Value::Kind::kText, scratch.text()};
@@ -53,7 +53,7 @@ Table copied_shape(const Table& source, const CopyConfig& config, HiddenKey hidd
                                .length = kHashDigits,
                                .charset = Charset::named("ascii"),
                                .nullable = false});
-    } else if (is_kept_key || !config.excludes_column(source.name, column.name)) {
+    } else if (is_kept_key || !config.transforms.action_of(source.name, column.name).is_hidden()) {
       shape.columns.push_back(column);
     }
   }
@@ -95,7 +95,8 @@ std::string hashing_of(const Table& copied, const TableName& source, const CopyC
   const auto count = std::ranges::count_if(copied.row_key(), [&](std::size_t column) {
     return is_hashed_in_key(config, source, copied.columns[column].name);
   });
-  return count == 0 ? "" : config.hash_key(fmt::format("{} hashed columns", count)).substr(0, kDigits);
+  return count == 0 ? ""
+                    : config.transforms.key_hash(fmt::format("{} hashed columns", count)).substr(0, kDigits);
 }
 
 }  // namespace rowcast::sql

@@ -6,9 +6,8 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
-#include "rowcast/formats/keyed_hash.h"
-#include "rowcast/formats/naming.h"
 #include "rowcast/mysql/endpoint_options.h"
+#include "rowcast/transform/transform_options.h"
 
 namespace rowcast::sql {
 namespace {
@@ -26,11 +25,6 @@ std::optional<bool> is_same_server(const Endpoint& source, const Url& url) {
     log::debug("Cannot tell whether {} is the source: {}", url.shown(), failure.what());
     return std::nullopt;
   }
-}
-
-std::function<std::string(std::string_view)> key_hash(const Options& options) {
-  if (!options.given("mask_key")) return {};
-  return [secret = options.text("mask_key")](std::string_view text) { return keyed_hash(secret, text); };
 }
 
 }  // namespace
@@ -53,11 +47,7 @@ CopyConfig copy_config(const Options& options, const Filter& filter) {
               [&filter](const TableName& name) {
                 return filter.may_copy(name) && !is_server_database(name.database);
               },
-          .excludes_column = [excluded = ExcludedColumns(options.text("exclude_columns"))](
-                                 const TableName& table,
-                                 std::string_view column) { return excluded.contains(table, column); },
-          .hash_key = key_hash(options),
-          .has_clear_keys = options.flag("clear_keys")};
+          .transforms = Transforms(transform_config(options))};
 }
 
 Cadence copy_cadence(const Options& options) {

@@ -64,15 +64,14 @@ void append_block(const Buffer& datum, Buffer& out) {
 
 class AvroEncoder final : public RowEncoder {
  public:
-  AvroEncoder(std::shared_ptr<const Plan> plan, const OutputConfig& config, const ExcludedColumns& excluded,
-              Buffer& scratch, Buffer& datum)
-      : plan_(std::move(plan)), scratch_(scratch), datum_(datum) {
+  AvroEncoder(std::shared_ptr<const Projection> projection, const OutputConfig& config, Buffer& scratch,
+              Buffer& datum)
+      : projection_(std::move(projection)), plan_(projection_->plan.get()), scratch_(scratch), datum_(datum) {
     const Table& table = *plan_->table;
-    append_counted(table.name.database + '.' + table.name.table, name_);
+    append_counted(projection_->name.database + '.' + projection_->name.table, name_);
     Buffer described;
-    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    for (const std::size_t i : projection_->kept_columns) {
       const Column& column = table.columns[i];
-      if (excluded.contains(table.name, column.name)) continue;
       fields_.push_back(
           {i, &plan_->columns[i], short_text_writer(plan_->columns[i]), branch_of(plan_->columns[i])});
       append_counted(column.name, described);
@@ -87,7 +86,7 @@ class AvroEncoder final : public RowEncoder {
     open_array(key.size(), key_);
     for (const std::size_t column : key) append_counted(table.columns[column].name, key_);
     key_.append('\0');
-    if (config.routing.enabled) routing_.emplace(*plan_, config, excluded, scratch);
+    if (config.routing.enabled) routing_.emplace(*projection_, config, scratch);
   }
 
  private:
@@ -126,7 +125,7 @@ class AvroEncoder final : public RowEncoder {
     if (row.envelope->serial != serial_) {
       origin_.clear();
       origin_.append(key_.text());
-      append_avro_origin(plan_->table->name, *row.envelope, std::nullopt, origin_);
+      append_avro_origin(projection_->name, *row.envelope, std::nullopt, origin_);
       serial_ = row.envelope->serial;
     }
     append_long(1, out);
@@ -190,7 +189,8 @@ class AvroEncoder final : public RowEncoder {
     append_counted(scratch_.text(), out);
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Projection> projection_;
+  const Plan* plan_;
   Buffer& scratch_;
   Buffer& datum_;
   std::vector<Field> fields_;
@@ -205,12 +205,10 @@ class AvroEncoder final : public RowEncoder {
 
 class AvroFormat final : public RoutedFormat {
  public:
-  explicit AvroFormat(const OutputConfig& config)
-      : RoutedFormat(config.routing), config_(config), excluded_(config.exclude_columns) {}
+  explicit AvroFormat(const OutputConfig& config) : RoutedFormat(config.routing), config_(config) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
-    std::shared_ptr<const Plan> plan = projection->plan;
-    return std::make_unique<AvroEncoder>(std::move(plan), config_, excluded_, scratch_, datum_);
+    return std::make_unique<AvroEncoder>(std::move(projection), config_, scratch_, datum_);
   }
 
   void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
@@ -268,7 +266,6 @@ class AvroFormat final : public RoutedFormat {
   }
 
   OutputConfig config_;
-  ExcludedColumns excluded_;
   Buffer scratch_;
   Buffer datum_;
 };

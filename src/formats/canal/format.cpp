@@ -37,13 +37,12 @@ struct GatheredRows {
 
 class CanalEncoder final : public RowEncoder {
  public:
-  CanalEncoder(std::shared_ptr<const Plan> plan, const OutputConfig& config, const ExcludedColumns& excluded,
-               Buffer& scratch, GatheredRows& rows)
-      : plan_(std::move(plan)), scratch_(scratch), rows_(rows) {
+  CanalEncoder(std::shared_ptr<const Projection> projection, const OutputConfig& config, Buffer& scratch,
+               GatheredRows& rows)
+      : projection_(std::move(projection)), plan_(projection_->plan.get()), scratch_(scratch), rows_(rows) {
     const Table& table = *plan_->table;
     std::vector<std::string> types;
-    for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      if (excluded.contains(table.name, table.columns[i].name)) continue;
+    for (const std::size_t i : projection_->kept_columns) {
       const ColumnPlan& column = plan_->columns[i];
       fields_.push_back(
           {i, &column, buffer_of(in_quotes(table.columns[i].name) + ':'), short_text_writer(column)});
@@ -56,7 +55,7 @@ class CanalEncoder final : public RowEncoder {
     key_ = fmt::format(R"(,"pkNames":{},"sql":"","sqlType":)",
                        key.empty() ? "null" : fmt::format("[{}]", fmt::join(key, ",")));
     write_codes();
-    if (config.routing.enabled) routing_.emplace(*plan_, config, excluded, scratch);
+    if (config.routing.enabled) routing_.emplace(*projection_, config, scratch);
   }
 
  private:
@@ -214,13 +213,14 @@ class CanalEncoder final : public RowEncoder {
 
   void describe(const Envelope& envelope) {
     origin_.clear();
-    append_canal_origin(plan_->table->name, envelope, origin_);
-    closer_ = fmt::format(R"(,"table":{},"ts":{},"type":")", in_quotes(plan_->table->name.table),
+    append_canal_origin(projection_->name, envelope, origin_);
+    closer_ = fmt::format(R"(,"table":{},"ts":{},"type":")", in_quotes(projection_->name.table),
                           clock_milliseconds());
     serial_ = envelope.serial;
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Projection> projection_;
+  const Plan* plan_;
   Buffer& scratch_;
   GatheredRows& rows_;
   std::vector<Field> fields_;
@@ -235,12 +235,10 @@ class CanalEncoder final : public RowEncoder {
 
 class CanalFormat final : public RoutedFormat {
  public:
-  explicit CanalFormat(const OutputConfig& config)
-      : RoutedFormat(config.routing), config_(config), excluded_(config.exclude_columns) {}
+  explicit CanalFormat(const OutputConfig& config) : RoutedFormat(config.routing), config_(config) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
-    std::shared_ptr<const Plan> plan = projection->plan;
-    return std::make_unique<CanalEncoder>(std::move(plan), config_, excluded_, scratch_, rows_);
+    return std::make_unique<CanalEncoder>(std::move(projection), config_, scratch_, rows_);
   }
 
   [[nodiscard]] std::uint64_t rows_held() const override { return rows_.count; }
@@ -308,7 +306,6 @@ class CanalFormat final : public RoutedFormat {
   }
 
   OutputConfig config_;
-  ExcludedColumns excluded_;
   Buffer scratch_;
   GatheredRows rows_;
 };

@@ -61,10 +61,10 @@ class DebeziumProperties {
     return names;
   }
 
-  Config::Patterns patterns(const std::string& name) { return patterns_in(name, take(name).value_or("")); }
+  NamePatterns patterns(const std::string& name) { return patterns_in(name, take(name).value_or("")); }
 
-  Config::Lists lists(const std::string& kind) {
-    Config::Lists lists{patterns(kind + ".include.list"), patterns(kind + ".exclude.list")};
+  NameLists lists(const std::string& kind) {
+    NameLists lists{patterns(kind + ".include.list"), patterns(kind + ".exclude.list")};
     if (lists.include->any_of.empty()) lists.include.reset();
     if (lists.include && !lists.exclude.any_of.empty()) {
       throw Error("debezium.{0}.include.list and debezium.{0}.exclude.list rule each other out. Keep one.",
@@ -80,7 +80,7 @@ class DebeziumProperties {
   }
 
   // Calls `add` for each property whose name holds settings of its own.
-  void family(const char* form, const std::function<void(const std::smatch&, Config::Patterns)>& add) {
+  void family(const char* form, const std::function<void(const std::smatch&, NamePatterns)>& add) {
     const std::regex regex(form);
     std::erase_if(left_, [&](const auto& property) {
       std::smatch parts;
@@ -133,8 +133,8 @@ class DebeziumProperties {
   }
 
   // A comma ends a regex unless it is escaped or inside brackets.
-  static Config::Patterns patterns_in(const std::string& name, std::string_view list) {
-    Config::Patterns patterns;
+  static NamePatterns patterns_in(const std::string& name, std::string_view list) {
+    NamePatterns patterns;
     std::size_t start = 0;
     int depth = 0;
     for (std::size_t at = 0; at <= list.size(); ++at) {
@@ -160,7 +160,7 @@ class DebeziumProperties {
   std::map<std::string, std::string> left_;
 };
 
-void read_topics(DebeziumProperties& given, Config& config) {
+void read_topics(DebeziumProperties& given, const NameRules& names, Config& config) {
   config.prefix = given.take("topic.prefix").value_or("rowcast");
   config.delimiter = given.take("topic.delimiter").value_or(".");
   config.transaction_topic =
@@ -169,7 +169,7 @@ void read_topics(DebeziumProperties& given, Config& config) {
                            config.delimiter + config.prefix;
   config.heartbeat_topic = given.take("topic.heartbeat.name").value_or(config.heartbeat_topic);
   for (const std::string& topic : {config.prefix, config.transaction_topic, config.heartbeat_topic}) {
-    if (topic_named(topic) == topic) continue;
+    if (topic_named(topic, names) == topic) continue;
     throw Error(
         "\"{}\" cannot name a topic. Use letters, digits, dots, underscores and dashes in debezium.topic.*.",
         topic);
@@ -220,7 +220,7 @@ void read_columns(DebeziumProperties& given, Config& config) {
   config.named_databases = given.named_databases();
   config.databases = given.lists("database");
   config.tables = given.lists("table");
-  config.columns = given.lists("column");
+  config.value_rules.columns = given.lists("column");
   const std::string keys = given.take("message.key.columns").value_or("");
   for (const std::string_view rule : split_list(keys, ';')) {
     const std::size_t colon = rule.rfind(':');
@@ -230,18 +230,23 @@ void read_columns(DebeziumProperties& given, Config& config) {
         {DebeziumProperties::patterns_in("message.key.columns", rule.substr(0, colon)),
          DebeziumProperties::patterns_in("message.key.columns", rule.substr(colon + 1)).any_of});
   }
-  given.family(R"(column\.(truncate\.to|mask\.with)\.(\d{1,6})\.chars)",
-               [&](const std::smatch& parts, Config::Patterns columns) {
-                 (parts[1] == "mask.with" ? config.masks : config.truncations)
-                     .push_back({std::move(columns), std::stoul(parts[2])});
-               });
+  given.family(R"(column\.(truncate\.to|mask\.with)\.(\d{1,6})\.chars)", [&](const std::smatch& parts,
+                                                                             NamePatterns columns) {
+    const Mask::Kind kind = parts[1] == "mask.with" ? Mask::Kind::kAsterisks : Mask::Kind::kTruncate;
+    config.value_rules.masks.push_back({std::move(columns), {kind, std::stoul(parts[2])}});
+  });
   given.family(R"(column\.mask\.hash\.(v2\.)?([^.]+)\.with\.salt\.(.+))", [&](const std::smatch& parts,
-                                                                              Config::Patterns columns) {
+                                                                              NamePatterns columns) {
     if (EVP_get_digestbyname(parts.str(2).c_str()) == nullptr) {
       throw Error("debezium.column.mask.hash names the unknown algorithm {}. Use one such as SHA-256.",
                   parts.str(2));
     }
-    config.hashes.push_back({std::move(columns), parts[2], parts[3], !parts[1].matched});
+    config.value_rules.masks.push_back(
+        {std::move(columns),
+         {.kind = Mask::Kind::kSaltedHash,
+          .algorithm = parts[2],
+          .salt = parts[3],
+          .hash_input = parts[1].matched ? Mask::HashInput::kUtf8 : Mask::HashInput::kJavaSerialization}});
   });
   config.propagated_columns = given.patterns("column.propagate.source.type");
   config.propagated_types = given.patterns("datatype.propagate.source.type");
@@ -249,34 +254,18 @@ void read_columns(DebeziumProperties& given, Config& config) {
 
 }  // namespace
 
-bool DebeziumConfig::Patterns::match(std::string_view name) const {
-  return std::ranges::any_of(any_of, [&](const Pattern& pattern) { return pattern.matches(name); });
-}
-
-DebeziumConfig DebeziumConfig::parse(std::map<std::string, std::string> properties) {
+DebeziumConfig DebeziumConfig::parse(std::map<std::string, std::string> properties, const NameRules& names) {
   DebeziumProperties given(std::move(properties));
   DebeziumConfig config;
   Buffer run_id;
   append_random_uuid(run_id);
   config.run_id = run_id.text();
-  read_topics(given, config);
+  read_topics(given, names, config);
   read_messages(given, config);
   read_types(given, config);
   read_columns(given, config);
   given.report_the_rest();
   return config;
-}
-
-bool DebeziumConfig::has_column_rules() const {
-  return columns.include || !columns.exclude.any_of.empty() || !masks.empty() || !hashes.empty() ||
-         !truncations.empty();
-}
-
-bool DebeziumConfig::hides(const TableName& table, std::string_view column) const {
-  const std::string name = fmt::format("{}.{}.{}", table.database, table.table, column);
-  const auto names_it = [&](const auto& rule) { return rule.columns.match(name); };
-  return !columns.admit(name) || std::ranges::any_of(masks, names_it) ||
-         std::ranges::any_of(hashes, names_it) || std::ranges::any_of(truncations, names_it);
 }
 
 bool DebeziumConfig::captures(const TableName& name) const {

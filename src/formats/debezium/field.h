@@ -27,17 +27,15 @@ class Field {
     Buffer& scratch;
   };
 
-  // It starts without truncation or masks, which never touch a key.
+  // Call use_in_value() or use_in_key() before writing with it.
   Field(const Plan& plan, std::size_t column, const Setup& setup);
-  // Throws Undeliverable for a mask that cannot hide this column.
-  void apply_column_rules();
-  // With `hash`, for a column that exclude_columns hides.
+  void use_in_value(const ColumnAction& action);
+  // `hash` is set for a column that the projection hashes in keys.
   void use_in_key(std::optional<KeyHash> hash);
 
   [[nodiscard]] std::size_t column() const { return column_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Node& schema() const { return schema_; }
-  [[nodiscard]] bool is_masked() const { return form_ == Form::kMask || form_ == Form::kHash; }
 
   // Whether a cell can be null although the schema requires a value, as a zero date is.
   [[nodiscard]] bool may_break_schema() const {
@@ -60,7 +58,7 @@ class Field {
     // clang-format off
     kPlain,  // As in Maxwell's format.
     kBoolean, kWrapped, kUnscaled, kBigDecimal, kReal, kString, kBits, kBinary, kJson, kYear,
-    kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kTruncated, kMask, kHash, kKeyHash,
+    kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kMasked, kKeyHash,
     // clang-format on
   };
 
@@ -70,6 +68,8 @@ class Field {
   void choose_time();
   void choose_spatial();
   void set_form(Form form, Node schema);
+  void apply_mask(const Mask& mask);
+  void propagate_source_type();
   void find_default();
 
   [[nodiscard]] bool is_dated() const {
@@ -88,7 +88,7 @@ class Field {
   bool append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
   bool append_moment(Temporal value, Buffer& out) const;
   void append_spatial(const Cell& cell, Buffer& out) const;
-  void append_hidden(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
+  void append_masked(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
   std::string_view text_of(const ColumnPlan& plan, const Cell& cell) const;
   [[noreturn]] void fail(std::string_view trouble) const;
 
@@ -105,8 +105,9 @@ class Field {
   Node schema_;
   Form form_ = Form::kPlain;
   std::int64_t nanoseconds_per_unit_ = 0;  // 0 for ISO text.
-  std::size_t characters_ = 0;             // Of a truncation, a mask or a hash.
-  const DebeziumConfig::HashRule* hash_ = nullptr;
+  const Mask* mask_ = nullptr;
+  std::size_t most_masked_bytes_ = SIZE_MAX;  // A hash is cut to the length of its column.
+  mutable Buffer masked_;
   std::optional<KeyHash> key_hash_;
   bool is_in_key_ = false;
   mutable bool warned_ = false;

@@ -213,44 +213,37 @@ void Field::find_default() {
 void Field::use_in_key(std::optional<KeyHash> hash) {
   is_in_key_ = true;
   if (!hash) return;
-  key_hash_ = std::move(hash);
+  key_hash_ = hash;
   set_form(Form::kKeyHash, plan_->column->nullable ? nullable("string") : required("string"));
 }
 
-// Debezium applies only the first rule that matches. Here no other rule turns a mask off.
-void Field::apply_column_rules() {
+void Field::use_in_value(const ColumnAction& action) {
+  action.mask != nullptr ? apply_mask(*action.mask) : propagate_source_type();
+}
+
+void Field::apply_mask(const Mask& mask) {
   const Column& column = *plan_->column;
-  const std::string table = table_->name.database + '.' + table_->name.table + '.';
-  const auto rule_in = [&](const auto& rules) {
-    const auto found = std::ranges::find_if(
-        rules, [&](const auto& rule) { return rule.columns.match(table + column.name); });
-    return found == rules.end() ? nullptr : &*found;
-  };
-  const auto* const truncation = rule_in(config_->truncations);
-  const auto* const mask = rule_in(config_->masks);
-  const JdbcType type = jdbc_type(column);
-  hash_ = rule_in(config_->hashes);
-  if ((mask != nullptr || hash_ != nullptr) && has_characters(column.type)) {
-    form_ = mask != nullptr ? Form::kMask : Form::kHash;
-    characters_ = mask != nullptr ? mask->characters : type.length.value_or(UINT32_MAX);
+  const std::uint32_t length = jdbc_type(column).length.value_or(UINT32_MAX);
+  if (mask.kind != Mask::Kind::kTruncate) {
     schema_.parameters.emplace_back("masked", "true");
-    if (!schema_.default_value.empty()) find_default();
+  } else if (length > mask.characters) {
+    schema_.parameters.emplace_back("truncateLength", std::to_string(mask.characters));
+  } else {
     return;
   }
-  if (mask != nullptr || hash_ != nullptr) {
-    fail(
-        "is to be masked, but Debezium's masks apply only to character columns. Leave it out with "
-        "debezium.column.exclude.list, or narrow the mask's pattern.");
-  }
-  if (truncation != nullptr) {
-    if (type.length.value_or(UINT32_MAX) <= truncation->characters) return;
-    characters_ = truncation->characters;
-    if (has_characters(column.type) || is_binary_string(column.type) || column.type == kJson)
-      form_ = Form::kTruncated;
-    schema_.parameters.emplace_back("truncateLength", std::to_string(characters_));
-    if (!schema_.default_value.empty()) find_default();
-  } else if (config_->propagated_columns.match(table + column.name) ||
-             config_->propagated_types.match(table + type.name)) {
+  if (!has_characters(column.type) && !is_binary_string(column.type) && column.type != kJson) return;
+  form_ = Form::kMasked;
+  mask_ = &mask;
+  if (mask.kind == Mask::Kind::kSaltedHash) most_masked_bytes_ = length;
+  if (!schema_.default_value.empty()) find_default();
+}
+
+void Field::propagate_source_type() {
+  const Column& column = *plan_->column;
+  const std::string table = table_->name.database + '.' + table_->name.table + '.';
+  const JdbcType type = jdbc_type(column);
+  if (config_->propagated_columns.match(table + column.name) ||
+      config_->propagated_types.match(table + type.name)) {
     schema_.parameters.emplace_back("__debezium.source.column.type", type.name);
     if (type.length)
       schema_.parameters.emplace_back("__debezium.source.column.length", std::to_string(*type.length));

@@ -1,32 +1,16 @@
 // How a cell is written.
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
 #include "field.h"
 #include "rowcast/base/log.h"
-#include "rowcast/base/utf16.h"
 #include "rowcast/binlog/position.h"
 #include "rowcast/row/byte_text.h"
 #include "scalars.h"
 
 namespace rowcast::debezium {
 namespace {
-
-// The bytes that Java's ObjectOutputStream makes of a string.
-std::string java_serialization(std::string_view text) {
-  std::string body;
-  for (const char16_t unit : to_utf16(text)) {
-    const unsigned more = unit > 0x7FF ? 2 : unit > 0x7F || unit == 0 ? 1 : 0;
-    body += static_cast<char>((more == 0 ? 0 : more == 1 ? 0xC0 : 0xE0) | unit >> 6 * more);
-    for (unsigned left = more; left-- > 0;) body += static_cast<char>(0x80 | (unit >> 6 * left & 0x3F));
-  }
-  const bool is_long = body.size() > 0xFFFF;
-  std::string head(is_long ? "\xAC\xED\0\5|" : "\xAC\xED\0\5t", 5);
-  for (int byte = is_long ? 8 : 2; byte-- > 0;) head += static_cast<char>(body.size() >> 8 * byte);
-  return head + body;
-}
 
 double real_value(const ColumnPlan& plan, const Cell& cell, std::string_view text, bool as_printed) {
   if (plan.encoding == Encoding::kDouble) return load<double>(cell.data);
@@ -114,7 +98,8 @@ void Field::check_unwritten_time() const {
 
 void Field::append_other(const Cell& cell, Buffer& out) const {
   if (cell.state == Cell::State::kAbsent) fail_missing();
-  if (cell.state == Cell::State::kValue || form_ == Form::kMask) {
+  if (cell.state == Cell::State::kValue ||
+      (form_ == Form::kMasked && mask_->kind == Mask::Kind::kAsterisks)) {
     if (append_value(*plan_, cell, out)) return;
     form_ == Form::kTime ? check_unwritten_time() : check_unwritten_date(cell);
   }
@@ -203,7 +188,7 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
       append_spatial(cell, out);
       break;
     default:
-      append_hidden(plan, cell, out);
+      append_masked(plan, cell, out);
   }
   return true;
 }
@@ -266,26 +251,13 @@ void Field::append_spatial(const Cell& cell, Buffer& out) const {
   out.append(form_ == Form::kPoint ? "}" : ",\"extensions\":null}");
 }
 
-void Field::append_hidden(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
-  if (form_ == Form::kMask) return out.append('"' + std::string(characters_, '*') + '"');
-  const std::string_view text = text_of(plan, cell);
-  if (form_ == Form::kTruncated) {
-    if (!is_binary_encoding(plan.encoding))
-      return append_json_string(first_utf16_units(text, characters_), kRowEscapes, out);
-    return append_binary(as_bytes(text.substr(0, characters_)), config_->binaries, out);
-  }
-  const std::string salted = hash_->salt + (hash_->serializes ? java_serialization(text) : std::string(text));
-  std::array<std::uint8_t, EVP_MAX_MD_SIZE> digest{};
-  std::size_t size = 0;
-  if (EVP_Q_digest(nullptr, hash_->algorithm.c_str(), nullptr, salted.data(), salted.size(), digest.data(),
-                   &size) != 1) {
-    fail("cannot be hashed: OpenSSL refuses the algorithm. Choose another.");
-  }
-  out.append('"');
-  const std::size_t start = out.size();
-  append_hex(Bytes(digest).first(size), out);
-  out.truncate(start + std::min(characters_, 2 * size));
-  out.append('"');
+void Field::append_masked(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
+  const std::string_view text = mask_->kind == Mask::Kind::kAsterisks ? "" : text_of(plan, cell);
+  if (mask_->kind == Mask::Kind::kTruncate && is_binary_encoding(plan.encoding))
+    return append_binary(as_bytes(text.substr(0, mask_->characters)), config_->binaries, out);
+  masked_.reset(kKeptScratchBytes);
+  mask_->append(text, masked_);
+  append_json_string(masked_.text().substr(0, most_masked_bytes_), kRowEscapes, out);
 }
 
 }  // namespace rowcast::debezium

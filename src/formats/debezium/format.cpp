@@ -19,8 +19,7 @@ class DebeziumFormat final : public Format {
         transactions_(writer_) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
-    std::shared_ptr<const Plan> plan = projection->plan;
-    return debezium::make_encoder(std::move(plan), writer_, transactions_);
+    return debezium::make_encoder(std::move(projection), writer_, transactions_);
   }
 
   [[nodiscard]] bool is_stateful() const override { return config_.transaction_metadata; }

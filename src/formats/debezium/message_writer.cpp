@@ -11,8 +11,7 @@ MessageWriter::MessageWriter(const OutputConfig& output, DebeziumConfig debezium
     : output_config(output),
       config(std::move(debezium)),
       routes(output.routing.enabled),
-      native_headers(output.routing.to_broker),
-      excluded(output.exclude_columns) {
+      native_headers(output.routing.native_headers) {
   if (!config.extended_headers) return;
   headers = {{"__debezium.context.connectorLogicalName", config.prefix},
              {"__debezium.context.taskId", "0"},
@@ -21,11 +20,12 @@ MessageWriter::MessageWriter(const OutputConfig& output, DebeziumConfig debezium
 }
 
 Route MessageWriter::table_route(const TableName& table, std::string type) const {
-  return {.topic =
-              topic_named(config.prefix + config.delimiter + table.database + config.delimiter + table.table),
-          .source = table,
-          .type = std::move(type),
-          .headers = headers};
+  return {
+      .topic = topic_named(config.prefix + config.delimiter + table.database + config.delimiter + table.table,
+                           output_config.routing.names),
+      .source = table,
+      .type = std::move(type),
+      .headers = headers};
 }
 
 std::string MessageWriter::schema_stem(const TableName& table) const {

@@ -2,7 +2,6 @@
 #include "../row_routing.h"
 #include "connect_schema.h"
 #include "rowcast/formats/format.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast::debezium {
 
@@ -33,7 +32,6 @@ class MessageWriter {
   const DebeziumConfig config;
   const bool routes;
   const bool native_headers;
-  const ExcludedColumns excluded;
   std::vector<Header> headers;
   Buffer scratch;
 };
@@ -59,7 +57,7 @@ class TransactionLog {
   std::map<std::string, std::pair<std::size_t, std::uint64_t>> collections_;  // Each one's rank and count.
 };
 
-std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, MessageWriter& writer,
+std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
                                          TransactionLog& transactions);
 
 // A value of the table as far as `"before":`.

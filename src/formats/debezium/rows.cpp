@@ -84,21 +84,22 @@ void append_struct(const std::vector<Field>& fields, std::span<const Cell> image
 
 class DebeziumEncoder final : public RowEncoder {
  public:
-  DebeziumEncoder(std::shared_ptr<const Plan> plan, MessageWriter& writer, TransactionLog& transactions)
-      : plan_(std::move(plan)),
+  DebeziumEncoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
+                  TransactionLog& transactions)
+      : projection_(std::move(projection)),
+        plan_(projection_->plan.get()),
         writer_(writer),
         config_(writer.config),
         transactions_(transactions),
-        collection_(plan_->table->name.database + '.' + plan_->table->name.table) {
+        collection_(projection_->name.database + '.' + projection_->name.table) {
     const Table& table = *plan_->table;
     const std::vector<std::size_t> key = key_columns_of(table, config_);
     DebeziumConfig::Converter for_headers = config_.key;
     for_headers.numeric_decimals |= writer.native_headers;
     for (const std::size_t column : key) {
       std::optional<KeyHash> hash;
-      if (!writer.output_config.clear_keys &&
-          writer.excluded.contains(table.name, table.columns[column].name))
-        hash.emplace(*plan_, column, writer.output_config);
+      if (projection_->columns[column].in_key != ColumnAction::InKey::kKeep)
+        hash.emplace(*projection_, column);
       key_.emplace_back(*plan_, column, Field::Setup{config_, config_.key, plan_->is_packed, writer.scratch})
           .use_in_key(hash);
       header_key_
@@ -107,18 +108,19 @@ class DebeziumEncoder final : public RowEncoder {
     }
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string& name = table.columns[i].name;
-      if (writer.excluded.contains(table.name, name) || !config_.columns.admit(collection_ + '.' + name))
-        continue;
+      const ColumnAction& action = projection_->columns[i];
+      if (action.in_row == ColumnAction::InRow::kDrop) continue;
       fields_.emplace_back(*plan_, i, Field::Setup{config_, config_.value, plan_->is_packed, writer.scratch})
-          .apply_column_rules();
-      if (fields_.back().is_masked() && writer.routes && std::ranges::count(key, i) > 0) {
+          .use_in_value(action);
+      if (action.mask != nullptr && action.mask->kind != Mask::Kind::kTruncate && writer.routes &&
+          std::ranges::count(key, i) > 0) {
         log::warn_once(fmt::format(
             "Column {} of {} is masked in values, but is in the key, where it stays in clear as in Debezium. "
             "debezium.message.key.columns chooses another key.",
             quote_identifier(name), table.name.quoted()));
       }
     }
-    const std::string stem = writer.schema_stem(table.name);
+    const std::string stem = writer.schema_stem(projection_->name);
     key_opener_ = Opener(key_, [this, stem](const Fields& fields) {
       return wrapper(struct_of(fields, stem + ".Key"), config_.key);
     });
@@ -126,7 +128,7 @@ class DebeziumEncoder final : public RowEncoder {
       return wrapper(envelope_schema(stem, fields), config_.value) + "{\"before\":";
     });
     for (std::size_t kind = 0; kind < routes_.size(); ++kind)
-      routes_[kind] = RouteSlot(writer.table_route(table.name, std::string(kTypeNames[kind])));
+      routes_[kind] = RouteSlot(writer.table_route(projection_->name, std::string(kTypeNames[kind])));
   }
 
   [[nodiscard]] const std::string& value_opener() { return value_opener_.of({}); }
@@ -237,7 +239,7 @@ class DebeziumEncoder final : public RowEncoder {
 
   // All that the rows of one event share.
   void describe(const RowMap& row) {
-    const TableName& name = plan_->table->name;
+    const TableName& name = projection_->name;
     source_head_.clear();
     source_head_.append(',');
     writer_.append_source_head(*row.envelope, writer_.mark_text(row.snapshot), name.database, &name.table,
@@ -252,7 +254,8 @@ class DebeziumEncoder final : public RowEncoder {
     mark_ = row.snapshot;
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Projection> projection_;
+  const Plan* plan_;
   MessageWriter& writer_;
   const DebeziumConfig& config_;
   TransactionLog& transactions_;
@@ -274,13 +277,15 @@ class DebeziumEncoder final : public RowEncoder {
 
 }  // namespace
 
-std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Plan> plan, MessageWriter& writer,
+std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
                                          TransactionLog& transactions) {
-  return std::make_unique<DebeziumEncoder>(std::move(plan), writer, transactions);
+  return std::make_unique<DebeziumEncoder>(std::move(projection), writer, transactions);
 }
 
 std::string value_opener(const Table& table, MessageWriter& writer, TransactionLog& transactions) {
-  return DebeziumEncoder(plan_for_packing(std::make_shared<const Table>(table), true), writer, transactions)
+  return DebeziumEncoder(writer.output_config.transforms.project(
+                             plan_for_packing(std::make_shared<const Table>(table), true)),
+                         writer, transactions)
       .value_opener();
 }
 

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
+#include "member_name.h"
 #include "rowcast/base/utf16.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast {
 namespace {

@@ -38,9 +38,8 @@ class MaxwellFormat final : public RoutedFormat {
       : RoutedFormat(config.routing), writer_(config), config_(writer_.config) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
-    std::shared_ptr<const Plan> plan = projection->plan;
-    return config_.script ? scripted_.compile(std::move(plan))
-                          : make_maxwell_encoder(std::move(plan), writer_);
+    return config_.script ? scripted_.compile(std::move(projection))
+                          : make_maxwell_encoder(std::move(projection), writer_);
   }
 
   [[nodiscard]] bool is_stateful() const override { return config_.script != nullptr; }
@@ -115,7 +114,8 @@ class MaxwellFormat final : public RoutedFormat {
     if (event.partition_string)
       message.partition_hash = partition_hash(config_.routing.partition_hash, *event.partition_string);
     if (!event.topic || !config_.routing.enabled) return finish_notice(message, table.name, type, out);
-    out.finish(message, Route{topic_named(*event.topic), table.name, std::string(type)});
+    out.finish(message,
+               Route{topic_named(*event.topic, config_.routing.names), table.name, std::string(type)});
   }
 
   Message open_until_time(const Table& table, std::string_view type, const Envelope& envelope,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "member_name.h"
 #include "rowcast/base/error.h"
 #include "rowcast/row/numbers.h"
 #include "rowcast/row/unknown_label.h"
@@ -40,17 +41,15 @@ bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
 
 }  // namespace
 
-RowColumns::RowColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded,
-                       Buffer& scratch)
-    : table_(plan.table.get()), keeps_nulls_(config.nulls), room_(kDataName.size() + kOldName.size() + 4) {
+RowColumns::RowColumns(const Projection& projection, const OutputConfig& config, Buffer& scratch)
+    : table_(&projection.table()), keeps_nulls_(config.nulls), room_(kDataName.size() + kOldName.size() + 4) {
   std::vector<std::size_t> name_starts{0};
   fields_.reserve(table_->columns.size());
-  for (std::size_t i = 0; i < table_->columns.size(); ++i) {
+  for (const std::size_t i : projection.kept_columns) {
     const std::string& name = table_->columns[i].name;
-    if (excluded.contains(table_->name, name)) continue;
     names_.append(',' + member_name(name, config));
     name_starts.push_back(names_.size());
-    fields_.push_back({i, {}, ValueWriter(plan.columns[i], config, scratch)});
+    fields_.push_back({i, {}, ValueWriter(projection.plan->columns[i], config, scratch)});
     room_ += fields_.back().value.most_short_bytes();
   }
   room_ += names_.size();

@@ -2,14 +2,14 @@
 #include <vector>
 
 #include "../value_writer.h"
-#include "rowcast/formats/naming.h"
+#include "rowcast/transform/projection.h"
 
 namespace rowcast {
 
 // Writes the `data` and `old` of one plan's rows.
 class RowColumns {
  public:
-  RowColumns(const Plan& plan, const OutputConfig& config, const ExcludedColumns& excluded, Buffer& scratch);
+  RowColumns(const Projection& projection, const OutputConfig& config, Buffer& scratch);
 
   // Appends `"data":{...}`, then `,"old":{...}` if any value changed. Throws DecodeError, naming the column.
   void append(const RowMap& row, Buffer& out) {

@@ -12,18 +12,19 @@ namespace {
 
 class MaxwellEncoder final : public RowEncoder {
  public:
-  MaxwellEncoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer)
-      : plan_(std::move(plan)),
+  MaxwellEncoder(std::shared_ptr<const Projection> projection, MaxwellWriter& writer)
+      : projection_(std::move(projection)),
+        plan_(projection_->plan.get()),
         writer_(writer),
         config_(writer.config),
-        opener_(message_opener(plan_->table->name)),
+        opener_(message_opener(projection_->name)),
         primary_key_opener_(member_name("primary_key", config_) + '['),
         primary_key_columns_(primary_key_columns_member(*plan_->table, config_)),
-        key_(*plan_, config_, writer.excluded, KeyColumns::Place::kValue, writer.scratch),
-        columns_(*plan_, config_, writer.excluded, writer.scratch),
+        key_(*projection_, config_, writer_.primary_key_exposure(), writer.scratch),
+        columns_(*projection_, config_, writer.scratch),
         is_plain_line_(!config_.routing.enabled && !config_.primary_keys && !config_.primary_key_columns &&
                        config_.encrypt == Encryption::kNone) {
-    if (config_.routing.enabled) routing_.emplace(*plan_, config_, writer.excluded, writer.scratch);
+    if (config_.routing.enabled) routing_.emplace(*projection_, config_, writer.scratch);
   }
 
  private:
@@ -61,7 +62,8 @@ class MaxwellEncoder final : public RowEncoder {
     out.append(',');
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Projection> projection_;
+  const Plan* plan_;
   MaxwellWriter& writer_;
   const OutputConfig& config_;
   std::string opener_;
@@ -75,13 +77,13 @@ class MaxwellEncoder final : public RowEncoder {
 
 }  // namespace
 
-MaxwellWriter::MaxwellWriter(OutputConfig output)
-    : config(std::move(output)), excluded(config.exclude_columns), envelope(config) {
+MaxwellWriter::MaxwellWriter(OutputConfig output) : config(std::move(output)), envelope(config) {
   if (config.encrypt != Encryption::kNone) cipher.emplace(config.secret_key);
 }
 
-std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer) {
-  return std::make_unique<MaxwellEncoder>(std::move(plan), writer);
+std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Projection> projection,
+                                                 MaxwellWriter& writer) {
+  return std::make_unique<MaxwellEncoder>(std::move(projection), writer);
 }
 
 std::string primary_key_columns_member(const Table& table, const OutputConfig& config) {

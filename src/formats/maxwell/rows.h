@@ -2,10 +2,11 @@
 #include <memory>
 #include <optional>
 
+#include "../key_columns.h"
 #include "cipher.h"
 #include "envelope_text.h"
+#include "member_name.h"
 #include "rowcast/formats/format.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast {
 
@@ -14,6 +15,11 @@ struct MaxwellWriter {
   explicit MaxwellWriter(OutputConfig output);
   MaxwellWriter(const MaxwellWriter&) = delete;
   MaxwellWriter& operator=(const MaxwellWriter&) = delete;
+
+  [[nodiscard]] KeyColumns::Exposure primary_key_exposure() const {
+    return config.encrypt == Encryption::kAll ? KeyColumns::Exposure::kEncrypted
+                                              : KeyColumns::Exposure::kReadable;
+  }
 
   // Ends the message that starts at `start` with the `data` and `old` of `append_columns`, and encrypts it.
   template <typename AppendColumns>
@@ -30,13 +36,13 @@ struct MaxwellWriter {
   }
 
   const OutputConfig config;
-  const ExcludedColumns excluded;
   EnvelopeText envelope;
   std::optional<Cipher> cipher;
   Buffer scratch;
 };
 
-std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Plan> plan, MaxwellWriter& writer);
+std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Projection> projection,
+                                                 MaxwellWriter& writer);
 
 // With its comma, or empty if it is not wanted.
 std::string primary_key_columns_member(const Table& table, const OutputConfig& config);

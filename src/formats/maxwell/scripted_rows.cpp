@@ -32,16 +32,17 @@ std::string attribute_members(const ScriptMap& attributes) {
 
 class ScriptedRows::Encoder final : public RowEncoder {
  public:
-  Encoder(std::shared_ptr<const Plan> plan, ScriptedRows& owner)
-      : plan_(std::move(plan)),
+  Encoder(std::shared_ptr<const Projection> projection, ScriptedRows& owner)
+      : projection_(std::move(projection)),
+        plan_(projection_->plan.get()),
         owner_(owner),
         writer_(owner.writer_),
         config_(writer_.config),
-        opener_(message_opener(plan_->table->name)),
-        primary_key_(*plan_, config_, writer_.excluded, KeyColumns::Place::kValue, writer_.scratch) {
+        opener_(message_opener(projection_->name)),
+        primary_key_(*projection_, config_, writer_.primary_key_exposure(), writer_.scratch) {
     for (std::size_t i = 0; i < plan_->table->columns.size(); ++i)
       writers_.emplace_back(plan_->columns[i], config_, writer_.scratch);
-    if (config_.routing.enabled) routing_.emplace(*plan_, config_, writer_.excluded, writer_.scratch);
+    if (config_.routing.enabled) routing_.emplace(*projection_, config_, writer_.scratch);
   }
 
  private:
@@ -95,7 +96,8 @@ class ScriptedRows::Encoder final : public RowEncoder {
   [[nodiscard]] std::optional<std::string> object_of(const ScriptMap& map) const {
     std::optional<std::string> members;
     for (const ScriptMember& member : map) {
-      if (writer_.excluded.contains(plan_->table->name, member.name)) continue;
+      // The script may have added the member, so it is judged by its name.
+      if (projection_->transforms.action_of(plan_->table->name, member.name).is_hidden()) continue;
       if (!members) members.emplace();
       if (!config_.nulls && member.value == "null" && !member.is_document) continue;
       members->append(members->empty() ? "" : ",")
@@ -141,14 +143,15 @@ class ScriptedRows::Encoder final : public RowEncoder {
     routing_->key().append(
         made.key, [&](std::size_t part) { append_key_part(routing_->key_columns(), part, event, made.key); });
     made.route = routing_->route_of(row);
-    if (event.topic) made.route->topic = topic_named(*event.topic);
+    if (event.topic) made.route->topic = topic_named(*event.topic, config_.routing.names);
     made.partition_hash = event.partition_string
                               ? partition_hash(config_.routing.partition_hash, *event.partition_string)
                               : routing_->hash_of(row);
     return made;
   }
 
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Projection> projection_;
+  const Plan* plan_;
   ScriptedRows& owner_;
   MaxwellWriter& writer_;
   const OutputConfig& config_;
@@ -159,8 +162,8 @@ class ScriptedRows::Encoder final : public RowEncoder {
   Buffer text_;
 };
 
-std::unique_ptr<RowEncoder> ScriptedRows::compile(std::shared_ptr<const Plan> plan) {
-  return std::make_unique<Encoder>(std::move(plan), *this);
+std::unique_ptr<RowEncoder> ScriptedRows::compile(std::shared_ptr<const Projection> projection) {
+  return std::make_unique<Encoder>(std::move(projection), *this);
 }
 
 void ScriptedRows::release(bool commits, MessageBatch& out) {

@@ -13,7 +13,7 @@ class ScriptedRows {
  public:
   explicit ScriptedRows(MaxwellWriter& writer) : writer_(writer) {}
 
-  [[nodiscard]] std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Plan> plan);
+  [[nodiscard]] std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection);
   [[nodiscard]] std::uint64_t rows_held() const { return rows_held_; }
 
   // `message` is the DDL message. Returns the members to add to it, or nothing if it is suppressed.
@@ -44,7 +44,7 @@ class ScriptedRows {
   MaxwellWriter& writer_;
   std::optional<Held> held_;
   std::uint64_t rows_held_ = 0;
-  std::uint64_t serial_ = UINT64_MAX / 2;  // For envelopes with the script's query.
+  std::uint64_t serial_ = 0;  // It numbers the envelopes that are remade with the script's query.
 };
 
 }  // namespace rowcast

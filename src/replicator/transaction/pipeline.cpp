@@ -14,7 +14,9 @@ namespace {
 // What decides which of a transaction's rows are counted. A count from a release whose column rules matched
 // other rows must not be trusted, so such rules come with the version of their meaning.
 std::string counting_rules(const PipelineConfig& config) {
-  return config.filter.may_hide_parts() ? config.filter_text + "\ncolumn rules 2" : config.filter_text;
+  return config.transforms.hides_anything() || config.filter.has_column_rules()
+             ? config.filter_text + "\ncolumn rules 2"
+             : config.filter_text;
 }
 
 }  // namespace

@@ -7,14 +7,13 @@
 #include <random>
 
 #include "formats/maxwell/cipher.h"
+#include "formats/maxwell/member_name.h"
 #include "formats/partition_hash.h"
 #include "formats/topic.h"
 #include "row/row_samples.h"
 #include "rowcast/base/error.h"
 #include "rowcast/formats/format.h"
 #include "rowcast/formats/json_syntax.h"
-#include "rowcast/formats/keyed_hash.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast {
 namespace {
@@ -50,7 +49,7 @@ class Maxwell : public testing::Test {
   std::string encode(EventType type, const std::string& hex) {
     format = make_maxwell_format(config);
     const auto plan = plan_of(map, table);
-    const auto encoder = format->compile(Transforms().project(plan));
+    const auto encoder = format->compile(Transforms(hiding).project(plan));
     const std::size_t start = batch.bytes.size();
     for_each_row(*plan, type, from_hex("0100000000000100 0200 05" + hex).bytes(), [&](RowMap row) {
       row.envelope = &envelope;
@@ -70,6 +69,7 @@ class Maxwell : public testing::Test {
   TableMap map = map_of("010000000000 0100 016400 017400 05 030f0a05f5 04 a000 08 01 1f", kMysql);
   Table table;
   OutputConfig config;
+  TransformConfig hiding;
   Gtid gtid{.mariadb = true, .domain = 0, .server_id = 1, .number = 5};
   Envelope envelope{1, 1700000000, 9, "binlog.000001", 4, &gtid, 11, 12, 13, "a\xff📦b"};
   bool commit = false;
@@ -105,9 +105,9 @@ TEST_F(Maxwell, PutsInOldOnlyWhatReadsDifferently) {
   EXPECT_EQ(images(kUpdateRows, "1010 01 00 02 0400"), R"("data":{"doc":null},"old":{"doc":null}})");
   config.nulls = false;
   EXPECT_EQ(images(kUpdateRows, "0202 01 00 0162"), R"("data":{"first_name":"b"},"old":{}})");
-  config.exclude_columns = " /first.*/ , I";
+  hiding.exclude_columns = " /first.*/ , I";
   EXPECT_EQ(images(kUpdateRows, kUpdate), R"("data":{"Id":7}})");
-  config.exclude_columns = "/.*/";
+  hiding.exclude_columns = "/.*/";
   EXPECT_EQ(images(kUpdateRows, kUpdate), R"("data":{}})");
   EXPECT_EQ(images(kWriteRows, kInsert), R"("data":{}})");
 }
@@ -152,8 +152,8 @@ TEST_F(Maxwell, LeavesTheBatchAsItWasAfterADamagedValue) {
 TEST_F(Maxwell, KeysRowsAndTheirDeadLetters) {
   config.routing = {
       .enabled = true, .topic = "x.%{table}.%{type}", .dead_letter_topic = "dead.%{table}%{type}"};
-  config.exclude_columns = "Id";
-  config.clear_keys = true;
+  hiding.exclude_columns = "Id";
+  hiding.clear_keys = true;
   const std::pair<KeyFormat, std::string> cases[] = {
       {KeyFormat::kHash, kOpener + R"("pk.first_name":"b","pk.id":7})"},
       {KeyFormat::kArray, R"(["d","t",[{"first_name":"b"},{"id":7}]])"}};
@@ -200,8 +200,8 @@ TEST_F(Maxwell, PartitionsByMaxwellsStrings) {
   expect(PartitionBy::kThreadId, kInsert, "null");
   expect(PartitionBy::kColumn, kInsert, "7a");
   expect(PartitionBy::kColumn, "1f 1f", "t");
-  config.exclude_columns = "Id";
-  config.mask_key = kSecret;
+  hiding.exclude_columns = "Id";
+  hiding.key_secret = kSecret;
   expect(PartitionBy::kPrimaryKey, kInsert, "a7");
   expect(PartitionBy::kColumn, kInsert, "a");
   table.keys.clear();
@@ -311,25 +311,6 @@ TEST(Naming, FollowsMaxwellsCamelCase) {
       {"_a_b_", "aB"}, {"a__b", "a_b"}, {"__", "__"}, {"a_é_1", "aÉ1"}, {"A_名", "A名"}};
   for (const auto& [name, renamed] : cases)
     EXPECT_EQ(member_name(name, {.camel_case = true}), fmt::format("\"{}\":", renamed));
-}
-
-TEST(ExcludedColumns, MatchInAnyCaseAndByTable) {
-  for (const char* list : {"größe_é", "GRÖßE_É", "/gr.*_é/", "Shop.T.Größe_É", "t.größe_é", "*./t|u/.*",
-                           "`shop`.'t'./.*É/", "x, *", "/(?!größe).*/"})
-    EXPECT_TRUE(ExcludedColumns(list).contains({"shop", "t"}, "Größe_É")) << list;
-  for (const char* list : {"", "größe", "shop.u.größe_é", "other.*.*", "/gr/"})
-    EXPECT_FALSE(ExcludedColumns(list).contains({"shop", "t"}, "Größe_É")) << list;
-  for (const char* list : {"a.b", "`a.b`", "/a\\.b/"})
-    EXPECT_TRUE(ExcludedColumns(list).contains({"d", "t"}, "a.b")) << list;
-  for (const char* list :
-       {"/(/", "/a", "tmp_*", "ssn # private", "ssn;pin", "ssn\npin", "a.b.c.d", "a..b", "\"a,b\""})
-    EXPECT_THROW(ExcludedColumns{list}, Error) << list;
-}
-
-// RFC 4231, test case 2.
-TEST(KeyedHash, IsHmacSha256) {
-  EXPECT_EQ(keyed_hash("Jefe", "what do ya want for nothing?"),
-            "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
 }
 
 TEST(JsonSyntax, AgreesWithAFullParser) {

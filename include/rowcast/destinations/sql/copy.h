@@ -3,6 +3,7 @@
 
 #include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/schema/statement.h"
+#include "rowcast/transform/projection.h"
 
 namespace rowcast::sql {
 
@@ -16,12 +17,7 @@ struct CopyConfig {
   bool has_source = true;
   std::size_t batch_bytes = std::size_t{4} << 20;
   std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
-  std::function<bool(const TableName&, std::string_view)> excludes_column =
-      [](const TableName&, std::string_view) { return false; };
-  // A key cannot do without an excluded column. It holds this hash of its text, unless `has_clear_keys`.
-  // Empty if there is no secret.
-  std::function<std::string(std::string_view)> hash_key;
-  bool has_clear_keys = false;
+  Transforms transforms;
 };
 
 // Whether the target's key tells the source's rows apart. A key that the target generates itself does not.

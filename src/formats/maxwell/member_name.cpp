@@ -1,9 +1,9 @@
-#include "rowcast/formats/naming.h"
+#include "member_name.h"
 
 #include <array>
 #include <locale>
 
-#include "json_output.h"
+#include "../json_output.h"
 
 namespace rowcast {
 namespace {

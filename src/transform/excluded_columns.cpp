@@ -1,8 +1,11 @@
+#include "excluded_columns.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
-#include "rowcast/formats/naming.h"
 
 namespace rowcast {
 namespace {

@@ -1,4 +1,4 @@
-#include "rowcast/formats/keyed_hash.h"
+#include "rowcast/transform/keyed_hash.h"
 
 #include <fmt/format.h>
 #include <openssl/hmac.h>
