@@ -54,15 +54,18 @@ Column guess_column(const UntypedColumn& column) {
   if (!has_value(column.before) || !has_value(column.after)) return guess;
   Column other = guess_column(column.before);
   if (column.before.kind != column.after.kind) return {.type = ColumnType::kJson};
-  return std::tie(other.type, other.scale) > std::tie(guess.type, guess.scale) ? other : guess;
+  // Of two numbers, a real holds more than a decimal, and a decimal more than an integer.
+  const auto width = [](const Column& each) {
+    return std::tuple(is_real(each.type), each.type == ColumnType::kDecimal, each.scale);
+  };
+  return width(other) > width(guess) ? other : guess;
 }
 
 // What a message cannot be packed into, or does not say enough for, becomes the nearest thing that holds it.
 Column packable(Column column, const UntypedColumn& from) {
   using enum ColumnType;
   const Datum& sample = from.after.kind > Datum::Kind::kNull ? from.after : from.before;
-  const bool is_wkt = column.type >= kGeometry && column.type <= kGeometryCollection && !from.declared &&
-                      sample.kind == Datum::Kind::kString;
+  const bool is_wkt = is_spatial(column.type) && !from.declared && sample.kind == Datum::Kind::kString;
   if (column.type == kEnum || column.type == kSet) {
     std::size_t length = 0;
     for (const std::string& label : column.labels)
@@ -162,7 +165,7 @@ class MessageParser::Builder {
       try {
         if (datum.kind > Datum::Kind::kNull) {
           std::string text = untyped.print(untyped.columns[i], datum, *column.column);
-          if (column.column->type <= ColumnType::kDecimal) text = without_exponent(std::move(text));
+          if (is_exact_number(column.column->type)) text = without_exponent(std::move(text));
           pack_value(column, text, image.bytes);
         }
       } catch (const DecodeError& failure) {

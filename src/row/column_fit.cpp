@@ -132,15 +132,17 @@ ColumnType declared_type(const MapColumn& logged, bool binary) {
       {FieldType::kJson, kJson},
       {FieldType::kVector, kVector},
   };
+  constexpr ColumnType kByWkbCode[] = {kGeometry,   kPoint,           kLineString,   kPolygon,
+                                       kMultiPoint, kMultiLineString, kMultiPolygon, kGeometryCollection};
   switch (logged.type) {
     case FieldType::kString:
       return binary ? kBinary : kChar;
     case FieldType::kVarChar:
       return binary ? kVarBinary : kVarChar;
     case FieldType::kBlob:
-      return offset_type(binary ? kTinyBlob : kTinyText, logged.prefix_bytes - 1);
+      return large_object_type(binary ? TypeFamily::kBytes : TypeFamily::kText, logged.prefix_bytes);
     case FieldType::kGeometry:
-      return offset_type(kGeometry, logged.geometry_type <= 7 ? logged.geometry_type : 0);
+      return logged.geometry_type < std::size(kByWkbCode) ? kByWkbCode[logged.geometry_type] : kGeometry;
     default:
       return std::ranges::find(kTypes, logged.type, &std::pair<FieldType, ColumnType>::first)->second;
   }

@@ -40,14 +40,12 @@ ColumnPlan packed_text(Encoding encoding, const Column& column) {
 
 ColumnPlan packed_column(const Column& column, bool mariadb) {
   using enum ColumnType;
-  constexpr std::uint8_t kIntegerBytes[] = {1, 2, 3, 4, 8};
   const ColumnType type = column.type;
   if (is_integer(type)) {
-    return sized(column.lacks_sign() ? Encoding::kUnsigned : Encoding::kSigned,
-                 kIntegerBytes[static_cast<std::size_t>(type)]);
+    return sized(column.lacks_sign() ? Encoding::kUnsigned : Encoding::kSigned, traits_of(type).fixed_bytes);
   }
   if (is_text(type)) return packed_text(Encoding::kText, column);
-  if (type >= kVarBinary && type <= kLongBlob) return with_length(Encoding::kBytes);
+  if (is_binary_string(type) && type != kBinary) return with_length(Encoding::kBytes);
   switch (type) {
     case kDecimal:
       return packed_decimal(column);

@@ -137,8 +137,8 @@ std::string printed_default(const Column& column) {
   if (column.type == kEnum || column.type == kSet) return label_number(column, column.default_text);
   if (column.type == kTime) return printed_time(column, trimmed.empty() ? "0" : trimmed);
   if (column.type == kYear) return printed_year(printed_number(column, trimmed));
-  if (column.type >= kDate && column.type <= kTimestamp) return printed_moment(column, trimmed);
-  return column.type <= kDecimal ? printed_number(column, trimmed) : column.default_text;
+  if (is_date_or_time(column.type)) return printed_moment(column, trimmed);
+  return is_exact_number(column.type) ? printed_number(column, trimmed) : column.default_text;
 }
 
 }  // namespace rowcast

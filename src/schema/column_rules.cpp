@@ -13,18 +13,12 @@ namespace {
 
 using enum ColumnType;
 
-constexpr std::array<std::uint64_t, 4> kLargeObjectBytes = {0xFF, 0xFFFF, 0xFF'FFFF, 0xFFFF'FFFF};
 constexpr std::uint32_t kWidestChar = 4;
-constexpr int kToBinaryTwin = static_cast<int>(kBinary) - static_cast<int>(kChar);
 
-// The rules below work on the text twin, and settle_binary() turns it back.
-ColumnType text_twin(ColumnType type) {
-  return is_binary_string(type) ? offset_type(type, -kToBinaryTwin) : type;
-}
-
+// The rules below work on the text twin of a type, and this turns it back.
 void settle_binary(Column& column) {
   if (column.charset == nullptr || !column.charset->is_binary() || has_labels(column.type)) return;
-  column.type = column.type == kJson ? kLongBlob : offset_type(text_twin(column.type), kToBinaryTwin);
+  column.type = column.type == kJson ? kLongBlob : binary_twin(column.type);
 }
 
 bool has_charset(const Column& column, const ServerVersion& server) {
@@ -32,8 +26,10 @@ bool has_charset(const Column& column, const ServerVersion& server) {
 }
 
 ColumnType text_type_holding(std::uint64_t bytes) {
-  const auto* size = std::ranges::lower_bound(kLargeObjectBytes, std::min(bytes, kLargeObjectBytes.back()));
-  return offset_type(kTinyText, size - kLargeObjectBytes.begin());
+  for (const ColumnType type : {kTinyText, kText, kMediumText}) {
+    if (bytes <= large_object_capacity(type)) return type;
+  }
+  return kLongText;
 }
 
 [[noreturn]] void fail_without_charset(const Column& column) {
@@ -61,7 +57,7 @@ std::uint64_t longest_labelled_value(const Column& column) {
 
 // For a type with no length, any small number serves.
 std::uint64_t capacity_in_characters(const Column& column) {
-  if (column.type >= kJson && column.type <= kGeometryCollection) return kLargeObjectBytes.back();
+  if (column.type == kJson || is_spatial(column.type)) return large_object_capacity(kLongBlob);
   if (has_labels(column.type)) return longest_labelled_value(column);
   if (column.type == kVector) return column.length.value_or(0) * sizeof(float);
   if (column.type == kDecimal) {
@@ -69,8 +65,7 @@ std::uint64_t capacity_in_characters(const Column& column) {
   }
   if (!is_large_object(column.type)) return column.length.value_or(0);
   if (column.charset == nullptr) fail_without_charset(column);
-  const auto size = static_cast<int>(text_twin(column.type)) - static_cast<int>(kTinyText);
-  return kLargeObjectBytes.at(size) / column.charset->max_char_bytes();
+  return large_object_capacity(column.type) / column.charset->max_char_bytes();
 }
 
 bool is_mysql_8(const ServerVersion& server) { return !server.mariadb && server.number >= 80000; }

@@ -67,8 +67,7 @@ bool is_year_2000(const std::string& text) {
 }
 
 void set_literal_default(Column& column, const Literal& literal) {
-  const bool is_numeric = column.type < kBit || column.type == kYear;
-  if (column.type == kBit || (is_numeric && literal.charset == nullptr)) {
+  if (column.type == kBit || (is_numeric(column.type) && literal.charset == nullptr)) {
     column.default_text = number_of(literal.bytes);
   } else if (is_binary_string(column.type)) {
     column.default_text = literal.bytes;

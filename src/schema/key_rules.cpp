@@ -32,19 +32,16 @@ bool serves(const Key& key, const Key& other) {
 std::uint64_t fixed_bytes(const Column& column) {
   const std::uint32_t length = column.length.value_or(0);
   const std::uint32_t scale = column.scale.value_or(0);
-  // From kTinyInt to kYear, without the digits of decimals, bits and fractions.
-  constexpr std::array<std::uint8_t, 14> kBytes = {1, 2, 3, 4, 8, 0, 4, 8, 0, 3, 3, 5, 4, 1};
   if (column.type == kDecimal) return decimal_bytes(std::max(length, scale), scale);
   if (column.type == kBit) return (length + 7) / 8;
-  if (column.type < kBit) return kBytes.at(static_cast<std::size_t>(column.type));
-  if (column.type <= kYear) return kBytes.at(static_cast<std::size_t>(column.type)) + (scale + 1) / 2;
+  if (is_date_or_time(column.type)) return traits_of(column.type).fixed_bytes + (scale + 1) / 2;
   if (has_labels(column.type)) return label_bytes(column.type, column.labels.size());
   if (column.type == kPoint) return 25;
-  return column.type == kInet4 ? 4 : 16;
+  return column.type == kVector ? 16 : traits_of(column.type).fixed_bytes;
 }
 
 bool is_unbounded(ColumnType type) {
-  return is_large_object(type) || (type >= kJson && type <= kGeometryCollection && type != kPoint);
+  return is_large_object(type) || type == kJson || (is_spatial(type) && type != kPoint);
 }
 
 bool is_too_long_for_a_tree(const Key& key, const std::vector<const Column*>& parts,

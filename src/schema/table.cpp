@@ -3,33 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace rowcast {
-namespace {
-
-constexpr std::array<std::string_view, static_cast<std::size_t>(ColumnType::kInet6) + 1> kTypeNames = {
-    // clang-format off
-    "tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "float", "double", "bit",
-    "date", "time", "datetime", "timestamp", "year",
-    "char", "varchar", "tinytext", "text", "mediumtext", "longtext",
-    "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob",
-    "enum", "set", "json",
-    "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon",
-    "geometrycollection",
-    "vector", "uuid", "inet4", "inet6",
-    // clang-format on
-};
-
-}  // namespace
-
-std::string_view type_name(ColumnType type) { return kTypeNames.at(static_cast<std::size_t>(type)); }
-
-std::optional<ColumnType> type_named(std::string_view name) {
-  const auto* found = std::ranges::find(kTypeNames, name);
-  if (found == kTypeNames.end()) return std::nullopt;
-  return static_cast<ColumnType>(found - kTypeNames.begin());
-}
 
 std::vector<std::size_t> Column::doubtful_labels() const {
   std::vector<std::size_t> indexes;

@@ -45,8 +45,7 @@ void put_definition(const nlohmann::json& definition, Schema& schema) {
         Column{.name = stored.at("name"), .type = *type, .charset = charset_in(stored)});
     column.is_unsigned = is_integer(*type) && !stored.value("signed", true);
     column.labels = stored.value("enum-values", std::vector<std::string>());
-    if (*type >= ColumnType::kTime && *type <= ColumnType::kTimestamp)
-      column.scale = stored.value("column-length", std::uint8_t{0});
+    if (has_time_of_day(*type)) column.scale = stored.value("column-length", std::uint8_t{0});
     if (is_binary_string(*type)) column.charset = &Charset::binary();
   }
   Key key{.name = "PRIMARY", .kind = KeyKind::kPrimary};

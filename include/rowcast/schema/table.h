@@ -7,56 +7,9 @@
 #include <vector>
 
 #include "rowcast/charset/charset.h"
+#include "rowcast/schema/column_type.h"
 
 namespace rowcast {
-
-// Declared types, with aliases resolved. A string type with the binary charset is its binary twin.
-enum class ColumnType : std::uint8_t {
-  // clang-format off
-  kTinyInt, kSmallInt, kMediumInt, kInt, kBigInt, kDecimal, kFloat, kDouble, kBit,
-  kDate, kTime, kDateTime, kTimestamp, kYear,
-  kChar, kVarChar, kTinyText, kText, kMediumText, kLongText,
-  kBinary, kVarBinary, kTinyBlob, kBlob, kMediumBlob, kLongBlob,
-  kEnum, kSet,
-  kJson,  // On MariaDB: text with a json_valid check, which keeps its charset.
-  kGeometry, kPoint, kLineString, kPolygon, kMultiPoint, kMultiLineString, kMultiPolygon, kGeometryCollection,
-  kVector, kUuid, kInet4, kInet6,
-  // clang-format on
-};
-
-// In lower case, as information_schema's DATA_TYPE.
-std::string_view type_name(ColumnType type);
-std::optional<ColumnType> type_named(std::string_view name);
-
-// The types of one family stand in order of size.
-constexpr ColumnType offset_type(ColumnType type, std::ptrdiff_t steps) {
-  return static_cast<ColumnType>(static_cast<int>(type) + steps);
-}
-
-constexpr bool is_integer(ColumnType type) { return type <= ColumnType::kBigInt; }
-// Not YEAR.
-constexpr bool is_date_or_time(ColumnType type) {
-  return type >= ColumnType::kDate && type <= ColumnType::kTimestamp;
-}
-constexpr bool is_text(ColumnType type) { return type >= ColumnType::kChar && type <= ColumnType::kLongText; }
-constexpr bool is_binary_string(ColumnType type) {
-  return type >= ColumnType::kBinary && type <= ColumnType::kLongBlob;
-}
-// Any size of TEXT or BLOB.
-constexpr bool is_large_object(ColumnType type) {
-  return (type >= ColumnType::kTinyText && type <= ColumnType::kLongText) ||
-         (type >= ColumnType::kTinyBlob && type <= ColumnType::kLongBlob);
-}
-constexpr bool has_labels(ColumnType type) { return type == ColumnType::kEnum || type == ColumnType::kSet; }
-// Text, bytes, ENUM or SET: the types that have a charset.
-constexpr bool is_string(ColumnType type) { return type >= ColumnType::kChar && type <= ColumnType::kSet; }
-constexpr bool is_spatial(ColumnType type) {
-  return type >= ColumnType::kGeometry && type <= ColumnType::kGeometryCollection;
-}
-// Whether its values are bytes.
-constexpr bool is_binary_type(ColumnType type) {
-  return is_binary_string(type) || is_spatial(type) || type == ColumnType::kVector;
-}
 
 // What a value takes in a row.
 constexpr std::size_t decimal_bytes(std::size_t precision, std::size_t scale) {

@@ -11,11 +11,7 @@ namespace {
 
 // In characters for text, and otherwise in bytes.
 std::uint64_t capacity_of(const Column& column) {
-  constexpr std::uint64_t kLargeSizes[] = {0xFF, 0xFFFF, 0xFF'FFFF, 0xFFFF'FFFF};
-  const bool has_text = column.type <= ColumnType::kLongText;
-  const int size = static_cast<int>(column.type) -
-                   static_cast<int>(has_text ? ColumnType::kTinyText : ColumnType::kTinyBlob);
-  return size < 0 ? column.length.value_or(0) : kLargeSizes[size];
+  return is_large_object(column.type) ? large_object_capacity(column.type) : column.length.value_or(0);
 }
 
 // Whether the source has kept every value as it read before.
@@ -28,13 +24,13 @@ bool keeps_values(const Column& from, const Column& to) {
   if (to.auto_increment && !from.auto_increment) return false;
   if (!keeps_characters && from.type != kJson) return false;
   if (is_integer(from.type) && is_integer(to.type)) {
-    return from.is_unsigned == to.is_unsigned ? to.type >= from.type
-                                              : from.is_unsigned && to.type > from.type;
+    const int growth = traits_of(to.type).fixed_bytes - traits_of(from.type).fixed_bytes;
+    return from.is_unsigned == to.is_unsigned ? growth >= 0 : from.is_unsigned && growth > 0;
   }
-  if ((is_text(from.type) && to.type >= kVarChar && to.type <= kLongText) ||
-      (is_binary_string(from.type) && to.type >= kVarBinary && to.type <= kLongBlob)) {
-    const bool counts_bytes =
-        to.type >= kTinyText && to.type <= kLongText && (from.type < kTinyText || from.charset != to.charset);
+  if ((is_text(from.type) && is_text(to.type) && to.type != kChar) ||
+      (is_binary_string(from.type) && is_binary_string(to.type) && to.type != kBinary)) {
+    const bool counts_bytes = is_text(to.type) && is_large_object(to.type) &&
+                              (!is_large_object(from.type) || from.charset != to.charset);
     return to.type == kLongText || capacity_of(to) >= capacity_of(from) * (counts_bytes ? 4 : 1);
   }
   if (from.type != to.type || from.scale != to.scale || (to.is_unsigned && !from.is_unsigned)) return false;
@@ -153,9 +149,8 @@ class Planner {
     const std::string name = dialect_.quote(from.name);
     if (to.auto_increment) return is_integer(from.type) && !has_row(name + " = 0");
     if (is_integer(from.type) && is_integer(to.type)) {
-      constexpr int kBits[] = {8, 16, 24, 32, 64};
       const std::uint64_t most =
-          UINT64_MAX >> (64 - kBits[static_cast<std::size_t>(to.type)] + (to.lacks_sign() ? 0 : 1));
+          UINT64_MAX >> (64 - 8 * traits_of(to.type).fixed_bytes + (to.lacks_sign() ? 0 : 1));
       return !has_row(fmt::format("{0} > {1} OR {0} < {2}", name, most,
                                   to.lacks_sign() ? 0 : -static_cast<std::int64_t>(most) - 1));
     }

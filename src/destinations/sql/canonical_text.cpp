@@ -9,10 +9,10 @@ namespace rowcast::sql {
 Value::Kind stored_kind(const Column& source, const Column& target) {
   using enum Value::Kind;
   if (source.type == ColumnType::kFloat || source.type == ColumnType::kDouble) return kReal;
-  if (source.type <= ColumnType::kBit || source.type == ColumnType::kYear) return kNumber;
-  if (source.type <= ColumnType::kTimestamp) return kTemporal;
+  if (is_numeric(source.type)) return kNumber;
+  if (is_date_or_time(source.type)) return kTemporal;
   if (source.type == ColumnType::kJson) return kJson;
-  return is_binary_type(source.type) && (source.type <= ColumnType::kLongBlob || is_binary_type(target.type))
+  return is_binary_type(source.type) && (is_text_or_bytes(source.type) || is_binary_type(target.type))
              ? kBytes
              : kText;
 }

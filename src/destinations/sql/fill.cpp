@@ -29,21 +29,21 @@ Fill::Fill(const Column& column) {
   const DefaultKind kind = column.default_kind;
   const bool is_known = kind <= DefaultKind::kLiteral && !column.generated && !column.auto_increment &&
                         column.period_role == PeriodRole::kNone;
-  is_exact = is_known && !(column.type >= kFloat && column.type <= kDouble && column.scale);
+  is_exact = is_known && !(is_real(column.type) && column.scale);
   if (!is_known || (kind != DefaultKind::kLiteral && column.nullable)) return;
   try {
     if (kind == DefaultKind::kLiteral) {
       value.emplace(stored_default(column));
       is_zoned = column.type == kTimestamp && read_date_time(value->plan(), value->cell().data) != Temporal{};
       is_exact = is_exact && !is_zoned;
-    } else if (column.type <= kBit || column.type == kYear || column.type == kSet || column.type == kEnum) {
+    } else if (is_numeric(column.type) || column.type == kSet || column.type == kEnum) {
       value.emplace(column, column.type == kEnum ? "1" : "0");
-    } else if (column.type <= kTimestamp) {
+    } else if (is_date_or_time(column.type)) {
       value.emplace(column, column.type == kDate   ? "0000-00-00"
                             : column.type == kTime ? "00:00:00"
                                                    : "0000-00-00 00:00:00");
     } else {
-      is_exact = column.type <= kLongBlob;
+      is_exact = is_text_or_bytes(column.type);
       value.emplace(column, column.type == kJson ? "null" : "");
     }
   } catch (const DecodeError&) {

@@ -13,11 +13,6 @@ constexpr std::string_view kRecordSchema =
 // Any 16 bytes that values are unlikely to hold. Being fixed, they let a restart append to a file.
 constexpr std::string_view kSyncMarker = "\x9B\x1Erowcast\xC4\x07\xE2\x5A\x81\xF3\n";
 
-// In the order of ColumnType.
-constexpr std::uint8_t kMysqlTypeCodes[] = {
-    1,  2,   9,   3,   8,   246, 4,   5,   16,  10,  11,  12,  7,   13,  254, 15,  249, 252, 250, 251, 254,
-    15, 249, 252, 250, 251, 247, 248, 245, 255, 255, 255, 255, 255, 255, 255, 255, 242, 254, 254, 254};
-
 // The branches of a value's union, as they are written.
 enum AvroBranch : char { kAvroNull = 0, kAvroLong = 2, kAvroDouble = 4, kAvroBytes = 6, kAvroString = 8 };
 constexpr std::size_t kLongestVarint = 10;
@@ -75,7 +70,7 @@ class AvroEncoder final : public RowEncoder {
       fields_.push_back(
           {i, &plan_->columns[i], short_text_writer(plan_->columns[i]), branch_of(plan_->columns[i])});
       append_counted(column.name, described);
-      append_long(kMysqlTypeCodes[static_cast<std::size_t>(column.type)], described);
+      append_long(traits_of(column.type).mysql_code, described);
       append_counted(type_text(column), described);
     }
     append_long(fields_.size(), columns_);

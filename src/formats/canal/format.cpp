@@ -12,13 +12,6 @@
 namespace rowcast {
 namespace {
 
-// In the order of ColumnType.
-constexpr int kCanalTypes[] = {-6, 5,    4,    4,    -5,   3,    7,    8,    -7,   91,   92,   93,   93, 12,
-                               1,  12,   2005, 2005, 2005, 2005, 2004, 2004, 2004, 2004, 2004, 2004, 4,  -7,
-                               12, 2004, 2004, 2004, 2004, 2004, 2004, 2004, 2004, 2004, 12,   12,   12};
-// For an unsigned value beyond the signed range.
-constexpr int kWiderCanalTypes[] = {5, 4, 4, -5, 3};
-
 // From `database` to `isDdl`. The id is the number of the first change, as no batch has one.
 void append_canal_origin(const TableName& name, const Envelope& envelope, Buffer& out) {
   out.append(fmt::format(R"(,"database":{},"es":{},"gtid":{},"id":)", in_quotes(name.database),
@@ -203,8 +196,8 @@ class CanalEncoder final : public RowEncoder {
     codes_.clear();
     codes_.append('{');
     for (const Field& field : fields_) {
-      const auto type = static_cast<std::size_t>(field.plan->column->type);
-      const int code = field.has_wider_code ? kWiderCanalTypes[type] : kCanalTypes[type];
+      const ColumnType type = field.plan->column->type;
+      const int code = traits_of(field.has_wider_code ? signed_holder_of(type) : type).canal_jdbc_code;
       codes_.append(field.member.text());
       codes_.end_at(write_text(",", write_signed(code, codes_.room(kMaxShortText))));
     }

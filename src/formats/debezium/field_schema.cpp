@@ -24,16 +24,13 @@ std::string allowed_labels(std::vector<std::string> labels) {
 }
 
 int jdbc_code(const Column& column) {
-  // In the order of ColumnType, as far as JSON.
-  constexpr int kCodes[] = {-6, 5,  4,  4,  -5, 3,  6,  8,  -7,   91,   92,   93,   2014, 4,
-                            1,  12, 12, 12, 12, 12, -2, -3, 2004, 2004, 2004, 2004, 1,    1};
   constexpr std::pair<std::string_view, int> kAliasCodes[] = {
       {"numeric", 2}, {"real", 7}, {"nchar", -15}, {"nvarchar", -9}};
   for (const auto& [alias, code] : kAliasCodes) {
     if (column.alias == alias) return code;
   }
   if (column.boolean) return 16;
-  return column.type < kJson ? kCodes[static_cast<std::size_t>(column.type)] : 1111;
+  return traits_of(column.type).debezium_jdbc_code;
 }
 
 }  // namespace
@@ -50,7 +47,7 @@ JdbcType jdbc_type(const Column& column) {
   if (column.boolean) type.length.reset();
   if (column.type == kEnum) type.length = 1;
   if (column.type == kSet) type.length = static_cast<std::uint32_t>(2 * column.labels.size() - 1);
-  if (column.type >= kTime && column.type <= kTimestamp) {
+  if (has_time_of_day(column.type)) {
     type.length = column.scale.value_or(0) == 0 ? std::nullopt : type.scale;
     type.scale.reset();
   }
@@ -80,9 +77,9 @@ void Field::set_form(Form form, Node schema) {
 
 void Field::choose_form() {
   const Column& column = *plan_->column;
-  if (column.type <= kBit) return choose_number();
-  if (column.type <= kYear) return choose_time();
-  if (column.type >= kGeometry && column.type <= kGeometryCollection) return choose_spatial();
+  if (is_date_or_time(column.type) || column.type == kYear) return choose_time();
+  if (is_numeric(column.type)) return choose_number();
+  if (is_spatial(column.type)) return choose_spatial();
   if (is_binary_string(column.type))
     return set_form(Form::kBinary,
                     required(config_->binaries == DebeziumConfig::Binaries::kBytes ? "bytes" : "string"));
@@ -101,10 +98,7 @@ void Field::choose_form() {
 }
 
 void Field::choose_number() {
-  constexpr const char* kSignedTypes[] = {"int8", "int16", "int32", "int32", "int64"};
-  constexpr const char* kUnsignedTypes[] = {"int16", "int32", "int32", "int64"};
   const Column& column = *plan_->column;
-  const auto index = static_cast<std::size_t>(column.type);
   if (column.boolean || (column.type == kBit && column.length.value_or(1) == 1)) {
     set_form(Form::kBoolean, required("boolean"));
   } else if (column.type == kBit) {
@@ -120,9 +114,9 @@ void Field::choose_number() {
     const bool as_double = config_->decimals == DebeziumConfig::Decimals::kDouble;
     set_form(as_double ? Form::kReal : Form::kString, required(as_double ? "double" : "string"));
   } else if (plan_->encoding == Encoding::kSigned) {
-    set_form(Form::kPlain, required(kSignedTypes[index]));
+    set_form(Form::kPlain, required(fmt::format("int{}", machine_bits_of(column.type))));
   } else if (column.type != kBigInt) {
-    set_form(Form::kPlain, required(kUnsignedTypes[index]));
+    set_form(Form::kPlain, required(fmt::format("int{}", machine_bits_of(signed_holder_of(column.type)))));
   } else if (config_->big_unsigned == DebeziumConfig::Unsigned::kPrecise) {
     choose_decimal(20, 0);
   } else {

@@ -63,8 +63,8 @@ class DdlWriter {
     text("name", described.name);
     if (is_integer(type)) {
       literal("signed", described.lacks_sign() ? "false" : "true");
-    } else if (type >= kChar && type <= kLongBlob) {
-      charset(type >= kBinary ? &Charset::binary() : described.charset);
+    } else if (is_text_or_bytes(type)) {
+      charset(is_binary_string(type) ? &Charset::binary() : described.charset);
     } else if (type == kTime || type == kDateTime || type == kTimestamp) {
       number("column-length", described.scale.value_or(0));
     } else if (type == kEnum || type == kSet) {

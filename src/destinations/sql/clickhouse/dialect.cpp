@@ -130,7 +130,6 @@ class ClickhouseDialect final : public Dialect {
 
   [[nodiscard]] std::string column_type(const Column& column, bool in_key) const override {
     using enum ColumnType;
-    constexpr int kBits[] = {8, 16, 32, 32, 64};
     constexpr std::uint32_t kMostDigits = 38;
     std::string type = column.type == kFloat    ? "Float32"
                        : column.type == kDouble ? "Float64"
@@ -138,8 +137,7 @@ class ClickhouseDialect final : public Dialect {
                        : column.type == kYear   ? "UInt16"
                                                 : "String";
     if (is_integer(column.type))
-      type = fmt::format("{}Int{}", column.lacks_sign() ? "U" : "",
-                         kBits[static_cast<std::size_t>(column.type)]);
+      type = fmt::format("{}Int{}", column.lacks_sign() ? "U" : "", machine_bits_of(column.type));
     if (column.type == kDecimal && column.length.value_or(UINT32_MAX) <= kMostDigits && !in_key)
       type = fmt::format("Decimal({},{})", kMostDigits, column.scale.value_or(0));
     return in_key ? type : fmt::format("Nullable({})", type);

@@ -121,7 +121,8 @@ class MysqlDialect final : public Dialect {
     using enum Value::Kind;
     if (value.kind == kNull) return out.append("NULL");
     // As a string it compares with text as text, and names a label rather than its number.
-    if ((value.kind == kNumber || value.kind == kReal) && target.type <= ColumnType::kYear) {
+    if ((value.kind == kNumber || value.kind == kReal) &&
+        (is_numeric(target.type) || is_date_or_time(target.type))) {
       out.append(value.text);
       if (value.kind == kReal && value.text.find('e') == std::string_view::npos) out.append("e0");
       return;
@@ -190,7 +191,8 @@ class MysqlDialect final : public Dialect {
                   .is_unsigned = source.lacks_sign()};
     if (column.type == kFloat || column.type == kDouble || column.type == kYear)
       column.length = column.scale = std::nullopt;
-    if (column.type >= kUuid) column = {.type = kVarChar, .length = 45, .charset = Charset::named("ascii")};
+    if (is_address(column.type))
+      column = {.type = kVarChar, .length = 45, .charset = Charset::named("ascii")};
     if ((column.type == kVector && (version_.mariadb || version_.number < 90000 || in_key)) ||
         (is_spatial(column.type) && in_key))
       column = {.type = kLongBlob};
@@ -205,7 +207,7 @@ class MysqlDialect final : public Dialect {
                 .length = kKeyCharacters,
                 .charset = column.charset};
     // MariaDB's hashed keys take a column of no length, and InnoDB's own do not.
-    if (in_key && column.length == 0U && column.type >= kChar && column.type <= kLongBlob)
+    if (in_key && column.length == 0U && is_text_or_bytes(column.type))
       column = {.type = is_text(column.type) ? kVarChar : kVarBinary, .length = 1, .charset = column.charset};
     if (column.type == kDecimal && !column.length) column = {.type = kDecimal, .length = 65, .scale = 30};
     std::string type = type_text(column);
@@ -217,7 +219,7 @@ class MysqlDialect final : public Dialect {
 
   [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
     Column shape = column;
-    if (column.type >= ColumnType::kUuid) shape.type = ColumnType::kVarChar;
+    if (is_address(column.type)) shape.type = ColumnType::kVarChar;
     shape.nullable = !in_key;
     return shape;
   }

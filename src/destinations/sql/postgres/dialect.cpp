@@ -46,7 +46,7 @@ Column column_of_postgres(std::string_view declared) {
   Column column{.type = known == std::end(kTypes) ? kLongText : known->second, .alias = name};
   if (column.type == kDecimal && sizes.length <= 65U && sizes.scale <= 30)
     std::tie(column.length, column.scale) = std::tie(sizes.length, sizes.scale);
-  if (column.type >= kTime && column.type <= kTimestamp) {
+  if (has_time_of_day(column.type)) {
     column.scale = static_cast<std::uint8_t>(sizes.length.value_or(6));
     if (!sizes.length) column.alias = kUnknownScale;
   }
@@ -186,10 +186,11 @@ class PostgresDialect final : public Dialect {
 
   [[nodiscard]] std::string column_type(const Column& column, bool in_key) const override {
     using enum ColumnType;
-    constexpr const char* kIntegers[] = {"smallint", "smallint", "integer", "integer", "bigint"};
-    constexpr const char* kUnsigned[] = {"smallint", "integer", "integer", "bigint", "numeric(20,0)"};
-    if (is_integer(column.type))
-      return (column.lacks_sign() ? kUnsigned : kIntegers)[static_cast<std::size_t>(column.type)];
+    if (is_integer(column.type)) {
+      const ColumnType holder = column.lacks_sign() ? signed_holder_of(column.type) : column.type;
+      if (holder == kDecimal) return "numeric(20,0)";
+      return holder == kBigInt ? "bigint" : machine_bits_of(holder) == 32 ? "integer" : "smallint";
+    }
     if (is_binary_string(column.type)) return "bytea";
     switch (column.type) {
       case kDecimal:

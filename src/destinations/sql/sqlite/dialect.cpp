@@ -39,8 +39,7 @@ Column column_of_sqlite(std::string_view declared) {
   Column column{.type = known == std::end(kSqliteTypes) ? ColumnType::kLongText : known->second};
   if (column.type == ColumnType::kDecimal)
     std::tie(column.length, column.scale) = std::tie(sizes.length, sizes.scale);
-  if (column.type >= ColumnType::kTime && column.type <= ColumnType::kTimestamp)
-    column.scale = static_cast<std::uint8_t>(sizes.length.value_or(0));
+  if (has_time_of_day(column.type)) column.scale = static_cast<std::uint8_t>(sizes.length.value_or(0));
   return column;
 }
 
