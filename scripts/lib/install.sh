@@ -14,17 +14,21 @@ apt_install() {
     [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  echo "Installing ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+  mkdir -p "$cache"
+  (
+    flock 8 # Tests that run side by side may each need a package.
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" 8>&-
+  ) 8>"$cache/apt.lock"
 } >&2 </dev/null
 
 install_build_tools() {
   apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libfmt-dev libgmock-dev libgtest-dev \
     libmariadb-dev libmysqlcppconn-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
     libyaml-cpp-dev libzstd-dev nlohmann-json3-dev duktape-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
-    prometheus-cpp-dev libcurl4-openssl-dev liblz4-dev libsasl2-dev zlib1g-dev
+    prometheus-cpp-dev libcurl4-openssl-dev liblz4-dev libsasl2-dev liburiparser-dev zlib1g-dev
   install_librdkafka
 }
 
