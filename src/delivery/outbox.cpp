@@ -6,22 +6,22 @@
 namespace rowcast::delivery {
 namespace {
 
-// A full batch, and the message that filled it.
+// This is room for a full batch and the message that filled it.
 constexpr std::size_t kSpareBytes = std::size_t{272} << 10;
 
 }  // namespace
 
 std::size_t lasting_weight(const MessageBatch& batch) {
-  return sizeof(Parcel) + batch.messages.size() * (sizeof(Message) + sizeof(Slot)) +
-         (batch.bytes.size() < kLargeParcelBytes ? batch.bytes.size() + Buffer::kSlack : 0);
+  return sizeof(PendingBatch) + batch.messages.size() * (sizeof(Message) + sizeof(PendingMessage)) +
+         (batch.bytes.size() < kLargeBatchBytes ? batch.bytes.size() + Buffer::kSlack : 0);
 }
 
-void Outbox::fill(Parcel& parcel, MessageBatch& batch) {
-  parcel.weight = lasting_weight(batch);
-  parcel.batch.messages = batch.messages;
-  parcel.batch.routes = batch.routes;
-  Buffer& bytes = parcel.batch.bytes;
-  if (batch.bytes.size() < kLargeParcelBytes) {
+void Outbox::fill(PendingBatch& pending, MessageBatch& batch) {
+  pending.weight = lasting_weight(batch);
+  pending.batch.messages = batch.messages;
+  pending.batch.routes = batch.routes;
+  Buffer& bytes = pending.batch.bytes;
+  if (batch.bytes.size() < kLargeBatchBytes) {
     bytes.append(batch.bytes.text());
     return;
   }
@@ -34,10 +34,10 @@ void Outbox::fill(Parcel& parcel, MessageBatch& batch) {
   }
   (void)bytes.room(kSpareBytes);
   std::swap(bytes, batch.bytes);
-  parcel.buffer_weight = bytes.capacity();
+  pending.buffer_weight = bytes.capacity();
 }
 
-// With the lock held.
+// The caller holds the lock.
 void Outbox::recycle(Buffer bytes) {
   if (bytes.capacity() != kSpareBytes || weight_ + spares_.size() * kSpareBytes > capacity_) return;
   bytes.clear();
@@ -53,26 +53,26 @@ void Outbox::push_messages(MessageBatch& batch) {
     });
   }
   throw_if_failed();
-  std::list<Parcel> node(1);
+  std::list<PendingBatch> node(1);
   fill(node.front(), batch);
   push(node);
 }
 
 void Outbox::push_checkpoint(std::string checkpoint) {
   throw_if_failed();
-  std::list<Parcel> node(1);
-  node.front().weight = sizeof(Parcel) + checkpoint.size();
+  std::list<PendingBatch> node(1);
+  node.front().weight = sizeof(PendingBatch) + checkpoint.size();
   node.front().checkpoint = std::move(checkpoint);
   push(node);
 }
 
-void Outbox::push(std::list<Parcel>& parcel) {
-  parcel.front().ticket = ++last_ticket_;
-  parcel.front().accepted = Clock::now();
+void Outbox::push(std::list<PendingBatch>& node) {
+  node.front().ticket = ++last_ticket_;
+  node.front().accepted = Clock::now();
   {
     const std::lock_guard lock(mutex_);
-    weight_ += parcel.front().weight + parcel.front().buffer_weight;
-    parcels_.splice(parcels_.end(), parcel);
+    weight_ += node.front().weight + node.front().buffer_weight;
+    batches_.splice(batches_.end(), node);
   }
   wake();
 }
@@ -96,32 +96,32 @@ void Outbox::close() {
   wake();
 }
 
-void Outbox::take(std::list<Parcel>& into) {
+void Outbox::take(std::list<PendingBatch>& into) {
   const std::lock_guard lock(mutex_);
-  into.splice(into.end(), parcels_);
+  into.splice(into.end(), batches_);
 }
 
-void Outbox::set_aside(Parcel& parcel) {
+void Outbox::set_aside(PendingBatch& pending) {
   {
     const std::lock_guard lock(mutex_);
-    set_aside_ticket_ = std::max(set_aside_ticket_, parcel.ticket);
-    if (parcel.spilled_at) {
-      weight_ -= std::exchange(parcel.buffer_weight, 0);
-      recycle(std::exchange(parcel.batch.bytes, Buffer()));
+    set_aside_ticket_ = std::max(set_aside_ticket_, pending.ticket);
+    if (pending.spilled_at) {
+      weight_ -= std::exchange(pending.buffer_weight, 0);
+      recycle(std::exchange(pending.batch.bytes, Buffer()));
     }
   }
   released_.notify_all();
 }
 
-void Outbox::release_front(std::list<Parcel>& parcels) {
-  Parcel& parcel = parcels.front();
+void Outbox::release_front(std::list<PendingBatch>& batches) {
+  PendingBatch& pending = batches.front();
   {
     const std::lock_guard lock(mutex_);
-    weight_ -= parcel.weight + parcel.buffer_weight;
-    released_ticket_ = std::max(released_ticket_, parcel.ticket);
-    recycle(std::move(parcel.batch.bytes));
+    weight_ -= pending.weight + pending.buffer_weight;
+    released_ticket_ = std::max(released_ticket_, pending.ticket);
+    recycle(std::move(pending.batch.bytes));
   }
-  parcels.pop_front();
+  batches.pop_front();
   released_.notify_all();
 }
 
@@ -154,8 +154,8 @@ bool Outbox::closed() {
 
 std::optional<Clock::time_point> Outbox::oldest_untaken() {
   const std::lock_guard lock(mutex_);
-  if (parcels_.empty()) return std::nullopt;
-  return parcels_.front().accepted;
+  if (batches_.empty()) return std::nullopt;
+  return batches_.front().accepted;
 }
 
 }  // namespace rowcast::delivery

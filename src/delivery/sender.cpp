@@ -1,39 +1,36 @@
 #include "rowcast/delivery/sender.h"
 
+#include <algorithm>
+#include <set>
+#include <utility>
+
 #include "rowcast/base/log.h"
 
 namespace rowcast::delivery {
-namespace {
 
-std::size_t window_of(const DeliveryConfig& config) {
+using State = PendingMessage::State;
+
+std::size_t Sender::in_flight_bytes(const DeliveryConfig& config) {
   return std::min(config.memory_bytes / 4, std::size_t{8} << 20);
 }
 
-// A transport's own record of a message is counted too, so that many small ones fill the window.
-std::size_t weight_under_way(const Message& message) {
-  constexpr std::size_t kRecordBytes = 1024;
-  return kRecordBytes + message.value_end - message.key_start;
-}
-
-std::size_t index_of(const Slot& slot) { return static_cast<std::size_t>(&slot - slot.parcel->slots.data()); }
-
-}  // namespace
-
 std::size_t Sender::outbox_bytes(const DeliveryConfig& config) {
-  return config.memory_bytes - window_of(config);
+  return config.memory_bytes - in_flight_bytes(config);
 }
 
-Sender::Sender(const DeliveryConfig& config, const Destination& destination, const Format& format,
-               Outbox& outbox)
-    : transport_(destination.transport),
+Sender::Sender(const DeliveryConfig& config, Transport& transport, const Format& format, Outbox& outbox)
+    : transport_(transport),
+      transactions_(transport.transactions()),
+      traits_(transport.traits()),
       outbox_(outbox),
-      window_bytes_(window_of(config)),
-      monitor_(
-          config, outbox,
-          {destination.broker, destination.address, [this] { return waiting_since(); },
-           [this] { return last_interruption_.empty() ? transport_.explain_stall() : last_interruption_; }}),
-      rejections_(config, format, destination.broker),
-      next_(parcels_.end()),
+      window_bytes_(in_flight_bytes(config)),
+      stalls_(config, outbox,
+              {traits_.broker, traits_.address, [this] { return waiting_since(); },
+               [this] { return explain_stall(); }}),
+      rejections_(config, format, traits_.broker),
+      outcomes_(outbox),
+      uncommitted_(outbox, config.spill_directory),
+      next_(batches_.end()),
       thread_([this] { run(); }) {}
 
 Sender::~Sender() {
@@ -42,144 +39,214 @@ Sender::~Sender() {
 }
 
 void Sender::run() {
+  RetryLoop::Pause next_pause{};
   try {
-    for (;;) {
-      try {
-        transport_.connect([this] { monitor_.check(); });
-        serve();
-      } catch (const Unavailable& interruption) {
-        transport_.disconnect();
-        if (std::exchange(last_interruption_, interruption.what()) != interruption.what())
-          log::trouble("{} Trying again.", interruption.what());
-      }
-      rewind();
-      monitor_.pause(pauses_.next());
-    }
+    retries_.run<Unavailable>(
+        [this] {
+          connect();
+          serve();
+        },
+        [&](const std::exception& interruption, RetryLoop::Pause pause) {
+          recover_from(interruption);
+          next_pause = std::max(pause, std::exchange(retry_, std::nullopt).value_or(Retry()).least_pause);
+          if (dynamic_cast<const Reconnect*>(&interruption) == nullptr) return;
+          next_pause = {};
+          retries_.reset();
+        },
+        [&](RetryLoop::Pause /*usual*/) { stalls_.pause(next_pause); });
   } catch (...) {
+    if (transactions_ != nullptr) transactions_->abandon();
     transport_.disconnect();
+    if (connecting_since_) connected_.set_exception(std::current_exception());
     outbox_.fail(std::current_exception());
+  }
+}
+
+void Sender::connect() {
+  transport_.connect(outcomes_, stalls_);
+  if (std::exchange(connecting_since_, std::nullopt)) connected_.set_value();
+  const auto checkpoint = std::find_if(batches_.begin(), batches_.end(), [](const PendingBatch& batch) {
+    return batch.checkpoint.has_value();
+  });
+  if (checkpoint != batches_.end() && transactions_->has_committed(checkpoint->ticket)) {
+    log::info("{} had committed the interrupted transaction.", traits_.broker);
+    release_transaction(checkpoint);
   }
 }
 
 void Sender::serve() {
   for (;;) {
-    if (next_ == parcels_.end()) {
-      std::list<Parcel> taken;
-      outbox_.take(taken);
-      if (!taken.empty()) next_ = taken.begin();
-      parcels_.splice(parcels_.end(), taken);
-    }
-    if (next_ == parcels_.end() || bytes_under_way_ > window_bytes_) {
+    if (next_ == batches_.end()) take_batches();
+    if (next_ == batches_.end() || in_flight_bytes_ > window_bytes_) {
       wait();
+    } else if (next_->checkpoint) {
+      commit();
     } else {
-      send_next(*next_);
+      send_from(*next_);
     }
-    // What is under way may yet be stored, and then need not be sent again.
-    if (interruption_ || failure_) drain();
-    if (failure_) throw Error(*failure_);
-    if (interruption_) throw Unavailable("{}", *interruption_);
+    // What is in flight may yet be stored, and then need not be sent again.
+    if (is_halted()) drain();
+    if (retry_) throw Unavailable("{}", retry_->cause);
+    if (fatal_ != nullptr) throw Error("{}", rejected_.at(fatal_));
   }
 }
 
-void Sender::send_next(Parcel& parcel) {
-  parcel.prepare_slots();
-  const std::size_t index = parcel.next_slot++;
-  if (parcel.next_slot >= parcel.slots.size()) ++next_;
-  if (index >= parcel.slots.size() || parcel.slots[index].state != Slot::State::kUnsent)
-    return release_settled();
-  Slot& slot = parcel.slots[index];
-  const Message& message = parcel.batch.messages[index];
-  const bool is_awaited = transport_.must_be_awaited(parcel.batch, message);
-  slot.state = Slot::State::kSent;
-  bytes_under_way_ += weight_under_way(message);
-  const auto report = [this, &slot](Outcome outcome) {
-    {
-      const std::lock_guard lock(reports_mutex_);
-      reports_.push_back({&slot, std::move(outcome)});
-    }
-    outbox_.wake();
-  };
-  try {
-    transport_.send(parcel.batch, message, report);
-  } catch (const Unavailable& interruption) {
-    report(Retry{interruption.what()});
+void Sender::recover_from(const std::exception& interruption) {
+  transport_.disconnect();
+  if (dynamic_cast<const Reconnect*>(&interruption) == nullptr &&
+      std::exchange(last_interruption_, interruption.what()) != interruption.what())
+    log::trouble("{} Trying again.", interruption.what());
+  take_outcomes();
+  rewind();
+}
+
+void Sender::take_batches() {
+  Batches taken;
+  outbox_.take(taken);
+  if (taken.empty()) return;
+  for (PendingBatch& batch : taken) batch.track_messages();
+  next_ = taken.begin();
+  batches_.splice(batches_.end(), taken);
+}
+
+std::size_t Sender::weight_of(const PendingMessage& message) const {
+  const Message& place = message.message();
+  return traits_.bytes_per_message + place.value_end - place.key_start;
+}
+
+// Sends until the batch ends, the window is full, or an outcome needs attention.
+void Sender::send_from(PendingBatch& batch) {
+  uncommitted_.restore_bytes(batch);
+  bool is_awaited = false;
+  for (; batch.next_message < batch.messages.size(); ++batch.next_message) {
+    PendingMessage& message = batch.messages[batch.next_message];
+    if (message.state == State::kRejected) fatal_ = &message;
+    if (is_awaited || fatal_ != nullptr || in_flight_bytes_ > window_bytes_ || outcomes_.has_failure()) break;
+    if (message.state != State::kUnsent) continue;
+    is_awaited = transport_.must_be_awaited(message);
+    message.state = State::kSent;
+    in_flight_bytes_ += weight_of(message);
+    transport_.send(message);
   }
-  take_reports();
+  if (batch.next_message == batch.messages.size()) ++next_;
+  transport_.flush();
+  transport_.poll();
+  take_outcomes();
+  stalls_.check();
   if (is_awaited) drain();
 }
 
+void Sender::commit() {
+  const Batches::iterator checkpoint = next_;
+  drain();
+  // A dead letter may have come up, which belongs to this transaction.
+  if (is_halted() || next_ != checkpoint) return;
+  transactions_->commit(checkpoint->checkpoint.value(), checkpoint->ticket);
+  release_transaction(checkpoint);
+}
+
+void Sender::release_transaction(Batches::iterator checkpoint) {
+  next_ = std::next(checkpoint);
+  uncommitted_.release();
+  while (batches_.begin() != next_) outbox_.release_front(batches_);
+  retries_.reset();
+  last_interruption_.clear();
+}
+
 void Sender::wait() {
-  outbox_.sleep(std::chrono::milliseconds(100));
-  take_reports();
-  monitor_.check();
+  stalls_.await_event();
+  transport_.poll();
+  take_outcomes();
+  stalls_.check();
 }
 
 void Sender::drain() {
-  while (bytes_under_way_ > 0) wait();
+  if (in_flight_bytes_ > 0) transport_.expedite();
+  while (in_flight_bytes_ > 0) wait();
 }
 
-void Sender::take_reports() {
-  std::vector<Reported> reports;
-  {
-    const std::lock_guard lock(reports_mutex_);
-    reports.swap(reports_);
+void Sender::take_outcomes() {
+  outcomes_.take(reported_);
+  for (PendingMessage* message : reported_.stored) {
+    in_flight_bytes_ -= weight_of(*message);
+    message->state = State::kStored;
+    --message->owner->unsettled;
   }
-  for (const Reported& report : reports) settle(*report.slot, report.outcome);
+  for (const auto& [message, outcome] : reported_.failed) {
+    in_flight_bytes_ -= weight_of(*message);
+    if (const auto* retry = std::get_if<Retry>(&outcome)) {
+      if (!retry_) retry_ = *retry;
+      retry_->least_pause = std::max(retry_->least_pause, retry->least_pause);
+    } else {
+      reject(*message, std::get<Rejection>(outcome));
+    }
+  }
   release_settled();
 }
 
-void Sender::settle(Slot& slot, const Outcome& outcome) {
-  Parcel& parcel = *slot.parcel;
-  bytes_under_way_ -= weight_under_way(parcel.batch.messages[index_of(slot)]);
-  if (const auto* retry = std::get_if<Retry>(&outcome)) {
-    if (!interruption_) interruption_ = retry->cause;
-  } else if (const auto* rejection = std::get_if<Rejection>(&outcome)) {
-    if (!rejections_.tolerates(parcel, *rejection)) {
-      if (!failure_) failure_ = rejections_.failure(parcel, index_of(slot), *rejection);
-    } else if (auto stub = rejections_.give_up(parcel, index_of(slot), *rejection)) {
-      // The stub is sent next, and the parcel stays unsettled until the stub is.
-      ++parcel.unsettled;
-      stub->stands_in_for = &parcel;
-      next_ = parcels_.insert(next_, std::move(*stub));
-    }
-  } else {
-    slot.state = Slot::State::kAcknowledged;
-    --parcel.unsettled;
+void Sender::reject(PendingMessage& message, const Rejection& rejection) {
+  if (!rejections_.tolerates(message, rejection)) {
+    message.state = State::kRejected;
+    rejected_.try_emplace(&message, rejections_.explain_stop(message, rejection));
+    if (fatal_ == nullptr) fatal_ = &message;
+    return;
   }
-  if (parcel.stands_in_for != nullptr && parcel.unsettled == 0)
-    --std::exchange(parcel.stands_in_for, nullptr)->unsettled;
+  message.state = State::kGivenUp;
+  --message.owner->unsettled;
+  std::optional<PendingBatch> dead_letter = rejections_.give_up(message, rejection);
+  if (!dead_letter) return;
+  // Batches are released in order, so the dead letter goes before the batch that waits for it.
+  const auto owner = std::find_if(batches_.begin(), batches_.end(),
+                                  [&](const PendingBatch& batch) { return &batch == message.owner; });
+  batches_.insert(owner, std::move(*dead_letter))->track_messages();
+  next_ = batches_.begin();
 }
 
 void Sender::release_settled() {
-  while (parcels_.begin() != next_ && parcels_.front().unsettled == 0) {
-    outbox_.release_front(parcels_);
-    pauses_ = {};
+  while (batches_.begin() != next_ && batches_.front().unsettled == 0) {
+    if (transactions_ != nullptr) {
+      uncommitted_.take_front(batches_);
+      continue;
+    }
+    outbox_.release_front(batches_);
+    retries_.reset();
     last_interruption_.clear();
   }
 }
 
 void Sender::rewind() {
-  take_reports();
-  bytes_under_way_ = 0;
-  interruption_.reset();
-  bool is_after_gap = false;
-  for (Parcel& parcel : parcels_) {
-    parcel.next_slot = 0;
-    for (Slot& slot : parcel.slots) {
-      const bool is_stored = slot.state == Slot::State::kAcknowledged;
+  uncommitted_.give_back(batches_);
+  in_flight_bytes_ = 0;
+  fatal_ = nullptr;
+  bool resends_all = transactions_ != nullptr;
+  std::set<std::pair<std::string_view, std::int32_t>> gaps;
+  for (PendingBatch& batch : batches_) {
+    batch.next_message = 0;
+    for (PendingMessage& message : batch.messages) {
+      if (message.state == State::kGivenUp || message.state == State::kRejected) continue;
+      const std::pair<std::string_view, std::int32_t> partition(message.route().topic, message.partition);
       // A dead letter has no order to keep.
-      if (slot.state == Slot::State::kGivenUp || (is_stored && (!is_after_gap || parcel.dead_letter)))
-        continue;
-      if (is_stored) ++parcel.unsettled;
-      is_after_gap |= !parcel.dead_letter;
-      slot.state = Slot::State::kUnsent;
+      if (message.state == State::kStored) {
+        const bool is_after_gap = !batch.is_dead_letter && (resends_all || gaps.contains(partition));
+        if (transactions_ == nullptr && !is_after_gap) continue;
+        ++batch.unsettled;
+      } else if (!batch.is_dead_letter) {
+        resends_all |= message.partition == PendingMessage::kNoPartition;
+        gaps.insert(partition);
+      }
+      message.state = State::kUnsent;
     }
   }
-  next_ = parcels_.begin();
+  next_ = batches_.begin();
 }
 
 std::optional<Clock::time_point> Sender::waiting_since() {
-  return parcels_.empty() ? outbox_.oldest_untaken() : parcels_.front().accepted;
+  if (connecting_since_) return connecting_since_;
+  return batches_.empty() ? outbox_.oldest_untaken() : batches_.front().accepted;
+}
+
+std::string Sender::explain_stall() {
+  return (last_interruption_.empty() ? "" : last_interruption_ + " ") + transport_.explain_stall();
 }
 
 }  // namespace rowcast::delivery

@@ -1,5 +1,7 @@
 #include "rowcast/delivery/stall_monitor.h"
 
+#include <algorithm>
+
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 
@@ -28,7 +30,8 @@ void StallMonitor::check() {
 
 void StallMonitor::pause(std::chrono::milliseconds duration) {
   for (const auto end = Clock::now() + duration; Clock::now() < end;) {
-    outbox_.sleep(std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()));
+    outbox_.sleep(std::min(std::chrono::ceil<std::chrono::milliseconds>(end - Clock::now()),
+                           std::chrono::milliseconds(1000)));
     check();
   }
 }

@@ -132,15 +132,6 @@ class Harness(ExitStack):
         return "replica promoted"
 
     def _restart_broker(self) -> str:
-        # A lone broker that restarts with a transaction to end may leave it hanging: see docs/kafka.md.
-        links = [lane.broker_link for lane in self.lanes if lane.name == "exactly-once" and lane.broker_link]
-        for link in links:
-            link.go_silent(new_connections_too=True)
-        time.sleep(TRANSACTION_TIMEOUT + 2)
-        self.broker.crash()
-        for link in links:
-            link.restore()
-            link.cut()
         self.broker.restart()
         return "broker killed and restarted"
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from rig.daemon import Daemon
@@ -60,6 +60,16 @@ class Broker:
     @property
     def folder(self) -> Path:
         return Path(self._script("folder").rstrip("\n"))
+
+    def log_text(self) -> str:
+        return (self.folder.parent / "log").read_text()
+
+    def brokers(self) -> list[int]:
+        """The ids of the cluster's brokers that are up, if it answers within two seconds."""
+        try:
+            return list(AdminClient(self.client_settings()).list_topics(timeout=2).brokers)
+        except KafkaException:
+            return []
 
     def crash(self) -> None:
         self._script("crash")

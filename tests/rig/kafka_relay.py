@@ -1,13 +1,23 @@
-"""A relay that knows Kafka's requests, to make the broker turn one batch down."""
+"""Relays that know Kafka's requests, to make something go wrong at a chosen one."""
 
 from __future__ import annotations
 
 import select
 import socket
+from collections.abc import Callable, Iterator
 
 from rig.proxy import Link, Proxy
 
-PRODUCE = b"\0\0"
+PRODUCE, END_TRANSACTION = b"\0\0", b"\0\x1a"
+
+
+def requests_of(link: Link) -> Iterator[bytes]:
+    while length := link.client.recv(4, socket.MSG_WAITALL):
+        yield link.client.recv(int.from_bytes(length), socket.MSG_WAITALL)
+
+
+def pass_on(request: bytes, link: Link) -> None:
+    link.server.sendall(len(request).to_bytes(4) + request)
 
 
 class BouncingRelay(Proxy):
@@ -18,11 +28,25 @@ class BouncingRelay(Proxy):
         self._topic = topic.encode()
 
     def _relay_to_server(self, link: Link) -> None:
-        while length := link.client.recv(4, socket.MSG_WAITALL):
-            request = link.client.recv(int.from_bytes(length), socket.MSG_WAITALL)
+        for request in requests_of(link):
             if self._topic and request.startswith(PRODUCE) and self._topic in request:
                 request = request.replace(self._topic, b"-" * len(self._topic))
                 self._topic = None
                 self.faults += 1
                 select.select([link.client], [], [], 1)
-            link.server.sendall(length + request)
+            pass_on(request, link)
+
+
+class CommitRelay(Proxy):
+    _action: Callable[[], object] | None = None
+
+    def before_next_commit(self, action: Callable[[], object]) -> None:
+        """Holds the next request that ends a transaction until `action` has returned."""
+        self._action = action
+
+    def _relay_to_server(self, link: Link) -> None:
+        for request in requests_of(link):
+            if (action := self._action) and request.startswith(END_TRANSACTION):
+                self._action = None
+                action()
+            pass_on(request, link)

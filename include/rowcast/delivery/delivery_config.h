@@ -12,7 +12,8 @@ struct DeliveryConfig {
   std::chrono::milliseconds ack_timeout{0};  // Zero waits for ever.
   std::string ack_timeout_option = "producer_ack_timeout";
   bool ignore_errors = false;
-  bool dead_letters = false;  // The format has a dead-letter topic.
+  bool dead_letters = false;    // The format has a dead-letter topic.
+  std::string spill_directory;  // It takes the stored messages of an open transaction.
   // It is called for each message that is dropped or dead-lettered.
   std::function<void()> on_given_up = [] {};
 };

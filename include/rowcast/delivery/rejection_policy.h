@@ -1,21 +1,14 @@
 #pragma once
 #include <optional>
 #include <string>
+#include <utility>
 
-#include "rowcast/base/error.h"
 #include "rowcast/delivery/delivery_config.h"
-#include "rowcast/delivery/outbox.h"
+#include "rowcast/delivery/outcomes.h"
+#include "rowcast/delivery/pending_batch.h"
 #include "rowcast/formats/format.h"
 
 namespace rowcast::delivery {
-
-// A broker objects to a message itself, so sending it again cannot help.
-struct Rejection {
-  bool is_too_large = false;
-  std::string cause;   // The broker's words. They are not shown for a message that is too large.
-  std::string reason;  // The name that a dead letter gives it.
-  std::string remedy;  // A sentence on how to make the broker take such a message.
-};
 
 // Does what the user wants with a rejected message: stops, drops it, or sends a dead letter in its place.
 class RejectionPolicy {
@@ -24,16 +17,15 @@ class RejectionPolicy {
   RejectionPolicy(const DeliveryConfig& config, const Format& format, std::string broker)
       : config_(config), format_(format), broker_(std::move(broker)) {}
 
-  [[nodiscard]] bool tolerates(const Parcel& parcel, const Rejection& rejection) const;
-  // The error to stop with, for one that is not tolerated.
-  [[nodiscard]] Error failure(const Parcel& parcel, std::size_t index, const Rejection& rejection) const;
-  // Settles one that is tolerated, and returns its dead letter if there is to be one.
-  [[nodiscard]] std::optional<Parcel> give_up(Parcel& parcel, std::size_t index,
-                                              const Rejection& rejection) const;
+  [[nodiscard]] bool tolerates(const PendingMessage& message, const Rejection& rejection) const;
+  // Gives the error message for a rejection that is not tolerated.
+  [[nodiscard]] std::string explain_stop(const PendingMessage& message, const Rejection& rejection) const;
+  // Logs and counts a rejection that is tolerated, and returns its dead letter if there is to be one.
+  [[nodiscard]] std::optional<PendingBatch> give_up(const PendingMessage& message,
+                                                    const Rejection& rejection) const;
 
  private:
-  [[nodiscard]] std::string describe(const Parcel& parcel, std::size_t index,
-                                     const Rejection& rejection) const;
+  [[nodiscard]] std::string describe(const PendingMessage& message, const Rejection& rejection) const;
 
   const DeliveryConfig& config_;
   const Format& format_;

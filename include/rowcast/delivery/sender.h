@@ -1,69 +1,86 @@
 #pragma once
+#include <cstddef>
+#include <future>
 #include <list>
-#include <mutex>
+#include <map>
+#include <optional>
+#include <string>
 #include <thread>
-#include <vector>
 
-#include "rowcast/base/retry_pauses.h"
+#include "rowcast/base/retry_loop.h"
+#include "rowcast/delivery/rejection_policy.h"
 #include "rowcast/delivery/stall_monitor.h"
 #include "rowcast/delivery/transport.h"
+#include "rowcast/delivery/uncommitted_batches.h"
 
 namespace rowcast::delivery {
 
-// The thread that empties an outbox into a transport. It releases a parcel once each of its messages is
-// stored or given up. To every failure that may pass it has one answer: end the connection, pause, connect
-// again, and send everything again from the first message that is not stored. A message that was stored after
-// that one repeats, since a repeat is better than the wrong final order.
+// The thread that empties an outbox into a transport. It releases a batch once each of its messages is stored
+// or given up, and its transaction, if there is one, has committed. To every failure that may pass it has one
+// answer: end the connection, pause, connect again, and resend each partition from its first message that is
+// not stored. A message that was stored after that one repeats, since a repeat is better than the wrong final
+// order.
 class Sender {
  public:
-  struct Destination {
-    std::string broker;   // Such as "Pulsar".
-    std::string address;  // It holds no password.
-    Transport& transport;
-  };
-
   // All that it refers to must outlive it.
-  Sender(const DeliveryConfig& config, const Destination& destination, const Format& format, Outbox& outbox);
+  Sender(const DeliveryConfig& config, Transport& transport, const Format& format, Outbox& outbox);
   Sender(const Sender&) = delete;
   Sender& operator=(const Sender&) = delete;
   ~Sender();
 
-  // The transport copies what is under way, so the outbox gets only part of the memory.
+  // Returns once the transport has connected for the first time, or throws the sender's failure.
+  void await_connection() const { first_connection_.get(); }
+
+  // The transport copies what is in flight, so the outbox gets only part of the memory.
   [[nodiscard]] static std::size_t outbox_bytes(const DeliveryConfig& config);
+  [[nodiscard]] static std::size_t in_flight_bytes(const DeliveryConfig& config);
 
  private:
-  struct Reported {
-    Slot* slot;
-    Outcome outcome;
-  };
+  using Batches = std::list<PendingBatch>;
 
   void run();
-  [[noreturn]] void serve();
-  void send_next(Parcel& parcel);
+  void connect();
+  void serve();
+  void recover_from(const std::exception& interruption);
+  void take_batches();
+  void send_from(PendingBatch& batch);
+  void commit();
+  void release_transaction(Batches::iterator checkpoint);
   void wait();
   void drain();
-  void take_reports();
-  void settle(Slot& slot, const Outcome& outcome);
+  void take_outcomes();
+  void reject(PendingMessage& message, const Rejection& rejection);
   void release_settled();
   void rewind();
+  [[nodiscard]] std::size_t weight_of(const PendingMessage& message) const;
+  [[nodiscard]] bool is_halted() const { return retry_ || fatal_ != nullptr; }
   [[nodiscard]] std::optional<Clock::time_point> waiting_since();
+  [[nodiscard]] std::string explain_stall();
 
   Transport& transport_;
+  Transactions* const transactions_;
+  const Transport::Traits traits_;
   Outbox& outbox_;
   const std::size_t window_bytes_;
-  StallMonitor monitor_;
+  StallMonitor stalls_;
   RejectionPolicy rejections_;
+  Outcomes outcomes_;
+  Outcomes::Reported reported_;
+  RetryLoop retries_;
 
-  std::list<Parcel> parcels_;         // In order, until they are released.
-  std::list<Parcel>::iterator next_;  // The first that has a message to send.
-  std::size_t bytes_under_way_ = 0;
-  std::optional<std::string> interruption_;  // The cause of the first message that is to be sent again.
-  std::optional<Error> failure_;             // That of the first rejection which stops delivery.
+  UncommittedBatches uncommitted_;
+  Batches batches_;         // These follow the uncommitted ones, in order.
+  Batches::iterator next_;  // This is the first batch that may have something to send.
+  std::size_t in_flight_bytes_ = 0;
+  std::optional<Retry> retry_;  // It is set once a message of this connection has to be sent again.
+  // A rejection that the user does not tolerate stops delivery once all before it is stored.
+  std::map<const PendingMessage*, std::string> rejected_;
+  const PendingMessage* fatal_ = nullptr;
   std::string last_interruption_;
-  RetryPauses pauses_;
 
-  std::mutex reports_mutex_;
-  std::vector<Reported> reports_;
+  std::optional<Clock::time_point> connecting_since_ = Clock::now();  // It is reset at the first connection.
+  std::promise<void> connected_;
+  std::shared_future<void> first_connection_ = connected_.get_future();
   std::thread thread_;
 };
 

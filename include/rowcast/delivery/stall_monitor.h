@@ -16,11 +16,11 @@ class Closing : public std::exception {};
 class StallMonitor {
  public:
   struct Subject {
-    std::string broker;   // Such as "Kafka".
+    std::string broker;   // This is a name such as "Kafka".
     std::string address;  // It holds no password.
-    // When the oldest unfinished work began, if there is any.
+    // Tells when the oldest unfinished work began, if there is any.
     std::function<std::optional<Clock::time_point>()> waiting_since;
-    // Sentences with the likely cause and its remedy.
+    // Gives sentences with the likely cause and its remedy.
     std::function<std::string()> explain;
   };
 
@@ -31,6 +31,10 @@ class StallMonitor {
   void check();
   // Sleeps, and checks meanwhile.
   void pause(std::chrono::milliseconds duration);
+  // Sleeps until wake() is called, a batch or an outcome comes, or a tenth of a second has passed.
+  void await_event() { outbox_.sleep(std::chrono::milliseconds(100)); }
+  // Any thread may call this.
+  void wake() { outbox_.wake(); }
 
   static constexpr std::chrono::seconds kWarningInterval{60};
 

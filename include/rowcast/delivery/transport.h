@@ -1,9 +1,12 @@
 #pragma once
-#include <functional>
+#include <cstddef>
+#include <cstdint>
 #include <string>
-#include <variant>
 
-#include "rowcast/delivery/rejection_policy.h"
+#include "rowcast/base/error.h"
+#include "rowcast/delivery/outcomes.h"
+#include "rowcast/delivery/pending_batch.h"
+#include "rowcast/delivery/stall_monitor.h"
 
 namespace rowcast::delivery {
 
@@ -13,33 +16,61 @@ class Unavailable : public Error {
   using Error::Error;
 };
 
-// What has become of one message.
-struct Stored {};
-struct Retry {
-  std::string cause;
+// Nothing is wrong with the broker, but the transport needs a new connection. It gets one at once.
+class Reconnect : public Unavailable {
+ public:
+  Reconnect() : Unavailable("A new connection is needed.") {}
 };
-using Outcome = std::variant<Stored, Retry, Rejection>;
 
-// The part of a destination that talks to its broker. It never retries, sleeps or sees a position: the Sender
-// does that. Only the sender thread calls it. Any call may throw Unavailable, which ends the connection, or
-// Error for a fault that only the operator can fix.
+// A broker's way to store messages and a checkpoint together or not at all. The sender keeps the messages of
+// the open transaction, and sends them all again on a new connection.
+class Transactions {
+ public:
+  virtual ~Transactions() = default;
+
+  // Ends the open transaction, all of whose messages are stored. `ticket` is unique within this run.
+  virtual void commit(const std::string& checkpoint, std::uint64_t ticket) = 0;
+  // After connect(), tells whether a commit that was interrupted had taken effect.
+  [[nodiscard]] virtual bool has_committed(std::uint64_t ticket) const = 0;
+  // Delivery is ending, so consumers need not wait for the open transaction.
+  virtual void abandon() noexcept = 0;
+};
+
+// The part of a destination that talks to its broker. The Sender does the queueing, resending, pausing and
+// warning, and only its thread calls a transport. Any call may throw Unavailable, which ends the connection,
+// or Error for a fault that only the operator can fix. A message without an outcome by then is sent again.
 class Transport {
  public:
-  // It is called once unless send() throws, on any thread, and possibly before send() returns.
-  using Report = std::function<void(Outcome)>;
+  struct Traits {
+    std::string broker;   // This is a name such as "Kafka".
+    std::string address;  // It holds no password.
+    // The client's own record of a message in flight takes about this much memory.
+    std::size_t bytes_per_message = 1024;
+  };
 
   virtual ~Transport() = default;
 
-  // `check_patience` must be called during any long wait of this connection. It throws to end that wait.
-  virtual void connect(std::function<void()> check_patience) = 0;
-  // Messages to one partition are stored in the order of the calls. The batch lasts until the report.
-  virtual void send(const MessageBatch& batch, const Message& message, Report report) = 0;
+  [[nodiscard]] virtual Traits traits() const = 0;
+  // Both arguments last until disconnect(). Any long wait must call `stalls.check()`, which throws to end it.
+  virtual void connect(Outcomes& outcomes, StallMonitor& stalls) = 0;
+  // Sends the message or keeps it for flush(), and reports its outcome at most once, now or later. The broker
+  // must store the messages of a partition in the order of the calls.
+  virtual void send(PendingMessage& message) = 0;
+  // Sends what send() has kept. All messages between two calls belong to one batch.
+  virtual void flush() {}
+  // The sender is about to wait for every outcome, so a client should not linger for more messages.
+  virtual void expedite() {}
+  // Reads answers and keeps the connection alive, if the client has no thread for that. It is called after
+  // each flush(), after `stalls.wake()`, and otherwise ten times a second.
+  virtual void poll() {}
   // Whether the message's outcome must be known before a later one is sent.
-  [[nodiscard]] virtual bool must_be_awaited(const MessageBatch& batch, const Message& message) = 0;
-  // Ends the connection, if there is one. No report comes after it has returned.
+  [[nodiscard]] virtual bool must_be_awaited(const PendingMessage& /*message*/) { return false; }
+  // Ends the connection, if there is one. No outcome is reported after it has returned.
   virtual void disconnect() noexcept = 0;
-  // Sentences with the likely cause of a stall, and its remedy.
+  // Gives sentences with the likely cause of a stall, and its remedy.
   [[nodiscard]] virtual std::string explain_stall() = 0;
+  // Null unless the checkpoint is committed with the messages.
+  [[nodiscard]] virtual Transactions* transactions() { return nullptr; }
 };
 
 }  // namespace rowcast::delivery

@@ -1,5 +1,6 @@
 #include "client.h"
 
+#include <algorithm>
 #include <array>
 
 #include "rowcast/base/error.h"
@@ -7,7 +8,7 @@
 namespace rowcast::kafka {
 namespace {
 
-void wake_sender(rd_kafka_t* /*client*/, void* outbox) { static_cast<Outbox*>(outbox)->wake(); }
+void wake_sender(rd_kafka_t* /*client*/, void* monitor) { static_cast<ClientMonitor*>(monitor)->wake(); }
 
 }  // namespace
 
@@ -16,8 +17,8 @@ void throw_if_denied(rd_kafka_resp_err_t code, std::string_view subject) {
     case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
     case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
-      throw Error("Kafka denies access to {}: {}. Grant the account that access in the cluster's ACLs.",
-                  subject, rd_kafka_err2str(code));
+      throw Denied("Kafka denies access to {}: {}. Grant the account that access in the cluster's ACLs.",
+                   subject, rd_kafka_err2str(code));
     case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
       throw Error("Kafka refuses {}: {}. Choose another name.", subject, rd_kafka_err2str(code));
     default:
@@ -25,12 +26,13 @@ void throw_if_denied(rd_kafka_resp_err_t code, std::string_view subject) {
   }
 }
 
-Client::Client(rd_kafka_type_t type, const Properties& properties, Watch& watch, DeliveryHandler on_delivery)
-    : watch_(watch),
+Client::Client(rd_kafka_type_t type, const Properties& properties, ClientMonitor& monitor,
+               DeliveryHandler on_delivery)
+    : monitor_(monitor),
       on_delivery_(std::move(on_delivery)),
       handle_(open_handle(type, properties, RD_KAFKA_EVENT_ERROR | (on_delivery_ ? RD_KAFKA_EVENT_DR : 0))) {
   events_.reset(rd_kafka_queue_get_main(handle()));
-  rd_kafka_queue_cb_event_enable(events_.get(), wake_sender, &watch_.outbox());
+  rd_kafka_queue_cb_event_enable(events_.get(), wake_sender, &monitor_);
 }
 
 Client::~Client() { rd_kafka_queue_cb_event_enable(events_.get(), nullptr, nullptr); }
@@ -50,15 +52,26 @@ void Client::poll() {
     if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
       on_delivery_(event.get());
     } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) {
-      watch_.note_error(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
+      monitor_.note_error(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
     }
   }
-  watch_.check();
+  monitor_.check();
 }
 
 void Client::wait() {
-  watch_.outbox().sleep(std::chrono::milliseconds(100));
+  monitor_.await_event();
   poll();
+}
+
+void Client::persist(const std::function<bool(int timeout_ms)>& attempt) {
+  constexpr int kLongestTimeoutMs = 4'000;
+  for (int timeout = 500, pause = 5; !attempt(timeout); timeout = std::min(2 * timeout, kLongestTimeoutMs)) {
+    poll();
+    throw_if_broken();
+    monitor_.pause(std::chrono::milliseconds(pause));
+    pause = std::min(2 * pause, 200);
+  }
+  monitor_.note_contact();
 }
 
 void Client::discard_events() {

@@ -15,7 +15,7 @@
 namespace rowcast {
 namespace {
 
-using PartitionList = kafka::Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+using kafka::PartitionList;
 constexpr int kBrokerPatienceMs = 15'000;
 
 std::string stream_of(std::string_view topic, std::int32_t partition) {

@@ -1,9 +1,10 @@
 #include "kafka_producer.h"
 
-#include "ledger.h"
+#include "checkpoint_topic.h"
 #include "rowcast/base/log.h"
 #include "rowcast/delivery/message_producer.h"
-#include "sender.h"
+#include "rowcast/delivery/sender.h"
+#include "transport.h"
 
 namespace rowcast {
 namespace {
@@ -15,13 +16,16 @@ class KafkaProducer final : public MessageProducer {
       : MessageProducer(std::move(layout)),
         exactly_once_(config.exactly_once),
         settings_(std::move(settings)),
-        outbox_(kafka::outbox_bytes(settings_)),
-        sender_(config, settings_, format(), outbox_) {}
+        transport_(settings_),
+        outbox_(delivery::Sender::outbox_bytes(settings_.delivery)),
+        sender_(settings_.delivery, transport_, format(), outbox_) {}
 
   [[nodiscard]] bool keeps_checkpoint() const override { return exactly_once_; }
 
   [[nodiscard]] std::optional<std::string> kept_checkpoint() override {
-    return exactly_once_ ? sender_.kept_checkpoint() : std::nullopt;
+    if (!exactly_once_) return std::nullopt;
+    sender_.await_connection();
+    return transport_.stored_checkpoint();
   }
 
   void flush() override {
@@ -31,8 +35,8 @@ class KafkaProducer final : public MessageProducer {
 
   // One transaction fills while the one before it commits, and messages on their way need room as well.
   [[nodiscard]] bool wants_seal() const override {
-    return exactly_once_ && (unsealed_bytes_ >= sender_.transaction_bytes() ||
-                             unsealed_weight_ >= kafka::outbox_bytes(settings_) / 2);
+    return exactly_once_ && (unsealed_bytes_ >= transport_.transaction_bytes() ||
+                             unsealed_weight_ >= delivery::Sender::outbox_bytes(settings_.delivery) / 2);
   }
 
   [[nodiscard]] std::chrono::milliseconds busy_seal_interval() const override {
@@ -56,8 +60,9 @@ class KafkaProducer final : public MessageProducer {
 
   const bool exactly_once_;
   const kafka::Settings settings_;
+  kafka::Transport transport_;
   delivery::Outbox outbox_;
-  kafka::Sender sender_;
+  delivery::Sender sender_;
   std::size_t unsealed_bytes_ = 0;
   std::size_t unsealed_weight_ = 0;
 };
@@ -68,7 +73,7 @@ std::string kafka_acls_for_exactly_once(const KafkaConfig& config) {
   const std::string id = kafka::translate_settings(config).transactional_id;
   return "kafka-acls.sh --bootstrap-server BROKER --add --allow-principal User:NAME --operation All "
          "--transactional-id " +
-         id + " --topic " + kafka::ledger_topic(id);
+         id + " --topic " + kafka::checkpoint_topic_name(id);
 }
 
 std::unique_ptr<Producer> make_kafka_producer(const KafkaConfig& config, std::unique_ptr<Format> format) {

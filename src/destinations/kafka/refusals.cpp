@@ -1,5 +1,7 @@
 #include "refusals.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace rowcast::kafka {
@@ -45,23 +47,25 @@ bool is_size_refusal(rd_kafka_resp_err_t code) {
 std::size_t Refusals::size_limit(const std::string& topic) const {
   const std::size_t limit = std::max(settings_.message_bytes, kFramingBytes) - kFramingBytes;
   const auto known = known_limits_.find(topic);
-  if (known == known_limits_.end() || known->second.expires < Clock::now()) return limit;
+  if (known == known_limits_.end() || known->second.expires < delivery::Clock::now()) return limit;
   return std::min(limit, known->second.bytes);
 }
 
 // Each refusal by the broker costs a new client, so a run of large rows is judged by the first. The limit may
 // be raised, hence the expiry; and it applies after compression, when a larger message may still fit.
-void Refusals::note_too_large(const std::string& topic, std::size_t bytes) {
-  if (!settings_.compressed) known_limits_[topic] = {bytes - 1, Clock::now() + std::chrono::seconds(10)};
+void Refusals::note_too_large(const delivery::PendingMessage& message) {
+  if (settings_.compressed) return;
+  known_limits_[message.route().topic] = {message.batch().size_with_headers(message.message()) - 1,
+                                          delivery::Clock::now() + std::chrono::seconds(10)};
 }
 
-delivery::Rejection Refusals::rejection_of(const Parcel& parcel, std::size_t index) const {
-  const auto code = static_cast<rd_kafka_resp_err_t>(parcel.slots[index].refusal);
+delivery::Rejection Refusals::rejection_of(const delivery::PendingMessage& message,
+                                           rd_kafka_resp_err_t code) const {
   delivery::Rejection rejection{is_size_refusal(code), rd_kafka_err2str(code), exception_name(code),
                                 "Check the topic's settings and ACLs."};
   if (!rejection.is_too_large) return rejection;
-  const Message& message = parcel.batch.messages[index];
-  const bool local = parcel.batch.size_with_headers(message) + kFramingBytes > settings_.message_bytes;
+  const bool local =
+      message.batch().size_with_headers(message.message()) + kFramingBytes > settings_.message_bytes;
   rejection.remedy = fmt::format(
       "Raise {}the topic's max.message.bytes (the broker's message.max.bytes), or leave the large column out "
       "with exclude_columns.",

@@ -6,8 +6,7 @@
 #include <string>
 
 #include "kafka_settings.h"
-#include "rowcast/delivery/rejection_policy.h"
-#include "watch.h"
+#include "rowcast/delivery/outcomes.h"
 
 namespace rowcast::kafka {
 
@@ -20,16 +19,17 @@ class Refusals {
  public:
   explicit Refusals(const Settings& settings) : settings_(settings) {}
 
-  // The most bytes of key and value that are worth sending to this topic.
+  // Gives the most bytes of key and value that are worth sending to this topic.
   [[nodiscard]] std::size_t size_limit(const std::string& topic) const;
-  void note_too_large(const std::string& topic, std::size_t bytes);
+  void note_too_large(const delivery::PendingMessage& message);
 
-  [[nodiscard]] delivery::Rejection rejection_of(const Parcel& parcel, std::size_t index) const;
+  [[nodiscard]] delivery::Rejection rejection_of(const delivery::PendingMessage& message,
+                                                 rd_kafka_resp_err_t code) const;
 
  private:
   struct KnownLimit {
     std::size_t bytes = 0;
-    Clock::time_point expires;
+    delivery::Clock::time_point expires;
   };
 
   const Settings& settings_;

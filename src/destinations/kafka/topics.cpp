@@ -6,16 +6,24 @@
 #include "rowcast/base/log.h"
 
 namespace rowcast::kafka {
-namespace {
 
-// Asks about one topic, or else all that the client uses. Null if no broker answers in time.
 Metadata fetch_metadata(Client& client, rd_kafka_topic_t* topic, int timeout_ms) {
   const rd_kafka_metadata_t* metadata = nullptr;
   rd_kafka_metadata(client.handle(), 0, topic, &metadata, timeout_ms);
   return Metadata(metadata);
 }
 
-}  // namespace
+std::int32_t count_partitions(Client& consumer, const std::string& name) {
+  std::int32_t count = 0;
+  consumer.persist([&](int timeout_ms) {
+    const Metadata metadata = fetch_metadata(consumer, consumer.topic(name), timeout_ms);
+    if (!metadata || metadata->topic_cnt != 1) return false;
+    count = metadata->topics->partition_cnt;
+    return count > 0 || metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+           metadata->topics->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+  });
+  return count;
+}
 
 int await_cluster(Client& client) {
   Metadata metadata;

@@ -10,7 +10,7 @@ namespace rowcast::kafka {
 struct Topic {
   rd_kafka_topic_t* handle = nullptr;
   std::int32_t partitions = 0;
-  std::int32_t replicas = 0;  // Of its first partition.
+  std::int32_t replicas = 0;  // This is the count of its first partition.
 
   [[nodiscard]] std::int32_t partition_of(std::int32_t hash) const { return std::abs(hash % partitions); }
 };
@@ -31,6 +31,12 @@ class Topics {
   std::unordered_map<std::string, Topic> topics_;
   Clock::time_point refreshed_ = Clock::now();
 };
+
+// Asks about one topic, or else all that the client uses. Returns null if no broker answers in time.
+Metadata fetch_metadata(Client& client, rd_kafka_topic_t* topic, int timeout_ms);
+
+// Returns 0 for a topic that does not exist or is hidden from the account. A consumer creates none by asking.
+std::int32_t count_partitions(Client& consumer, const std::string& name);
 
 // Returns once a broker has answered, with the number of brokers that are up.
 int await_cluster(Client& client);

@@ -25,14 +25,14 @@ std::optional<std::uint64_t> ReplayStart::number_in(std::string_view label) cons
 // Where numbers step back, an earlier replay has sent older changes again. A copy from before that place
 // would be followed by them, so it cannot stand in for a replayed message.
 EarlierMessages::EarlierMessages(PulsarClient& client, const std::string& partition, const ReplayStart& start,
-                                 std::uint64_t first_number, const std::function<void()>& check_patience)
+                                 std::uint64_t first_number, delivery::StallMonitor& stalls)
     : start_(start) {
   // The broker may still be storing what the crashed run had sent.
   constexpr std::chrono::milliseconds kQuiet(500);
   std::optional<PulsarClient::MessageId> first;
   const auto scan = client.read_since(partition, start.time_ms);
   for (PulsarClient::Received message;;) {
-    check_patience();
+    stalls.check();
     if (!first && scan->is_at_end()) break;
     if (!scan->next(message, kQuiet)) {
       if (scan->is_at_end()) break;

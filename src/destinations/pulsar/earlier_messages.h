@@ -1,10 +1,10 @@
 #pragma once
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "pulsar_client.h"
+#include "rowcast/delivery/stall_monitor.h"
 #include "rowcast/formats/format.h"
 
 namespace rowcast::pulsar {
@@ -31,7 +31,7 @@ class EarlierMessages {
  public:
   // Reads the partition from `start` on. Throws PulsarFailure.
   EarlierMessages(PulsarClient& client, const std::string& partition, const ReplayStart& start,
-                  std::uint64_t first_number, const std::function<void()>& check_patience);
+                  std::uint64_t first_number, delivery::StallMonitor& stalls);
 
   // Takes each replayed message of the partition in order. Once it returns false it always will.
   [[nodiscard]] bool holds(std::uint64_t number, const PulsarClient::Outgoing& message, const Format& format);

@@ -15,7 +15,7 @@ class PulsarProducer final : public MessageProducer {
         config_(std::move(config)),
         transport_(config_, format()),
         outbox_(delivery::Sender::outbox_bytes(config_.delivery)),
-        sender_(config_.delivery, {"Pulsar", config_.shown_url, transport_}, format(), outbox_) {}
+        sender_(config_.delivery, transport_, format(), outbox_) {}
 
   void resume(std::string_view mark) override { transport_.resume(mark); }
 

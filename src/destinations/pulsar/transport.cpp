@@ -63,8 +63,9 @@ std::string Transport::next_mark() {
   return ReplayStart{start_.series, mark_time_ms_}.mark();
 }
 
-void Transport::connect(std::function<void()> check_patience) {
-  check_patience_ = std::move(check_patience);
+void Transport::connect(delivery::Outcomes& outcomes, delivery::StallMonitor& stalls) {
+  outcomes_ = &outcomes;
+  stalls_ = &stalls;
   producer_name_ = fmt::format("rowcast-{}-{}", config_.client_id, random_name());
 }
 
@@ -97,8 +98,10 @@ Transport::Topic& Transport::open_topic(const std::string& name) {
 
 // A topic's own limit shows only in the broker's answer, and libpulsar then sends the message again while
 // later ones would be stored. So a message that is larger than all before it goes alone.
-bool Transport::must_be_awaited(const MessageBatch& batch, const Message& message) {
-  const Route& route = *batch.routes[message.route];
+bool Transport::must_be_awaited(const delivery::PendingMessage& pending) {
+  const MessageBatch& batch = pending.batch();
+  const Message& message = pending.message();
+  const Route& route = pending.route();
   std::size_t& largest = largest_bytes_[route.topic];
   const std::size_t bytes =
       batch.size_with_headers(message) +
@@ -136,7 +139,7 @@ bool Transport::was_stored_earlier(const std::string& partition, std::uint64_t n
   auto found = earlier_.find(partition);
   try {
     if (found == earlier_.end())
-      found = earlier_.try_emplace(partition, *client_, partition, start_, number, check_patience_).first;
+      found = earlier_.try_emplace(partition, *client_, partition, start_, number, *stalls_).first;
     if (!found->second.holds(number, outgoing_, format_)) return false;
   } catch (const PulsarFailure& failure) {
     if (failure.may_pass()) throw;
@@ -149,25 +152,27 @@ bool Transport::was_stored_earlier(const std::string& partition, std::uint64_t n
   return true;
 }
 
-void Transport::send(const MessageBatch& batch, const Message& message, Report report) {
+void Transport::send(delivery::PendingMessage& pending) {
+  const MessageBatch& batch = pending.batch();
+  const Message& message = pending.message();
   const std::optional<std::uint64_t> number = number_of(batch, message);
   describe(batch, message, number);
   PulsarClient::Sender* sender = nullptr;
   try {
     Topic& topic = open_topic(batch.routes[message.route]->topic);
-    const auto partition =
-        std::abs(message.partition_hash % static_cast<std::int32_t>(topic.partitions.size()));
-    if (number && was_stored_earlier(topic.partitions[partition], *number)) return report(delivery::Stored());
+    pending.partition = std::abs(message.partition_hash % static_cast<std::int32_t>(topic.partitions.size()));
+    if (number && was_stored_earlier(topic.partitions[pending.partition], *number))
+      return outcomes_->report(pending, delivery::Stored());
     sender = topic.sender.get();
   } catch (const PulsarFailure& failure) {
     if (!failure.may_pass()) throw Error("{}", failure.what());
-    throw delivery::Unavailable("{}", failure.what());
+    return outcomes_->report(pending, delivery::Retry{failure.what()});
   }
   if (number && first_sent_.load() == Clock::time_point::max()) first_sent_ = Clock::now();
-  sender->send(outgoing_, [shared = shared_, connection = shared_->connection,
-                           report = std::move(report)](const PulsarClient::Answer& answer) {
+  sender->send(outgoing_, [shared = shared_, connection = shared_->connection, outcomes = outcomes_,
+                           &pending](const PulsarClient::Answer& answer) {
     const std::lock_guard lock(shared->mutex);
-    if (connection == shared->connection) report(outcome_of(answer, *shared));
+    if (connection == shared->connection) outcomes->report(pending, outcome_of(answer, *shared));
   });
 }
 

@@ -16,9 +16,10 @@ class Transport final : public delivery::Transport {
   // Throws Error if the plug-in is missing. The config and the format must outlive it.
   Transport(const PulsarConfig& config, const Format& format);
 
-  void connect(std::function<void()> check_patience) override;
-  void send(const MessageBatch& batch, const Message& message, Report report) override;
-  [[nodiscard]] bool must_be_awaited(const MessageBatch& batch, const Message& message) override;
+  [[nodiscard]] Traits traits() const override { return {"Pulsar", config_.shown_url}; }
+  void connect(delivery::Outcomes& outcomes, delivery::StallMonitor& stalls) override;
+  void send(delivery::PendingMessage& pending) override;
+  [[nodiscard]] bool must_be_awaited(const delivery::PendingMessage& pending) override;
   void disconnect() noexcept override;
   [[nodiscard]] std::string explain_stall() override;
 
@@ -50,7 +51,8 @@ class Transport final : public delivery::Transport {
 
   const PulsarConfig& config_;
   const Format& format_;
-  std::function<void()> check_patience_;
+  delivery::Outcomes* outcomes_ = nullptr;
+  delivery::StallMonitor* stalls_ = nullptr;
   std::shared_ptr<Shared> shared_;
   std::unique_ptr<PulsarClient> client_;
   std::string producer_name_;

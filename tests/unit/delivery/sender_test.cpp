@@ -42,8 +42,9 @@ class StubFormat final : public Format {
 };
 
 // A broker that answers on a thread of its own, in order, as `judge` says. Each message is a number.
-class FakeBroker final : public Transport {
+class FakeBroker final : public Transport, public Transactions {
  public:
+  enum class CommitFate { kSucceeds, kFails, kAnswerIsLost };
   using Judge = std::function<Outcome(const std::string& topic, int number)>;
 
   explicit FakeBroker(Judge judge) : judge_(std::move(judge)) {}
@@ -56,21 +57,38 @@ class FakeBroker final : public Transport {
     thread_.join();
   }
 
-  void connect(std::function<void()> /*check_patience*/) override {
+  [[nodiscard]] Traits traits() const override { return {"Fake", "here"}; }
+  void connect(Outcomes& outcomes, StallMonitor& /*stalls*/) override {
     if (refusals_left > 0 && refusals_left-- > 0) throw Unavailable("The broker is down.");
-  }
-  void send(const MessageBatch& batch, const Message& message, Report report) override {
     const std::lock_guard lock(mutex_);
-    requests_.push_back({batch.routes[message.route]->topic, std::stoi(std::string(batch.value(message))),
-                         std::move(report)});
+    outcomes_ = &outcomes;
+  }
+  void send(PendingMessage& message) override {
+    const int number = std::stoi(std::string(message.batch().value(message.message())));
+    if (partitions > 0) message.partition = number % partitions;
+    const std::lock_guard lock(mutex_);
+    requests_.push_back({message.route().topic, number, &message});
     arrived_.notify_one();
   }
-  bool must_be_awaited(const MessageBatch& /*batch*/, const Message& /*message*/) override {
-    return awaits_each;
+  bool must_be_awaited(const PendingMessage& /*message*/) override { return awaits_each; }
+  Transactions* transactions() override { return commit_fate ? this : nullptr; }
+  void commit(const std::string& /*checkpoint*/, std::uint64_t ticket) override {
+    const std::lock_guard lock(mutex_);
+    const CommitFate fate = commit_fate();
+    if (fate != CommitFate::kFails) {
+      committed_ = stored_;
+      committed_ticket_ = ticket;
+    }
+    if (fate != CommitFate::kSucceeds) throw Unavailable("The link is cut.");
   }
+  [[nodiscard]] bool has_committed(std::uint64_t ticket) const override {
+    return ticket == committed_ticket_;
+  }
+  void abandon() noexcept override {}
   void disconnect() noexcept override {
     const std::lock_guard lock(mutex_);
     requests_.clear();
+    if (commit_fate) stored_ = committed_;
   }
   std::string explain_stall() override { return "It is slow."; }
 
@@ -79,6 +97,8 @@ class FakeBroker final : public Transport {
     return stored_[topic];
   }
 
+  int partitions = 0;
+  std::function<CommitFate()> commit_fate;  // Setting it turns transactions on.
   std::atomic<int> refusals_left = 0;
   std::atomic<bool> awaits_each = false;
   std::atomic<bool> is_frozen = false;
@@ -87,7 +107,7 @@ class FakeBroker final : public Transport {
   struct Request {
     std::string topic;
     int number;
-    Report report;
+    PendingMessage* message;
   };
 
   void answer() {
@@ -98,7 +118,7 @@ class FakeBroker final : public Transport {
       const Request& request = requests_.front();
       const Outcome outcome = judge_(request.topic, request.number);
       if (std::holds_alternative<Stored>(outcome)) stored_[request.topic].push_back(request.number);
-      request.report(outcome);
+      outcomes_->report(*request.message, outcome);
       requests_.pop_front();
     }
   }
@@ -108,6 +128,9 @@ class FakeBroker final : public Transport {
   std::condition_variable arrived_;
   std::deque<Request> requests_;
   std::map<std::string, std::vector<int>> stored_;
+  std::map<std::string, std::vector<int>> committed_;
+  std::uint64_t committed_ticket_ = 0;
+  Outcomes* outcomes_ = nullptr;
   bool is_closing_ = false;
   std::thread thread_{[this] { answer(); }};
 };
@@ -116,7 +139,7 @@ struct Delivery {
   Delivery(FakeBroker& broker, DeliveryConfig given)
       : config(std::move(given)),
         outbox(Sender::outbox_bytes(config)),
-        sender(config, {"Fake", "here", broker}, format, outbox) {}
+        sender(config, broker, format, outbox) {}
 
   void push(int first, int count) {
     MessageBatch batch;
@@ -151,7 +174,7 @@ std::vector<int> last_copies(const std::vector<int>& stored) {
   return last;
 }
 
-TEST(Sender, ReleasesAParcelOnlyOnceItIsStoredOrDeadLetteredAndEndsInOrder) {
+TEST(Sender, ReleasesABatchOnlyOnceItIsStoredOrDeadLetteredAndEndsInOrder) {
   log::set_level(log::Level::kError);
   for (unsigned seed = 1; seed <= 8; ++seed) {
     SCOPED_TRACE(seed);
@@ -189,6 +212,52 @@ TEST(Sender, RepeatsNothingWhileNoMessageFails) {
   for (int first = 0; first < 5000; first += 100) delivery.push(first, 100);
   delivery.await_all();
   EXPECT_EQ(broker.stored("rows"), all);
+}
+
+TEST(Sender, SendsAgainOnlyThePartitionThatHasAGap) {
+  FakeBroker broker([has_failed = false](const std::string& /*topic*/, int number) mutable -> Outcome {
+    if (number == 1 && !std::exchange(has_failed, true)) return Retry{"It is busy."};
+    return Stored();
+  });
+  broker.partitions = 2;
+  Delivery delivery(broker, {.memory_bytes = kMemory});
+  delivery.push(0, 6);
+  delivery.await_all();
+  std::vector<int> even;
+  std::vector<int> odd;
+  for (const int number : broker.stored("rows")) (number % 2 == 0 ? even : odd).push_back(number);
+  EXPECT_THAT(even, ElementsAre(0, 2, 4));
+  EXPECT_THAT(last_copies(odd), ElementsAre(1, 3, 5));
+}
+
+// Some batches are large enough to be spilled, and a transaction holds more than fits in memory.
+TEST(Sender, CommitsEachMessageAndDeadLetterOnceWhateverBecomesOfACommit) {
+  log::set_level(log::Level::kError);
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto is_too_large = [&](int number) { return (number + seed) % 4001 == 0; };
+    FakeBroker broker([&](const std::string& topic, int number) -> Outcome {
+      if (topic == "rows" && is_too_large(number)) return Rejection{.is_too_large = true};
+      return Stored();
+    });
+    broker.commit_fate = [count = seed]() mutable {
+      return static_cast<FakeBroker::CommitFate>(count++ % 3);
+    };
+    Delivery delivery(
+        broker, {.memory_bytes = 16 * kMemory, .dead_letters = true, .spill_directory = testing::TempDir()});
+    std::vector<int> rows;
+    std::vector<int> letters;
+    int next = 100'000;
+    for (const int count : {3, 11'000, 20, 500}) {
+      delivery.push(next, count);
+      for (const int end = next + count; next < end; ++next)
+        (is_too_large(next) ? letters : rows).push_back(next);
+      if (count != 11'000) delivery.outbox.push_checkpoint("position");
+    }
+    delivery.await_all();
+    EXPECT_EQ(broker.stored("rows"), rows);
+    EXPECT_EQ(broker.stored("dead"), letters);
+  }
 }
 
 TEST(Sender, StopsAtARejectionWithItsRemedy) {

@@ -1,8 +1,10 @@
-#include "ledger.h"
+#include "checkpoint_topic.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 
+#include "recovery.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "topics.h"
@@ -12,7 +14,9 @@ namespace {
 
 constexpr std::int32_t kCheckpointPartition = 0;
 constexpr std::int32_t kClaimPartition = 1;
-constexpr const char* kStampHeader = "commit";
+constexpr std::string_view kCheckpointKey = "checkpoint";
+constexpr const char* kCommitHeader = "commit";
+constexpr const char* kOffsetsHeader = "offsets";
 
 // Sends an administrative request until a broker answers it.
 template <typename Request>
@@ -27,9 +31,21 @@ Event administer(Client& client, Request request) {
   return answer;
 }
 
+std::string_view key_of(const rd_kafka_message_t& record) {
+  return {static_cast<const char*>(record.key), record.key_len};
+}
+
+// An entry of format 1 has no offsets.
+CheckpointTopic::Entry entry_in(const rd_kafka_message_t& record) {
+  const std::string_view offsets = header_of(record, kOffsetsHeader);
+  return {{static_cast<const char*>(record.payload), record.len},
+          std::string(header_of(record, kCommitHeader)),
+          offsets.empty() ? OffsetsByPartition() : decode_offsets(offsets)};
+}
+
 }  // namespace
 
-std::string ledger_topic(const std::string& transactional_id) {
+std::string checkpoint_topic_name(const std::string& transactional_id) {
   // Kafka takes '.' and '_' for the same character when it looks for clashes, so both are escaped.
   std::string name = "_";
   for (const char c : transactional_id) {
@@ -39,10 +55,10 @@ std::string ledger_topic(const std::string& transactional_id) {
   return name + "-checkpoint";
 }
 
-Ledger::Ledger(const Settings& settings, Watch& watch)
-    : settings_(settings), watch_(watch), topic_(ledger_topic(settings.transactional_id)) {}
+CheckpointTopic::CheckpointTopic(const Settings& settings, ClientMonitor& monitor)
+    : settings_(settings), monitor_(monitor), topic_(checkpoint_topic_name(settings.transactional_id)) {}
 
-rd_kafka_resp_err_t Ledger::ask_for_topic(Client& client, int replicas) {
+rd_kafka_resp_err_t CheckpointTopic::ask_for_topic(Client& client, int replicas) {
   std::array<char, 256> reason{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
       rd_kafka_NewTopic_new(topic_.c_str(), 2, replicas, reason.data(), reason.size()));
@@ -60,7 +76,7 @@ rd_kafka_resp_err_t Ledger::ask_for_topic(Client& client, int replicas) {
 }
 
 // The brokers' own default is one replica, with which a lost disk would lose the checkpoint.
-void Ledger::create_topic(Client& client, int brokers) {
+void CheckpointTopic::create_topic(Client& client, int brokers) {
   constexpr int kUsualReplicas = 3;
   constexpr int kBrokersDefault = -1;
   rd_kafka_resp_err_t code = ask_for_topic(client, std::min(brokers, kUsualReplicas));
@@ -89,7 +105,7 @@ void Ledger::create_topic(Client& client, int brokers) {
   require_compaction(client);
 }
 
-void Ledger::require_compaction(Client& client) {
+void CheckpointTopic::require_compaction(Client& client) {
   const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic_.c_str()));
   const Event answer = administer(client, [&](rd_kafka_queue_t* replies) {
@@ -104,14 +120,14 @@ void Ledger::require_compaction(Client& client) {
       topic_, *policy);
 }
 
-void Ledger::claim() {
+void CheckpointTopic::claim() {
   Properties properties = settings_.connection;
   properties.insert({{"enable.idempotence", "true"},
                      {"allow.auto.create.topics", "false"},
                      {"linger.ms", "0"},
                      {"message.timeout.ms", "0"}});
   std::optional<rd_kafka_resp_err_t> outcome;
-  Client client(RD_KAFKA_PRODUCER, properties, watch_, [&](rd_kafka_event_t* report) {
+  Client client(RD_KAFKA_PRODUCER, properties, monitor_, [&](rd_kafka_event_t* report) {
     const rd_kafka_message_t* message = rd_kafka_event_message_next(report);
     outcome = message->err;
     claim_offset_ = message->offset;
@@ -128,7 +144,7 @@ void Ledger::claim() {
     throw Interrupted(rd_kafka_err2str(*outcome));
 }
 
-bool Ledger::try_confirm_claim(Client& client, int timeout_ms) {
+bool CheckpointTopic::try_confirm_claim(Client& client, int timeout_ms) {
   std::int64_t low = 0;
   std::int64_t high = 0;
   const rd_kafka_resp_err_t code = rd_kafka_query_watermark_offsets(client.handle(), topic_.c_str(),
@@ -144,96 +160,66 @@ bool Ledger::try_confirm_claim(Client& client, int timeout_ms) {
   return true;
 }
 
-void Ledger::confirm_claim(Client& client) {
+void CheckpointTopic::confirm_claim(Client& client) {
   client.persist([&](int timeout_ms) { return try_confirm_claim(client, timeout_ms); });
 }
 
-std::string Ledger::stamp(std::uint64_t ticket) const { return fmt::format("{}.{}", claim_offset_, ticket); }
+Partition CheckpointTopic::entry_partition() const { return {topic_, kCheckpointPartition}; }
 
-rd_kafka_resp_err_t Ledger::write(Client& producer, const std::string& checkpoint, std::uint64_t ticket) {
-  return rd_kafka_producev(producer.handle(), RD_KAFKA_VTYPE_RKT, producer.topic(topic_),     //
-                           RD_KAFKA_VTYPE_PARTITION, kCheckpointPartition,                    //
-                           RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY,                      //
-                           RD_KAFKA_VTYPE_KEY, kCheckpointKey.data(), kCheckpointKey.size(),  //
-                           RD_KAFKA_VTYPE_VALUE, checkpoint.data(), checkpoint.size(),        //
-                           RD_KAFKA_VTYPE_HEADER, kStampHeader, stamp(ticket).c_str(), ssize_t{-1},
-                           RD_KAFKA_VTYPE_END);
+std::string CheckpointTopic::commit_id(std::uint64_t ticket) const {
+  return fmt::format("{}.{}", claim_offset_, ticket);
 }
 
-std::optional<Ledger::Entry> Ledger::last_between(Client& consumer, std::int64_t start, std::int64_t end) {
-  rd_kafka_topic_t* const topic = consumer.topic(topic_);
-  if (rd_kafka_consume_start(topic, kCheckpointPartition, start) != 0) {
-    throw Interrupted(rd_kafka_err2str(rd_kafka_last_error()));
-  }
-  const auto stop = [](rd_kafka_topic_t* consumed) { rd_kafka_consume_stop(consumed, kCheckpointPartition); };
-  const std::unique_ptr<rd_kafka_topic_t, decltype(stop)> consuming(topic, stop);
-  std::optional<Entry> last;
-  for (;; consumer.poll()) {
-    const Owned<rd_kafka_message_t, rd_kafka_message_destroy> message(
-        rd_kafka_consume(topic, kCheckpointPartition, 100));
-    if (!message) continue;
-    if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      last = Entry{{static_cast<const char*>(message->payload), message->len},
-                   std::string(header_of(*message, kStampHeader))};
-    } else if (message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      throw_if_denied(message->err, "the topic " + topic_);
-      throw Interrupted(rd_kafka_message_errstr(message.get()));
-    } else if (message->offset >= end) {
-      return last;
-    }
-  }
+void CheckpointTopic::write(Session& session, const Entry& entry) const {
+  Headers headers(rd_kafka_headers_new(2));
+  rd_kafka_header_add(headers.get(), kCommitHeader, -1, entry.commit_id.c_str(), -1);
+  rd_kafka_header_add(headers.get(), kOffsetsHeader, -1, encode_offsets(entry.offsets).c_str(), -1);
+  session.send(entry_partition(), {kCheckpointKey, entry.checkpoint, std::move(headers)});
 }
 
-Ledger::Extent Ledger::extent(Client& consumer) {
-  Extent found;
-  consumer.persist([&](int timeout_ms) {
-    return rd_kafka_query_watermark_offsets(consumer.handle(), topic_.c_str(), kCheckpointPartition,
-                                            &found.low, &found.high,
-                                            timeout_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
-  });
-  return found;
-}
-
-// Fencing ends every earlier transaction, but a broker drops the commit marker of a partition that has no
-// leader. Our next commit would then publish that transaction together with its replay.
-Ledger::Extent Ledger::settled_extent(Client& consumer) {
-  using namespace std::chrono_literals;
-  Properties properties = settings_.connection;
-  properties["isolation.level"] = "read_uncommitted";
-  Client onlooker(RD_KAFKA_CONSUMER, properties, watch_);
-  for (int tries = 1;; ++tries) {
-    const Extent whole = extent(onlooker);
-    const Extent settled = extent(consumer);
-    if (settled == whole) return settled;
-    confirm_claim(consumer);
-    if (tries == 15) {
-      throw Error(
-          "Kafka has left a transaction hanging at offset {} of the topic {}, so going on would repeat its "
-          "messages. List its partitions with `kafka-transactions.sh find-hanging`, abort it in each with "
-          "`kafka-transactions.sh abort`, and start rowcast again.",
-          settled.high, topic_);
-    }
-    watch_.pause(200ms);
-  }
-}
-
-std::optional<Ledger::Entry> Ledger::read_last() {
-  Properties properties = settings_.connection;
-  properties.insert({{"auto.offset.reset", "error"},
-                     {"check.crcs", "true"},
-                     {"enable.auto.commit", "false"},
-                     {"enable.partition.eof", "true"},
-                     {"fetch.wait.max.ms", "10"},
-                     {"isolation.level", "read_committed"},
-                     {"queued.max.messages.kbytes", "1024"}});
-  Client consumer(RD_KAFKA_CONSUMER, properties, watch_);
-  const auto [low, high] = settled_extent(consumer);
+CheckpointTopic::LastEntry CheckpointTopic::read_last(RangeReader& committed) {
+  const Partition partition = entry_partition();
+  const auto watermark = [&](Watermark kind) {
+    return watermarks(committed.client(), {partition}, kind).at(partition);
+  };
+  const std::int64_t log_start = watermark(Watermark::kLogStart);
+  const std::int64_t high = watermark(Watermark::kHigh);
+  const std::int64_t stable = watermark(Watermark::kStable);
+  LastEntry last{.is_hanging = stable < high};
+  std::int64_t after_entry = log_start;
   // The last records may all belong to aborted transactions, so look ever further back.
-  for (std::int64_t reach = 32, start = high; start > low; reach *= 16) {
-    start = std::max(low, high - reach);
-    if (auto entry = last_between(consumer, start, high)) return entry;
+  for (std::int64_t reach = 8, start = stable; !last.entry && start > log_start; reach *= 16) {
+    start = std::max(log_start, stable - reach);
+    committed.read({{partition, {start, stable - 1}}},
+                   [&](const Partition& /*same*/, const rd_kafka_message_t& record) {
+                     last.entry = entry_in(record);
+                     after_entry = record.offset + 1;
+                   });
   }
-  return std::nullopt;
+  // As a rule, only the entry's commit marker follows it.
+  if (high > after_entry + 1 || last.is_hanging) {
+    if (auto entry = find_entry_in_doubt({after_entry, high - 1}, stable)) {
+      last.entry = std::move(entry);
+      last.is_in_doubt = true;
+    }
+  }
+  return last;
+}
+
+// An entry is in doubt if it hangs, or if it hung until the filler record after it was aborted.
+std::optional<CheckpointTopic::Entry> CheckpointTopic::find_entry_in_doubt(OffsetRange range,
+                                                                           std::int64_t stable_offset) {
+  std::optional<Entry> previous;
+  std::optional<Entry> in_doubt;
+  RangeReader(settings_, monitor_, Isolation::kUncommitted)
+      .read({{entry_partition(), range}}, [&](const Partition& /*same*/, const rd_kafka_message_t& record) {
+        if (previous && key_of(record) == kFillerKey) in_doubt = previous;
+        previous.reset();
+        if (header_of(record, kOffsetsHeader).empty()) return;
+        previous = entry_in(record);
+        if (record.offset >= stable_offset) in_doubt = previous;
+      });
+  return in_doubt;
 }
 
 }  // namespace rowcast::kafka
