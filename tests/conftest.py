@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from groups import BROKER_GROUPS, costliest_server
 from rig import FLAVORS, ROOT, Daemon, Server, ServerPool
 from rig.targets import TargetPool
 
@@ -44,6 +45,16 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
     items[:] = filter(wanted, items)
+
+
+@pytest.fixture(autouse=True)
+def spare_client_libraries(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
+    """ThreadSanitizer cannot see the atomics of the brokers' prebuilt libraries, and takes their frees for races.
+
+    With a broker, it therefore checks only the reads and writes that rowcast's own code makes directly.
+    """
+    if costliest_server(request.node) in BROKER_GROUPS:
+        monkeypatch.setenv("TSAN_OPTIONS", "ignore_interceptors_accesses=1", prepend=":")
 
 
 @pytest.fixture(scope="session")

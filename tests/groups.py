@@ -2,6 +2,8 @@
 
 Each process has its own servers, so its tests cannot disturb those of another. Servers are costly to start, so the
 tests that need a broker or an unusual flavour form groups, each of which runs in one process. Others group by file.
+
+PYTEST_DONT_REWRITE, since conftest.py imports this plug-in before pytest does.
 """
 
 from collections import Counter, defaultdict
