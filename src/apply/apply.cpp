@@ -21,14 +21,14 @@ namespace {
 using namespace std::chrono_literals;
 
 // Keeps the messages of the open batch, so that any failure of the target is a matter of applying them again.
-class Run {
+class ApplyRun {
  public:
-  Run(const ApplyConfig& config, const std::atomic<bool>& stop) : config_(config), stop_(stop) {
+  ApplyRun(const ApplyConfig& config, const std::atomic<bool>& stop) : config_(config), stop_(stop) {
     connect();
     InputConfig input = config.input;
     input.last_done = [this](const std::string& stream) {
       std::optional<InputPosition> position;
-      persist([&] { position = applier_->last_done(stream); });
+      with_retries([&] { position = applier_->last_done(stream); });
       return position;
     };
     input_ = open_input(input);
@@ -39,7 +39,7 @@ class Run {
     InputMessage message;
     stop_if_stale();
     if (const auto mark = input_->start_mark()) {
-      persist([&] {
+      with_retries([&] {
         applier_->start_at(*mark);
         applier_->commit();
       });
@@ -50,7 +50,7 @@ class Run {
         if (log_.count() == 0) batch_began_ = Clock::now();
         log_.append(message);
         ++messages_;
-        persist([&] { applier_->apply(message); });
+        with_retries([&] { applier_->apply(message); });
       }
       if (result != PopResult::kItem || applier_->has_halted()) stop_if_stale();
       const bool is_due = log_.count() >= config_.cadence.batch_rows ||
@@ -60,7 +60,7 @@ class Run {
       if (!applier_->is_inside_transaction()) commit();
     }
     stop_if_stale();
-    if (!stop_) persist([&] { applier_->note_end_of_input(); });
+    if (!stop_) with_retries([&] { applier_->on_end_of_input(); });
     if (applier_->is_inside_transaction() && stop_)
       return log::info("Stopped inside a transaction, which is left for the next run.");
     if (applier_->is_inside_transaction())
@@ -72,44 +72,47 @@ class Run {
 
  private:
   using Clock = std::chrono::steady_clock;
+  // A replay of one message at a time finds the one that is bad.
+  enum class Replay { kAsOneBatch, kOneByOne };
 
   // A target that cannot be reached at the start is more likely a mistake than an outage.
   void connect() {
     try {
       applier_.emplace(config_);
     } catch (const sql::TargetBusy&) {
-      persist([] {});
+      with_retries([] {});
     }
   }
 
   // It acknowledges nothing, since the input has given a message that was not applied.
   void stop_if_stale() {
     if (applier_->stale_tables().empty()) return;
-    persist([&] { applier_->commit(); });
+    with_retries([&] { applier_->commit(); });
     throw Error("{}", applier_->stale_tables().explain());
   }
 
   void commit() {
     input_->confirm();
     std::map<std::string, InputPosition> positions;
-    persist([&] { positions = applier_->commit(); });
+    with_retries([&] { positions = applier_->commit(); });
     log_.clear();
     given_up_.clear();
     for (const auto& [stream, position] : positions) input_->acknowledge(stream, position);
   }
 
-  // After a failure the work is done again too, which a message that is in the log takes no notice of.
-  void persist(const std::function<void()>& work) {
-    bool suspects_a_message = false;
+  // After a failure, the log is applied again and then the work is repeated. That is harmless for a message
+  // in the log, because the applier skips what it has done.
+  void with_retries(const std::function<void()>& work) {
+    Replay replay = Replay::kAsOneBatch;
     const auto attempt = [&] {
       for (;; applier_.reset()) {
         try {
-          if (!applier_) start_again(suspects_a_message);
+          if (!applier_) start_again(replay);
           return work();
         } catch (const DecodeError&) {
-          if (std::exchange(suspects_a_message, true)) throw;
+          if (std::exchange(replay, Replay::kOneByOne) == Replay::kOneByOne) throw;
         } catch (const sql::TargetRefused&) {
-          if (std::exchange(suspects_a_message, true)) throw;
+          if (std::exchange(replay, Replay::kOneByOne) == Replay::kOneByOne) throw;
         }
       }
     };
@@ -120,7 +123,7 @@ class Run {
     });
   }
 
-  void start_again(bool one_by_one) {
+  void start_again(Replay replay) {
     applier_.emplace(config_);
     std::uint64_t whole = 0;  // How many messages make up whole transactions.
     std::uint64_t index = 0;
@@ -129,7 +132,7 @@ class Run {
       if (failure) return;
       ++index;
       if (given_up_.contains(index)) return applier_->pass_over(message);
-      if (!one_by_one) return applier_->apply(message);
+      if (replay == Replay::kAsOneBatch) return applier_->apply(message);
       try {
         applier_->apply_alone(message);
         if (!applier_->is_inside_transaction()) whole = index;
@@ -187,7 +190,7 @@ class Run {
   const std::atomic<bool>& stop_;
   std::optional<MessageApplier> applier_;
   MessageLog log_;
-  std::set<std::uint64_t> given_up_;  // Counted from 1 in the log.
+  std::set<std::uint64_t> given_up_;  // These are indexes into the log, from 1.
   Clock::time_point batch_began_;
   std::uint64_t messages_ = 0;
   std::uint64_t dead_letters_ = 0;
@@ -196,6 +199,6 @@ class Run {
 
 }  // namespace
 
-void apply_input(const ApplyConfig& config, const std::atomic<bool>& stop) { Run(config, stop).run(); }
+void apply_input(const ApplyConfig& config, const std::atomic<bool>& stop) { ApplyRun(config, stop).run(); }
 
 }  // namespace rowcast

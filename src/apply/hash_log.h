@@ -3,7 +3,8 @@
 
 namespace rowcast {
 
-// A list of hashes in pages of the book, so that it commits with the rows and a commit writes only its end.
+// A list of hashes in entries of the metadata table, so that it commits with the rows. It is cut into pages,
+// so that a commit writes only its end.
 class HashLog {
  public:
   static constexpr std::size_t kPageHashes = 1024;
@@ -11,7 +12,7 @@ class HashLog {
   // Past `most_pages`, each new page takes the place of the oldest.
   HashLog(sql::MetadataTable& metadata, std::string name, std::uint64_t most_pages = UINT64_MAX);
 
-  // Oldest first. Call it before any change.
+  // Returns the hashes, oldest first. Call it before any change.
   [[nodiscard]] std::vector<std::uint64_t> load();
   void append(std::uint64_t hash);
   void clear();
@@ -23,8 +24,8 @@ class HashLog {
   sql::MetadataTable& metadata_;
   std::string name_;
   std::uint64_t most_pages_;
-  std::uint64_t count_;                           // Of all that were ever appended.
-  std::map<std::uint64_t, std::string> changed_;  // Pages in hex, by their place.
+  std::uint64_t count_;                           // It counts all that were ever appended.
+  std::map<std::uint64_t, std::string> changed_;  // Each changed page is here in hex.
 };
 
 }  // namespace rowcast

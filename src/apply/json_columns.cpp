@@ -30,7 +30,7 @@ std::shared_ptr<const Table> JsonColumns::shape_of(const TableName& name) {
   return known.shape = std::make_shared<const Table>(std::move(shape));
 }
 
-void JsonColumns::note(const Table& source) {
+void JsonColumns::learn_from(const Table& source) {
   const auto target = copy_.find(source.name);
   if (!target) return;
   Known& known = known_of(source.name);

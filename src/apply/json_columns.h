@@ -11,10 +11,10 @@ class JsonColumns {
  public:
   explicit JsonColumns(sql::Copy& copy) : copy_(copy) {}
 
-  // The target's table with those columns as JSON. Null if there is none.
+  // Returns the target's table with those columns as JSON, or null if there is no such table.
   [[nodiscard]] std::shared_ptr<const Table> shape_of(const TableName& name);
-  // Its columns are written as it has them from now on.
-  void note(const Table& source);
+  // From now on, the columns that are JSON in this source table count as JSON.
+  void learn_from(const Table& source);
   void forget(const TableName& name);
   void save(std::vector<sql::TargetStatement>& statements);
 
@@ -23,7 +23,7 @@ class JsonColumns {
     std::set<std::string> columns;
     bool has_changed = false;
     std::shared_ptr<const sql::TargetTable> target;
-    std::shared_ptr<const Table> shape;  // Made from the two.
+    std::shared_ptr<const Table> shape;  // It is made from `target` and `columns`.
   };
 
   Known& known_of(const TableName& name);

@@ -92,12 +92,13 @@ std::optional<KeylessTables::Admitted> KeylessTables::admit(const ParsedChange& 
     state.end_snapshot();
   const Plan& plan = *change.plan;
   if (state.first_columns == 0) {
-    // Not all that it has: where DDL commits, a batch is applied again after its new columns were added.
+    // Only the message's columns count, because where DDL commits, a batch may be applied again after its
+    // new columns were added.
     state.first_columns = rows_.sent_columns(plan).rfind('1') + 1;
     state.has_changed = true;
   }
-  if (rows_.is_log() && !state.census) state.census.emplace(rows_);
-  if (state.census) state.census->turn_to(change.plan, version);
+  if (!rows_.dialect().kind().log_order_column.empty() && !state.census) state.census.emplace(rows_);
+  if (state.census) state.census->begin_change(change.plan, version);
   std::optional<RowMap> row = change.row.snapshot != SnapshotMark::kNone
                                   ? admit_snapshot_row(change, stream, version, state)
                                   : admit_change(change, stream, state);
@@ -126,7 +127,7 @@ std::optional<RowMap> KeylessTables::admit_change(const ParsedChange& change, st
 
 std::span<const Cell> KeylessTables::as_in_copy(const Plan& plan, std::span<const Cell> image, State& state) {
   const auto has = [&](std::span<const Cell> row) {
-    return state.census ? state.census->has(row) : rows_.has(plan, row, 0);
+    return state.census ? state.census->has(row) : rows_.has(plan, row);
   };
   std::size_t width = rows_.width(plan);
   if (width <= state.first_columns || rows_.narrowed(plan, image, state.first_columns).empty() || has(image))
@@ -144,8 +145,9 @@ std::optional<RowMap> KeylessTables::admit_snapshot_row(const ParsedChange& chan
   if (row.snapshot == SnapshotMark::kFirstOfTable) state.end_snapshot();
   if (state.snapshot_rows++ == 0) {
     state.compared = rows_.sent_columns(plan);
-    rows_.list(plan, state.compared, version,
-               [&](std::uint64_t hash, bool cancels) { cancels ? void(state.take(hash)) : state.add(hash); });
+    const KeylessRows::Hashes present = rows_.list(plan, state.compared, version);
+    for (const std::uint64_t each : present.rows) state.add(each);
+    for (const std::uint64_t each : present.cancels) state.take(each);
   }
   state.snapshot_time = change.time;
   state.has_changed = true;
@@ -165,10 +167,10 @@ std::optional<RowMap> KeylessTables::admit_snapshot_row(const ParsedChange& chan
   return is_needed ? std::optional(row) : std::nullopt;
 }
 
-void KeylessTables::note_altered(const TableName& name) {
+void KeylessTables::on_altered(const TableName& name) {
   State& state = state_of(name);
   state.has_changed |= std::exchange(state.first_columns, 0) != 0;
-  // Its hashes are of the earlier columns.
+  // A running snapshot's hashes cover the earlier columns, so its matching starts again.
   const bool is_marked = state.is_marked;
   state.end_snapshot();
   state.is_marked = is_marked;
@@ -197,7 +199,7 @@ void KeylessTables::end_unmarked_snapshots() {
   }
 }
 
-void KeylessTables::note_emptied(const TableName& name) {
+void KeylessTables::on_emptied(const TableName& name) {
   State& state = state_of(name);
   ++state.times_emptied;
   state.census.reset();
@@ -211,7 +213,7 @@ void KeylessTables::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& entry : windows_) entry.second.log.save(statements);
   for (auto& [name, state] : states_) {
     state.log.save(statements);
-    if (state.census) state.census->note_commit();
+    if (state.census) state.census->on_commit();
     if (!std::exchange(state.has_changed, false)) continue;
     statements.push_back(copy_.metadata().upsert(
         entry_of(name),

@@ -25,19 +25,19 @@ class KeylessTables {
     std::uint64_t times = 1;  // All but the first are inserts of its new row.
   };
 
-  // What to write for that row, if anything, from that stored version on. It counts as written from now on,
-  // and holds until the next call.
+  // Returns what to write for the row, if anything, from that stored version on. The row counts as written
+  // from now on, and the result is valid until the next call.
   [[nodiscard]] std::optional<Admitted> admit(const ParsedChange& change, std::string_view stream,
                                               std::uint64_t version);
   void start_snapshot(const TableName& name);
   void end_snapshot(const TableName& name);
-  // Those of formats that do not mark a snapshot's end.
+  // Ends the snapshots of the formats that do not mark a snapshot's end.
   void end_unmarked_snapshots();
-  // Changes that come again are then needed again.
-  void note_emptied(const TableName& name);
-  // A message has told of its columns, so none of them has come unannounced.
-  void note_altered(const TableName& name);
-  // Another instance has had it meanwhile.
+  // Once a table is emptied, a change that comes again is no longer a repeat.
+  void on_emptied(const TableName& name);
+  // A DDL message has described the table, so none of its columns has come unannounced.
+  void on_altered(const TableName& name);
+  // Call it when another instance has applied the stream meanwhile.
   void forget_stream(const std::string& stream) { windows_.erase(stream); }
   void save(std::vector<sql::TargetStatement>& statements);
 
@@ -49,17 +49,17 @@ class KeylessTables {
     std::unordered_set<std::uint64_t> all;
   };
   struct State {
-    HashLog log;  // Of the changes to `unmatched`.
+    HashLog log;  // It records the changes to `unmatched`.
     std::uint64_t times_emptied = 0;
     // The target's columns after these came without DDL. Older rows have NULL there, whatever the source has.
     std::size_t first_columns = 0;
-    KeylessRows::Columns compared;                               // In the snapshot.
+    KeylessRows::Columns compared;                               // The snapshot compares these.
     bool is_marked = false;                                      // A message has started the snapshot.
-    std::uint64_t snapshot_rows = 0;                             // So far; 0 outside a snapshot.
-    std::int64_t snapshot_time = 0;                              // Of its last row.
+    std::uint64_t snapshot_rows = 0;                             // It is 0 outside a snapshot.
+    std::int64_t snapshot_time = 0;                              // This is its last row's time.
     std::unordered_map<std::uint64_t, std::uint64_t> unmatched;  // How many rows have each hash.
     bool has_changed = false;
-    std::optional<RowCensus> census;  // Of a log of versions.
+    std::optional<RowCensus> census;  // Only an append-only log has one.
 
     void add(std::uint64_t row);
     bool take(std::uint64_t row);

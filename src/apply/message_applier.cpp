@@ -24,7 +24,7 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
                                         ParsedChange& change) { topics_.place(topic, change); }}) {
   if (config.flat) prepare_flat(*config.flat);
   // A file's changes come in one order, so a replay can give them their first versions and then adds no row.
-  if (!copy_.session().traits().has_transactions && !is_broker_url(config.input.url)) {
+  if (copy_.session().kind().needs_row_versions && !is_broker_url(config.input.url)) {
     const std::string series =
         fmt::format("{}:{}", config.copy.client_id, file_stream_name(config.input.url));
     count_entry_ = "count:" + series;
@@ -38,8 +38,7 @@ void MessageApplier::prepare_flat(const FlatConfig& flat) {
   const std::size_t dot = flat.table_name.find('.');
   TableName name{dot == std::string::npos ? "" : flat.table_name.substr(0, dot),
                  flat.table_name.substr(dot + 1)};
-  if (!copy_.find(name))
-    name.table = to_ascii_lower(name.table);  // As the server takes a name without quotes.
+  if (!copy_.find(name)) name.table = to_ascii_lower(name.table);  // Servers fold a name without quotes.
   const auto target = copy_.find(name);
   if (!target)
     throw Error("{} has no table {}. Create it, or correct tableName.", config_.copy.url.shown(),
@@ -101,7 +100,7 @@ void MessageApplier::apply(const InputMessage& message) {
       if (has_halted_) return;
       ++changes_;
       take(change, message);
-      stream.transactions.note(change);
+      stream.transactions.observe(change);
     });
   }
   if (!has_halted_) stream.move_to(message.position);
@@ -109,14 +108,13 @@ void MessageApplier::apply(const InputMessage& message) {
 
 void MessageApplier::pass_over(const InputMessage& message) {
   Stream& stream = stream_of(message.stream);
-  stream.transactions.note_unknown();
+  stream.transactions.skip_unreadable();
   stream.move_to(message.position);
 }
 
 void MessageApplier::apply_alone(const InputMessage& message) {
   sql::TargetSession& session = copy_.session();
-  has_savepoint_ = session.traits().has_transactions;
-  if (has_savepoint_) session.run({"SAVEPOINT message"});
+  session.set_savepoint();
   try {
     apply(message);
     copy_.send();
@@ -125,12 +123,12 @@ void MessageApplier::apply_alone(const InputMessage& message) {
     throw;
   } catch (const Error&) {
     copy_.discard();
-    sinks_.clear();
-    if (has_savepoint_) session.run({"ROLLBACK TO SAVEPOINT message"});
+    open_tables_.clear();
+    session.roll_back_to_savepoint();
     pass_over(message);
     throw;
   }
-  if (has_savepoint_) session.run({"RELEASE SAVEPOINT message"});
+  session.release_savepoint();
 }
 
 void MessageApplier::take(const ParsedChange& change, const InputMessage& message) {
@@ -139,27 +137,27 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
   if (change.kind == kRow) {
     if (!filter_.includes(change)) return;
-    Sink& sink = sink_of(change);
-    sink.is_keyless ? write_keyless(sink, change, message.stream)
-                    : write(sink, change.row, sql::TableWriter::Mode::kMirror);
+    OpenTable& table = open_table(change);
+    table.is_keyless ? write_keyless(table, change, message.stream)
+                     : write(table, change.row, sql::TableWriter::Mode::kMirror);
   }
   if (change.kind == kTruncate) truncate(change.table);
   if (change.kind == kPartitions)
-    note_stale(change.table, fmt::format("a {} ({})", change.partition_change, change.text), message);
+    mark_stale(change.table, fmt::format("a {} ({})", change.partition_change, change.text), message);
   if (change.kind == kSnapshotStart) keyless_.start_snapshot(change.table);
   if (change.kind == kSnapshotEnd) keyless_.end_snapshot(change.table);
   if (change.kind != kTombstone) return;
   const auto target = copy_.find(change.table);
   if (target && target->shape.row_key().size() == change.plan->columns.size())
-    write(sink_of(change), change.row, sql::TableWriter::Mode::kMirror);
+    write(open_table(change), change.row, sql::TableWriter::Mode::kMirror);
 }
 
 void MessageApplier::truncate(const TableName& name) {
   copy_.truncate(name);
-  keyless_.note_emptied(name);
+  keyless_.on_emptied(name);
 }
 
-void MessageApplier::note_stale(const TableName& name, std::string_view cause, const InputMessage& message) {
+void MessageApplier::mark_stale(const TableName& name, std::string_view cause, const InputMessage& message) {
   const std::string placed = fmt::format("{}, at {} of {}", cause, message.place, message.stream);
   if (!config_.input.skips_gaps) return stale_.add(name, placed);
   log::warn(
@@ -186,17 +184,17 @@ void MessageApplier::take_flat(const InputMessage& message) {
       std::swap(row.before, row.after);
     }
     if (!filter_.includes(change)) return;
-    write(sink_of(change), row,
+    write(open_table(change), row,
           action == "INSERT"   ? Mode::kPlainInsert
           : action == "UPDATE" ? Mode::kPlainUpdate
                                : Mode::kMirror);
   });
 }
 
-MessageApplier::Sink& MessageApplier::sink_of(const ParsedChange& change) {
-  constexpr std::size_t kMostSinks = 4096;
-  if (const auto known = sinks_.find(change.plan); known != sinks_.end()) return known->second;
-  if (sinks_.size() == kMostSinks) sinks_.clear();
+MessageApplier::OpenTable& MessageApplier::open_table(const ParsedChange& change) {
+  constexpr std::size_t kMostOpenTables = 4096;
+  if (const auto known = open_tables_.find(change.plan); known != open_tables_.end()) return known->second;
+  if (open_tables_.size() == kMostOpenTables) open_tables_.clear();
   const bool is_missing = !copy_.find(change.table);
   // The table's own DDL says more than its rows do.
   if (const auto declared = schema_.find(change.table); declared && is_missing) copy_.prepare(*declared);
@@ -205,24 +203,24 @@ MessageApplier::Sink& MessageApplier::sink_of(const ParsedChange& change) {
   const auto target = copy_.prepare(sent, types);
   const bool is_keyless = !sql::has_key_for(target->shape, sent);
   if (is_missing) json_columns_.forget(change.table);
-  if (!config_.flat) json_columns_.note(sent);
-  if (is_missing && is_keyless) keyless_.note_emptied(change.table);
-  return sinks_[change.plan] = {copy_.open(change.plan, rules_, types), is_keyless};
+  if (!config_.flat) json_columns_.learn_from(sent);
+  if (is_missing && is_keyless) keyless_.on_emptied(change.table);
+  return open_tables_[change.plan] = {copy_.open(change.plan, rules_, types), is_keyless};
 }
 
-void MessageApplier::write_keyless(Sink& sink, const ParsedChange& change, std::string_view stream) {
+void MessageApplier::write_keyless(OpenTable& table, const ParsedChange& change, std::string_view stream) {
   const std::uint64_t version = next_version();
-  auto admitted = keyless_.admit(change, stream, sink.writer->stored_version(version));
+  auto admitted = keyless_.admit(change, stream, table.writer->stored_version(version));
   if (!admitted) return;
   for (std::uint64_t i = 0; i < admitted->times; ++i) {
-    sink.writer->write(admitted->row, version + i, sql::TableWriter::Mode::kMirror);
+    table.writer->write(admitted->row, version + i, sql::TableWriter::Mode::kMirror);
     admitted->row.kind = RowKind::kInsert;
   }
   version_ += admitted->times - 1;
 }
 
-void MessageApplier::write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode) {
-  sink.writer->write(row, next_version(), mode);
+void MessageApplier::write(OpenTable& table, const RowMap& row, sql::TableWriter::Mode mode) {
+  table.writer->write(row, next_version(), mode);
 }
 
 std::uint64_t MessageApplier::next_version() {
@@ -233,7 +231,7 @@ std::uint64_t MessageApplier::next_version() {
   return version_;
 }
 
-// Without the statements before it, one is read against the target's table.
+// If no earlier statement has defined its table, a statement is read against the target's table.
 void MessageApplier::take_statement(const ParsedChange& change, const InputMessage& message) {
   const StatementContext context{
       .server = {false, 90000}, .database = change.table.database, .server_charset = &Charset::utf8mb4()};
@@ -245,11 +243,8 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
                          std::ranges::count(repeats_due_, change.table) > 0;
   if (is_repeat) std::erase(repeats_due_, change.table);
   if (statement.kind != Statement::Kind::kDdl || is_repeat) return;
-  if (copy_.session().traits().ddl_commits) {
-    save();
-    has_savepoint_ = false;
-  }
-  sinks_.clear();
+  if (copy_.session().kind().ddl_commits) save();
+  open_tables_.clear();
   for (const TableName& name : statement.reads) {
     const auto target = name.table.empty() || schema_.find(name) ? nullptr : json_columns_.shape_of(name);
     if (name.table.empty() && !schema_.find_database(name.database))
@@ -273,16 +268,16 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
     copy_.follow(each, change.text,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()));
-    if (each.after) json_columns_.note(*each.after);
-    if (each.kind == DdlChange::Kind::kTableAlter) keyless_.note_altered(each.new_name);
-    if (each.kind == DdlChange::Kind::kTableDrop) keyless_.note_emptied(each.name);
-    for (const auto& table : each.dropped) keyless_.note_emptied(table->name);
+    if (each.after) json_columns_.learn_from(*each.after);
+    if (each.kind == DdlChange::Kind::kTableAlter) keyless_.on_altered(each.new_name);
+    if (each.kind == DdlChange::Kind::kTableDrop) keyless_.on_emptied(each.name);
+    for (const auto& table : each.dropped) keyless_.on_emptied(table->name);
   }
-  for (const TableName& name : copy_.take_resnapshot_requests()) note_stale(name, "a schema change", message);
+  for (const TableName& name : copy_.take_resnapshot_requests()) mark_stale(name, "a schema change", message);
   const bool empties = statement.partition_change && statement.partition_change->empties_table();
   for (const TableName& name : statement.repartitioned) {
     if (!config_.copy.captures(name)) continue;
-    empties ? truncate(name) : note_stale(name, "a change of its partitions or its tablespace", message);
+    empties ? truncate(name) : mark_stale(name, "a change of its partitions or its tablespace", message);
   }
 }
 
@@ -306,7 +301,8 @@ void MessageApplier::limit_waits(Input& input) {
 }
 
 void MessageApplier::save() {
-  // Without transactions, a crash between two of these must not have moved a position past the others.
+  // The positions come last. A target without transactions may crash between two statements, and a position
+  // must not get ahead of the other entries.
   std::vector<sql::TargetStatement> metadata_writes;
   stale_.save(metadata_writes);
   topics_.save(metadata_writes);

@@ -19,16 +19,17 @@ class MessageApplier {
   // Leaves out a message that is applied already. Throws DecodeError or TargetRefused for a bad one, though
   // the latter may come some messages later.
   void apply(const InputMessage& message);
-  // The same, but any refusal is this message's, and then it has had no effect but to move the position.
+  // Applies a message and waits for it, so that any refusal is its own. A refused message has no effect but
+  // to move the position.
   void apply_alone(const InputMessage& message);
   void pass_over(const InputMessage& message);
   void start_at(const InputMessage& mark) { stream_of(mark.stream).move_to(mark.position); }
-  void note_end_of_input() { keyless_.end_unmarked_snapshots(); }
+  void on_end_of_input() { keyless_.end_unmarked_snapshots(); }
   // Returns the positions that it has saved.
   std::map<std::string, InputPosition> commit();
 
   [[nodiscard]] std::uint64_t uncommitted_rows() const { return copy_.uncommitted_rows(); }
-  // While there are any, it takes only the messages that may name more of them.
+  // While a table is stale, only the messages that may name more stale tables are taken.
   [[nodiscard]] const StaleTables& stale_tables() const { return stale_; }
   [[nodiscard]] bool has_halted() const { return has_halted_; }
   // Whether a commit now would split a source transaction.
@@ -48,7 +49,7 @@ class MessageApplier {
     }
   };
 
-  struct Sink {
+  struct OpenTable {
     std::unique_ptr<sql::TableWriter> writer;
     bool is_keyless = false;
   };
@@ -61,11 +62,11 @@ class MessageApplier {
   void save();
   void prepare_flat(const FlatConfig& flat);
   void truncate(const TableName& name);
-  void note_stale(const TableName& name, std::string_view cause, const InputMessage& message);
-  Sink& sink_of(const ParsedChange& change);
-  void write_keyless(Sink& sink, const ParsedChange& change, std::string_view stream);
+  void mark_stale(const TableName& name, std::string_view cause, const InputMessage& message);
+  OpenTable& open_table(const ParsedChange& change);
+  void write_keyless(OpenTable& table, const ParsedChange& change, std::string_view stream);
   std::uint64_t next_version();
-  void write(Sink& sink, const RowMap& row, sql::TableWriter::Mode mode);
+  void write(OpenTable& table, const RowMap& row, sql::TableWriter::Mode mode);
 
   const ApplyConfig& config_;
   sql::Copy copy_;
@@ -77,16 +78,15 @@ class MessageApplier {
   MessageParser parser_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, InputPosition> saved_;
-  std::map<std::shared_ptr<const Plan>, Sink> sinks_;
+  std::map<std::shared_ptr<const Plan>, OpenTable> open_tables_;
   Table flat_table_;
   sql::WriteRules rules_;
-  Schema schema_;  // As far as the messages' own DDL tells.
+  Schema schema_;  // It has only what the messages' own DDL tells.
   std::string last_statement_;
   std::vector<TableName> repeats_due_;
   std::uint64_t version_ = 0;
   std::uint64_t changes_ = 0;
-  std::string count_entry_;  // Where the book keeps that count, if versions go by it.
-  bool has_savepoint_ = false;
+  std::string count_entry_;  // This entry stores `changes_`, if versions go by that count.
   bool has_halted_ = false;
 };
 

@@ -1,8 +1,15 @@
 #include "row_census.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "rowcast/base/text.h"
+
 namespace rowcast {
 
-void RowCensus::turn_to(const std::shared_ptr<const Plan>& plan, std::uint64_t version) {
+void RowCensus::begin_change(const std::shared_ptr<const Plan>& plan, std::uint64_t version) {
   version_ = version;
   auto target = rows_.target_of(*plan);
   if (plan == plan_ && target == target_) return;
@@ -14,7 +21,7 @@ void RowCensus::turn_to(const std::shared_ptr<const Plan>& plan, std::uint64_t v
   target_ = std::move(target);
   columns_ = std::move(columns);
   is_loaded_ = false;
-  if (rows_.has_cancels(*plan)) load();
+  if (!rows_.select(*plan, "1", fmt::format("{} LIMIT 1", kind_.cancel_mark)).empty()) load();
 }
 
 bool RowCensus::has(Image image) {
@@ -25,7 +32,7 @@ bool RowCensus::has(Image image) {
   confirm();
   if (count_of(hash) > 0) return true;
   if (!is_first_miss && !has_inexact_hashes_) return false;
-  const bool is_there = rows_.has(*plan_, image, version_);
+  const bool is_there = ask_target_for(image);
   has_inexact_hashes_ |= is_there;
   return is_there;
 }
@@ -36,11 +43,11 @@ std::uint64_t RowCensus::add(Image image, Image fallback) {
   if (count_of(hash) < 0) confirm();
   const std::int64_t orphans = has_inexact_hashes_ ? 0 : std::max<std::int64_t>(0, -count_of(hash));
   const std::int64_t times = std::min<std::int64_t>(1 + orphans, sql::kVersionStep);
-  note(hash, times);
+  adjust(hash, times);
   return times;
 }
 
-void RowCensus::remove(Image image) { note(hash_of(image, {}), -1); }
+void RowCensus::remove(Image image) { adjust(hash_of(image, {}), -1); }
 
 std::uint64_t RowCensus::hash_of(Image image, Image fallback) {
   return rows_.hash_of(*plan_, image, fallback, columns_);
@@ -51,7 +58,7 @@ std::int64_t RowCensus::count_of(std::uint64_t hash) const {
   return found == counts_.end() ? 0 : found->second;
 }
 
-void RowCensus::note(std::uint64_t hash, std::int64_t change) {
+void RowCensus::adjust(std::uint64_t hash, std::int64_t change) {
   entries_ += std::abs(change);
   if ((counts_[hash] += change) == 0) counts_.erase(hash);
 }
@@ -59,13 +66,37 @@ void RowCensus::note(std::uint64_t hash, std::int64_t change) {
 void RowCensus::load() {
   counts_.clear();
   entries_ = 0;
-  rows_.list_log(*plan_, columns_, version_,
-                 [&](std::uint64_t hash, bool cancels) { note(hash, cancels ? -1 : 1); });
+  constexpr int kPageRows = 200'000;
+  for (std::optional<std::string> last = "0"; last;) {
+    const KeylessRows::Hashes page = rows_.read_hashes(
+        *plan_, columns_, kind_.log_order_column,
+        fmt::format("{} ORDER BY {} LIMIT {}", entries_after(*last), kind_.log_order_column, kPageRows));
+    for (const std::uint64_t hash : page.rows) adjust(hash, 1);
+    for (const std::uint64_t hash : page.cancels) adjust(hash, -1);
+    last = page.last_in_order;
+  }
   is_loaded_ = true;
 }
 
+bool RowCensus::ask_target_for(Image image) {
+  const sql::Rows marks = rows_.select(
+      *plan_, kind_.cancel_mark,
+      fmt::format("{} AND {}", rows_.dialect().was_there_before(version_), rows_.is_equal_to(*plan_, image)));
+  return 2 * std::ranges::count_if(marks, [](const auto& row) { return row[0] == "0"; }) > std::ssize(marks);
+}
+
+std::string RowCensus::entries_after(const std::string& place) const {
+  return fmt::format("{} > {} AND {}", kind_.log_order_column, place,
+                     rows_.dialect().was_there_before(version_));
+}
+
+std::uint64_t RowCensus::count_entries() {
+  const sql::Rows rows = rows_.select(*plan_, "count(*)", entries_after("0"));
+  return rows.empty() ? 0 : parse_integer<std::uint64_t>(rows[0][0].value_or("")).value_or(0);
+}
+
 void RowCensus::confirm() {
-  if (!std::exchange(is_confirmed_, true) && rows_.log_size(*plan_, version_) != entries_) load();
+  if (!std::exchange(is_confirmed_, true) && count_entries() != entries_) load();
 }
 
 }  // namespace rowcast

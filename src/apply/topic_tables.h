@@ -4,7 +4,8 @@
 
 namespace rowcast {
 
-// Which table a topic's rows are of. A tombstone names none, and `a b` and `a_b` give a topic one name.
+// Remembers the table of each topic's rows. A tombstone names no table, and the topic's name cannot tell,
+// since `a b` and `a_b` give the same one.
 class TopicTables {
  public:
   TopicTables(sql::MetadataTable& metadata, std::string client_id)
@@ -17,7 +18,7 @@ class TopicTables {
 
  private:
   struct Topic {
-    std::vector<TableName> tables;  // The first two.
+    std::vector<TableName> tables;  // Only the first two are kept.
     bool has_changed = false;
   };
 

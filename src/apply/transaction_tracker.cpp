@@ -2,7 +2,7 @@
 
 namespace rowcast {
 
-void TransactionTracker::note(const ParsedChange& change) {
+void TransactionTracker::observe(const ParsedChange& change) {
   if (change.place == ParsedChange::Place::kUnmarked) return;
   if (change.index) {
     if (open_ && !broken_off_ && *change.index != open_->next_index) broken_off_ = open_;

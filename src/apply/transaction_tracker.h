@@ -8,9 +8,9 @@ namespace rowcast {
 // Follows the source transactions of one stream, to tell when a commit would split one.
 class TransactionTracker {
  public:
-  void note(const ParsedChange& change);
-  // A message that was given up, whose gap says nothing about other streams.
-  void note_unknown() { open_.reset(); }
+  void observe(const ParsedChange& change);
+  // Call it for a message that was given up, whose gap says nothing about other streams.
+  void skip_unreadable() { open_.reset(); }
 
   [[nodiscard]] bool awaits_end() const { return awaited_since_ && !broken_off_; }
   [[nodiscard]] bool has_awaited_end_for(std::chrono::seconds patience) const {

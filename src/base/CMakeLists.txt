@@ -1,1 +1,1 @@
-rowcast_module(base PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog nlohmann_json::nlohmann_json)
+rowcast_module(base PUBLIC fmt::fmt Threads::Threads PRIVATE PkgConfig::uriparser spdlog::spdlog nlohmann_json::nlohmann_json)

@@ -23,9 +23,9 @@ constexpr std::size_t kReadBytes = std::size_t{256} << 10;
 constexpr std::size_t kHeadBytes = std::size_t{16} << 10;
 constexpr std::size_t kLargestMessage = std::size_t{2} << 30;
 
-// Lines, or the records of an Avro container. A position is the count of earlier contents under this name,
-// the offset after a message, and checksums of the first message and of all up to there. One at offset 0
-// has instead the time of the last file that was rotated before the first run.
+// Reads lines, or the records of an Avro container. A position is the count of earlier contents under this
+// name, the offset after a message, and checksums of the first message and of all up to there. One at offset
+// 0 has instead the time of the last file that was rotated before the first run.
 class FileInput final : public Input {
  public:
   explicit FileInput(const InputConfig& config)
@@ -141,7 +141,8 @@ class FileInput final : public Input {
     start_over();
   }
 
-  // Those after the one that is being read. Numbers have a gap for a moment while logrotate shifts them.
+  // Lists the files that were rotated after the one being read. It looks several times, because the numbers
+  // have a gap for a moment while logrotate shifts them.
   std::vector<input::ListedFile> unread_rotated_files() {
     constexpr int kMostLooks = 10;
     for (int look = 1;; ++look) {
@@ -368,20 +369,20 @@ class FileInput final : public Input {
   std::string stream_;
   bool follows_;
   bool skips_gaps_;
-  std::optional<File> file_;                 // Empty if all of it has been read, and it is packed now.
-  std::optional<input::ListedFile> listed_;  // Empty for a pipe.
+  std::optional<File> file_;                 // It is empty if the file was read and then packed.
+  std::optional<input::ListedFile> listed_;  // It is empty for a pipe.
   std::optional<File> successor_file_;
   std::optional<input::ListedFile> successor_;
   std::string head_;                   // The first bytes that were fetched.
-  bool is_at_end_ = false;             // At the last fetch.
-  std::optional<InputPosition> done_;  // Until it is found, or known not to be there.
+  bool is_at_end_ = false;             // The last fetch met the end.
+  std::optional<InputPosition> done_;  // Reading skips to here, if the file still has it.
   std::optional<InputPosition> mark_;
   InputPosition position_;
   std::string place_;
   std::string sync_marker_;
 
   ReadAhead input_;
-  std::size_t searched_ = 0;  // Of the unread bytes, for a newline.
+  std::size_t searched_ = 0;  // This many unread bytes have no newline.
   std::uint64_t fetched_ = 0;
   bool unread_is_stale_ = false;  // Time may have passed since it was fetched.
   bool ended_ = false;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "file_input.h"
+#include "rowcast/base/address.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 
@@ -44,13 +45,13 @@ std::unique_ptr<Input> open_input(const InputConfig& config) {
     refuse_login_in_url("input", url, fmt::format("{}", fmt::join(logins, ", or ")));
   }
   if (!is_broker_url(url)) return open_file_input(config);
-  const std::string scheme = url.substr(0, url.find("://"));
-  const std::size_t host = scheme.size() + 3;
-  const std::size_t slash = url.find('/', host);
-  const bool names_topic = slash != std::string::npos && slash > host && slash + 1 < url.size();
+  const UrlParts parts = parse_url(url).value_or(UrlParts{});
+  // A topic may be a regular expression, in which `?` starts no query.
+  const std::string topic = parts.query ? parts.path + '?' + *parts.query : parts.path;
+  const bool is_complete = parts.login.empty() && !parts.hosts.empty() && !parts.path.empty();
   for (const BrokerReader& broker : config.brokers) {
-    if (names_topic && std::ranges::count(broker.schemes, scheme) > 0)
-      return broker.open({scheme, url.substr(host, slash - host), url.substr(slash + 1)}, config);
+    if (is_complete && std::ranges::count(broker.schemes, parts.scheme) > 0)
+      return broker.open({parts.scheme, parts.hosts, topic}, config);
   }
   throw Error("input must be {}.", input_forms(config.brokers));
 }

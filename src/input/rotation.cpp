@@ -35,7 +35,7 @@ bool is_unpacked_too(const ListedFile& file) {
   return !content || content->size == static_cast<std::uint32_t>(plain->size);
 }
 
-// By their times, oldest first.
+// Lists the files by their times, oldest first.
 std::vector<ListedFile> files_in(const std::filesystem::path& folder, const std::filesystem::path& except) {
   std::vector<ListedFile> files;
   std::error_code ignored;
@@ -49,7 +49,7 @@ std::vector<ListedFile> files_in(const std::filesystem::path& folder, const std:
   return files;
 }
 
-// What a rotation has added to the name, after its separator. Empty for another file.
+// Returns what a rotation has added to the name after its separator, or nothing for an unrelated file.
 std::string stamp_of(const ListedFile& file, const std::filesystem::path& path) {
   const std::string name = (file.is_packed() ? file.path.stem() : file.path.filename()).string();
   const auto between = [&](const std::string& head, const std::string& tail) -> std::string {
@@ -66,14 +66,14 @@ std::string stamp_of(const ListedFile& file, const std::filesystem::path& path) 
   return last.empty() ? between(path.stem().string(), path.extension().string()) : last;
 }
 
-// As in out.jsonl.2, where the higher is the older.
+// Reads the number in a name such as out.jsonl.2. A higher number marks an older file.
 std::optional<int> number_of(const ListedFile& file, const std::filesystem::path& path) {
   constexpr std::size_t kMostDigits = 5;
   const std::string stamp = stamp_of(file, path);
   return stamp.size() <= kMostDigits ? parse_integer<int>(stamp) : std::nullopt;
 }
 
-// The numbers of a date that starts with its year, or the seconds since 1970.
+// Reads the numbers of a date that starts with its year, or the seconds since 1970.
 std::optional<std::vector<std::uint64_t>> date_of(const ListedFile& file, const std::filesystem::path& path) {
   constexpr std::size_t kYearDigits = 4;
   std::string stamp = stamp_of(file, path);
@@ -90,7 +90,7 @@ std::optional<std::vector<std::uint64_t>> date_of(const ListedFile& file, const 
   return numbers;
 }
 
-// Those that have a key are put in its order, in the places that they hold.
+// Sorts the files that have a key among themselves, and leaves the others in their places.
 template <typename Order, typename Key>
 void sort_among_themselves(std::vector<ListedFile>& files, Order order, const Key& key_of) {
   std::vector<ListedFile> keyed;
@@ -112,7 +112,8 @@ std::vector<ListedFile> rotated_in(const std::filesystem::path& folder, const st
   return files;
 }
 
-// Its own, and then the subfolders. One that has a file of the same name is another daemon's.
+// Lists the file's own folder, and then the subfolders. A subfolder that has a file of the same name is
+// another daemon's.
 std::vector<std::filesystem::path> folders_of(const std::filesystem::path& path) {
   std::vector<std::filesystem::path> folders = {path.parent_path()};
   std::error_code ignored;

@@ -15,7 +15,7 @@ class RowIdentity {
   std::uint64_t last_place_ = 0;
   std::uint64_t last_row_ = 0;
   std::string last_sent_at_;
-  std::uint64_t events_ = 0;  // Before this one, at that place.
+  std::uint64_t events_ = 0;  // It counts the earlier events at the same place.
 };
 
 }  // namespace rowcast::input

@@ -8,7 +8,7 @@
 
 namespace rowcast {
 
-// A session of the C client that has asked for the binlog.
+// A connection that has asked for the binlog.
 class DumpConnection {
  public:
   DumpConnection(const Endpoint& endpoint, const StreamRequest& request);
@@ -17,8 +17,8 @@ class DumpConnection {
   // is reached from the start of its file.
   [[nodiscard]] const Coordinates& start() const { return start_; }
 
-  // The next event, valid until the next call; empty at the end of the binlog. Whenever the socket has
-  // nothing to read it calls `on_idle`, which returns true to have the socket tried again without a wait.
+  // Returns the next event, which is valid until the next call, or nothing at the end of the binlog. Whenever
+  // the socket has nothing to read it calls `on_idle`, which returns true to try again without a wait.
   std::optional<Bytes> read(const std::function<bool()>& on_idle);
   // Gives back the memory under a large event that has been copied.
   static void release(Bytes event);
@@ -39,7 +39,7 @@ class DumpConnection {
   Endpoint endpoint_;
   std::string position_text_;
   StreamingConnection connection_;
-  std::optional<PacketReader> packets_;  // Empty with TLS, where the library reads.
+  std::optional<PacketReader> packets_;  // It is empty with TLS, where the library reads.
   Coordinates start_;
   int deadline_ms_;
   bool timed_out_ = false;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "rowcast/base/address.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
@@ -70,22 +71,17 @@ std::optional<SslMode> apply_jdbc_options(const Options& options, const std::str
   return strictest;
 }
 
-// `address` is NAME, NAME:PORT, an IPv6 address, or [ADDRESS]:PORT.
-Endpoint with_address(Endpoint endpoint, std::string_view address, std::string_view option) {
-  if (std::ranges::count(address, ':') == 1 || address.find("]:") != std::string_view::npos) {
-    const std::size_t colon = address.rfind(':');
-    endpoint.port = parse_integer<std::uint16_t>(address.substr(colon + 1)).value_or(0);
-    address = address.substr(0, endpoint.port != 0 ? colon : 0);
-  }
-  if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
+Endpoint with_address(Endpoint endpoint, std::string_view text, std::string_view option) {
+  const std::optional<Address> address = parse_address(text);
   // The value is not shown, since a URL may hold a password.
-  if (address.empty() || address.find_first_of("/@[]\"' \t#;=") != std::string_view::npos) {
+  if (!address || address->host.find_first_of("\"' \t#;=") != std::string::npos) {
     throw Error(
         "{} must be HOST, HOST:PORT or [IPV6]:PORT, or several with commas, and nothing else: no URL, "
         "quotes or comment. A port is from 1 to 65535.",
         option);
   }
-  endpoint.host = address;
+  endpoint.host = address->host;
+  endpoint.port = address->port.value_or(endpoint.port);
   return endpoint;
 }
 

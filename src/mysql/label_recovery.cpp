@@ -11,16 +11,18 @@ namespace rowcast {
 namespace {
 
 constexpr std::chrono::milliseconds kFirstSearch(2'000);
-constexpr std::chrono::milliseconds kSearchOnNeed(45'000);  // Less than the connection waits for an answer.
+constexpr std::chrono::milliseconds kSearchOnNeed(45'000);  // It is below the connection's timeout.
 
-// The label with a '?' for each character beyond the BMP, or for each of its bytes.
-std::string as_printed(std::string_view label, bool by_byte) {
+enum class MarkPer { kCharacter, kByte };
+
+// Returns the label with a '?' for each character beyond the BMP, or for each of its bytes.
+std::string as_printed(std::string_view label, MarkPer per) {
   std::string printed;
   for (std::size_t at = 0; at < label.size(); ++at) {
     if (static_cast<std::uint8_t>(label[at]) < 0xF0) {
       printed += label[at];
     } else {
-      printed.append(by_byte ? 4 : 1, '?');
+      printed.append(per == MarkPer::kByte ? 4 : 1, '?');
       at += 3;
     }
   }
@@ -35,13 +37,14 @@ bool is_unconfirmed(const Column& column, std::size_t index) {
 bool learn_label(Column& column, std::size_t index, const std::string& label) {
   if (!is_unconfirmed(column, index)) return false;
   std::string& printed = column.labels[index];
-  if (printed != as_printed(label, false) && printed != as_printed(label, true)) return false;
+  if (printed != as_printed(label, MarkPer::kCharacter) && printed != as_printed(label, MarkPer::kByte))
+    return false;
   printed = label;
   std::erase(column.unconfirmed_labels, index);
   return true;
 }
 
-// What follows SELECT in a query that gives the label from any row that holds it.
+// Returns what follows SELECT in a query that gives the label from any row that holds it.
 std::string search_for(const std::string& table, const Column& column, std::size_t index) {
   const std::string name = quote_identifier(column.name);
   if (column.type == ColumnType::kEnum)
@@ -66,7 +69,7 @@ class LabelRecovery {
     ask_the_rows(column_.unconfirmed_labels, kFirstSearch);
   }
 
-  // One search for each label, all within one time limit.
+  // Makes one search for each label, all within one time limit.
   void ask_the_rows(const std::vector<std::size_t>& indexes, std::chrono::milliseconds limit) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
     for (const std::size_t index : std::vector(indexes)) {

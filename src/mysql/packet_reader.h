@@ -16,7 +16,8 @@ class PacketReader {
   PacketReader(Receive receive, std::size_t largest_bytes)
       : receive_(std::move(receive)), largest_bytes_(largest_bytes) {}
 
-  // The next packet with its parts joined, valid until the next call. Throws DecodeError for one too large.
+  // Returns the next packet with its parts joined, which is valid until the next call. Throws DecodeError if
+  // it is too large.
   Bytes next();
 
  private:

@@ -18,12 +18,12 @@ struct PasswordGuard {
   // The guard widens this list. A server that offers no choice of plug-ins bypasses the guard, but not the
   // list.
   std::string allowed_plugins;
-  // An option file with that list, since the connector has no other way to pass it on.
+  // This option file holds that list, since the connector has no other way to pass it on.
   std::string option_file;
 };
 const PasswordGuard& password_guard(SslMode mode);
 
-// The plug-in that the server asked this thread's last login for, if the library lacks it; else empty.
+// Names the plug-in that this thread's last login needed and the library lacks. It is empty otherwise.
 const std::string& missing_login_plugin();
 
 }  // namespace rowcast

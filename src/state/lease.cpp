@@ -18,7 +18,7 @@ Lease::Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_r
     : config_(config),
       checkpoints_(std::move(checkpoints)),
       session_(config.servers),
-      mine_("client_id = " + session_.literal(config.client_id)),
+      is_own_row_("client_id = " + session_.literal(config.client_id)),
       safe_until_(Clock::now()) {
   await_lock(if_read_only);
   acquire();
@@ -70,7 +70,7 @@ bool Lease::try_lock() {
 
 void Lease::acquire() {
   const std::uint64_t format =
-      session_.number(fmt::format("SELECT format FROM {} WHERE {}", checkpoints_, mine_));
+      session_.number(fmt::format("SELECT format FROM {} WHERE {}", checkpoints_, is_own_row_));
   if (format > kMysqlStateFormat) {
     throw Error(
         "The state in {} has format {}, written by a newer version of rowcast. Run the newer version.",
@@ -79,13 +79,13 @@ void Lease::acquire() {
   session_.run(
       fmt::format("INSERT INTO {} VALUES ({}, {}, 1, NULL) ON DUPLICATE KEY UPDATE epoch = epoch + 1",
                   checkpoints_, session_.literal(config_.client_id), kMysqlStateFormat));
-  epoch_ = session_.number(fmt::format("SELECT epoch FROM {} WHERE {}", checkpoints_, mine_));
+  epoch_ = session_.number(fmt::format("SELECT epoch FROM {} WHERE {}", checkpoints_, is_own_row_));
 }
 
 // The lock may still be with this instance's own lost session.
 void Lease::regain() {
   const bool locked = try_lock();
-  if (session_.number(fmt::format("SELECT epoch FROM {} WHERE {}", checkpoints_, mine_)) > epoch_) {
+  if (session_.number(fmt::format("SELECT epoch FROM {} WHERE {}", checkpoints_, is_own_row_)) > epoch_) {
     session_.disconnect();
     fail_superseded();
   }
@@ -93,7 +93,7 @@ void Lease::regain() {
     session_.disconnect();
     throw ConnectionLost("The lease on the state is still held by another session.");
   }
-  session_.run(fmt::format("UPDATE {} SET epoch = {} WHERE {}", checkpoints_, epoch_, mine_));
+  session_.run(fmt::format("UPDATE {} SET epoch = {} WHERE {}", checkpoints_, epoch_, is_own_row_));
 }
 
 void Lease::use(const std::function<void(MysqlStateConnection&)>& work) {
@@ -132,7 +132,7 @@ void Lease::renew() {
   try {
     use([](MysqlStateConnection& session) { session.run("DO 1"); });
   } catch (const Error&) {
-    safe_until_ = Clock::now();  // So that confirm() meets the same failure.
+    safe_until_ = Clock::now();  // This makes confirm() meet the same failure.
   }
 }
 

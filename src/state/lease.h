@@ -16,7 +16,8 @@ class Lease {
  public:
   enum class IfReadOnly { kFail, kWait };
 
-  // Waits for it as a standby, or throws Error if it is taken. `checkpoints` is the table with the epoch.
+  // If the lease is taken, a standby waits and any other instance throws Error.
+  // `checkpoints` is the table with the epoch.
   Lease(const StateConfig& config, std::string checkpoints, IfReadOnly if_read_only);
   ~Lease() { released_ = true; }
 
@@ -29,7 +30,7 @@ class Lease {
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
   [[noreturn]] void fail_superseded() const;
 
-  // As an SQL expression.
+  // Returns the lock's name as an SQL expression.
   static std::string lock_name(const StateConnection& sql, const StateConfig& config);
 
  private:
@@ -44,7 +45,7 @@ class Lease {
   StateConfig config_;
   std::string checkpoints_;
   MysqlStateConnection session_;
-  std::string mine_;
+  std::string is_own_row_;
   std::uint64_t epoch_ = 0;
 
   std::mutex session_mutex_;

@@ -28,7 +28,7 @@ MaxwellPlace place_in(const StateConnection::Row& row) {
   return place;
 }
 
-// From the form of a DDL message's `def`. A table that this leaves in doubt is learnt in another way.
+// Reads the form of a DDL message's `def`. A table that this leaves in doubt is learnt in another way.
 void put_definition(const nlohmann::json& definition, Schema& schema) {
   const auto charset_in = [](const nlohmann::json& object) {
     return object.contains("charset") && object["charset"].is_string()

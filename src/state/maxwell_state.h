@@ -4,8 +4,8 @@
 
 namespace rowcast {
 
-// Reads the tables that Maxwell keeps in `database`, and writes nothing. Empty if they have no position of
-// the client.
+// Reads the tables that Maxwell keeps in `database`, and writes nothing. The result is empty if they have no
+// position of the client.
 std::optional<Inheritance> read_maxwell_state(StateConnection& sql, const std::string& database,
                                               const std::string& client_id, const InheritanceQuery& query);
 

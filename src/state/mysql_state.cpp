@@ -132,10 +132,10 @@ class MysqlState final : public TableStateStore {
   void transact(const Work& work) override {
     lease_->use([&](MysqlStateConnection& sql) {
       const Tables tables = tables_of(config_);
-      sql.run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");  // No gap locks between clients.
+      sql.run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");  // It avoids gap locks between clients.
       sql.run("BEGIN");
       if (sql.number(fmt::format("SELECT epoch FROM {} WHERE {} FOR UPDATE", tables.checkpoint,
-                                 tables.mine)) != lease_->epoch()) {
+                                 tables.is_own_row)) != lease_->epoch()) {
         lease_->fail_superseded();
       }
       work(sql);
@@ -145,11 +145,12 @@ class MysqlState final : public TableStateStore {
 
   void write_checkpoint(StateConnection& sql, const std::string& literal) override {
     const Tables tables = tables_of(config_);
-    sql.run(fmt::format("UPDATE {} SET checkpoint = {} WHERE {}", tables.checkpoint, literal, tables.mine));
+    sql.run(
+        fmt::format("UPDATE {} SET checkpoint = {} WHERE {}", tables.checkpoint, literal, tables.is_own_row));
   }
 
   StateConfig config_;
-  MysqlStateConnection session_;  // For what needs no lease.
+  MysqlStateConnection session_;  // It serves what needs no lease.
   bool has_tables_ = false;
   std::optional<Lease> lease_;
 };

@@ -30,7 +30,7 @@ std::optional<Checkpoint> TableStateStore::checkpoint() {
   std::optional<Checkpoint> found;
   read([&](StateConnection& sql) {
     sql.each(fmt::format("SELECT checkpoint FROM {} WHERE {} AND checkpoint IS NOT NULL", tables_.checkpoint,
-                         tables_.mine),
+                         tables_.is_own_row),
              [&](const StateConnection::Row& row) { found = deserialize_checkpoint(row.text(0)); });
   });
   return found;
@@ -39,8 +39,8 @@ std::optional<Checkpoint> TableStateStore::checkpoint() {
 bool TableStateStore::has_schema(std::uint64_t id) {
   bool found = id == 0;
   read([&](StateConnection& sql) {
-    found |= sql.number(fmt::format("SELECT 1 FROM {} WHERE {} AND id = {}", tables_.versions, tables_.mine,
-                                    id)) != 0;
+    found |= sql.number(fmt::format("SELECT 1 FROM {} WHERE {} AND id = {}", tables_.versions,
+                                    tables_.is_own_row, id)) != 0;
   });
   return found;
 }
@@ -56,7 +56,7 @@ void TableStateStore::load_schema(std::uint64_t id, Schema& schema) {
   };
   read([&](StateConnection& sql) {
     sql.each(fmt::format("SELECT table_name, definition FROM {0} WHERE {1} AND +until > {2} AND since <= {2}",
-                         tables_.definitions, tables_.mine, id),
+                         tables_.definitions, tables_.is_own_row, id),
              put);
   });
 }
@@ -68,8 +68,9 @@ std::optional<SchemaVersion> TableStateStore::nearest_version(const Position& po
     if (!version || position.has_reached(stored.position)) version = std::move(stored);
   };
   read([&](StateConnection& sql) {
-    sql.each(fmt::format("SELECT id, position FROM {} WHERE {} ORDER BY id", tables_.versions, tables_.mine),
-             consider);
+    sql.each(
+        fmt::format("SELECT id, position FROM {} WHERE {} ORDER BY id", tables_.versions, tables_.is_own_row),
+        consider);
   });
   return version;
 }
@@ -85,9 +86,9 @@ void TableStateStore::save(const Checkpoint& checkpoint, std::span<const SchemaV
     end_history_at(sql, checkpoint.schema_id);
     if (checkpoint.schema_id > max_schemas_) {
       const std::uint64_t oldest_kept = checkpoint.schema_id - max_schemas_ + 1;
-      sql.run(
-          fmt::format("DELETE FROM {} WHERE {} AND id < {}", tables_.versions, tables_.mine, oldest_kept));
-      sql.run(fmt::format("DELETE FROM {} WHERE {} AND until <= {}", tables_.definitions, tables_.mine,
+      sql.run(fmt::format("DELETE FROM {} WHERE {} AND id < {}", tables_.versions, tables_.is_own_row,
+                          oldest_kept));
+      sql.run(fmt::format("DELETE FROM {} WHERE {} AND until <= {}", tables_.definitions, tables_.is_own_row,
                           oldest_kept));
     }
     failpoint("state-history-written");
@@ -100,7 +101,7 @@ void TableStateStore::append(StateConnection& sql, std::span<const SchemaVersion
   if (versions.empty()) return;
   end_history_at(sql, versions.front().id - 1);
   for (const SchemaVersion& version : versions) {
-    sql.run(fmt::format("INSERT INTO {} VALUES ({}{}, {})", tables_.versions, tables_.me, version.id,
+    sql.run(fmt::format("INSERT INTO {} VALUES ({}{}, {})", tables_.versions, tables_.row_prefix, version.id,
                         sql.literal(serialize(version.position))));
     for (const SchemaEdit& edit : version.edits) {
       const std::string database = sql.literal(edit.key.database);
@@ -108,11 +109,11 @@ void TableStateStore::append(StateConnection& sql, std::span<const SchemaVersion
       if (version.id > 1) {
         sql.run(fmt::format(
             "UPDATE {} SET until = {} WHERE {} AND until = {} AND database_name = {} AND table_name = {}",
-            tables_.definitions, version.id, tables_.mine, kForever, database, table));
+            tables_.definitions, version.id, tables_.is_own_row, kForever, database, table));
       }
       if (!edit.database && !edit.table) continue;
-      sql.run(fmt::format("INSERT INTO {} VALUES ({}{}, {}, {}, {}, {})", tables_.definitions, tables_.me,
-                          database, table, version.id, kForever,
+      sql.run(fmt::format("INSERT INTO {} VALUES ({}{}, {}, {}, {}, {})", tables_.definitions,
+                          tables_.row_prefix, database, table, version.id, kForever,
                           sql.literal(edit.table ? serialize(*edit.table) : serialize(*edit.database))));
     }
   }
@@ -120,17 +121,17 @@ void TableStateStore::append(StateConnection& sql, std::span<const SchemaVersion
 
 void TableStateStore::end_history_at(StateConnection& sql, std::uint64_t id) const {
   const std::uint64_t last =
-      sql.number(fmt::format("SELECT max(id) FROM {} WHERE {}", tables_.versions, tables_.mine));
+      sql.number(fmt::format("SELECT max(id) FROM {} WHERE {}", tables_.versions, tables_.is_own_row));
   if (last < id) {
     throw Error(
         "The state has lost its last schema changes, as it can in a failover. Start rowcast again: it goes "
         "on from the position that the state still has.");
   }
   if (last == id) return;
-  sql.run(fmt::format("DELETE FROM {} WHERE {} AND id > {}", tables_.versions, tables_.mine, id));
-  sql.run(fmt::format("DELETE FROM {} WHERE {} AND since > {}", tables_.definitions, tables_.mine, id));
+  sql.run(fmt::format("DELETE FROM {} WHERE {} AND id > {}", tables_.versions, tables_.is_own_row, id));
+  sql.run(fmt::format("DELETE FROM {} WHERE {} AND since > {}", tables_.definitions, tables_.is_own_row, id));
   sql.run(fmt::format("UPDATE {0} SET until = {3} WHERE {1} AND until > {2} AND until < {3}",
-                      tables_.definitions, tables_.mine, id, kForever));
+                      tables_.definitions, tables_.is_own_row, id, kForever));
 }
 
 }  // namespace rowcast

@@ -21,15 +21,15 @@ class TableStateStore : public StateStore {
     std::string checkpoint;
     std::string versions;
     std::string definitions;
-    std::string mine = "1";  // The condition for this client's rows.
-    std::string me;          // What comes first in each row that it inserts.
+    std::string is_own_row = "1";  // The condition for this client's rows.
+    std::string row_prefix;        // Each inserted row starts with these values.
   };
   using Work = std::function<void(StateConnection&)>;
 
   TableStateStore(Tables tables, const StateConfig& config)
       : tables_(std::move(tables)), max_schemas_(config.max_schemas), read_only_(config.read_only) {}
 
-  // Both may run the work more than once.
+  // read() and transact() may run the work more than once.
   virtual void read(const Work& work) = 0;
   virtual void transact(const Work& work) = 0;
   virtual void write_checkpoint(StateConnection& sql, const std::string& literal) = 0;

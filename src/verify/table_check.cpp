@@ -20,7 +20,7 @@ std::uint64_t hash_of(const TableCheck::Texts& texts) {
   return hash;
 }
 
-// For a key that only the copy has shown.
+// Makes the source's literal for a key that only the copy has shown.
 std::string source_literal(const sql::Value& value) {
   if (value.kind == sql::Value::Kind::kBytes) return hex_literal(value.text);
   const bool is_number = value.kind <= sql::Value::Kind::kReal &&
@@ -39,7 +39,6 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
       config_(config),
       table_(std::move(table)),
       target_(copy.find(name())),
-      is_versioned_(!dialect_.traits().has_transactions),
       pace_(config.rows_per_second) {
   const std::vector<Column>& columns = table_.plan->table->columns;
   for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -47,15 +46,15 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
     const bool is_hashed = form == sql::CopiedColumn::Form::kHashed;
     if (form == sql::CopiedColumn::Form::kMissing) missing_columns_.push_back(columns[i].name);
     if (target != nullptr)
-      fields_.push_back({i, target,
-                         is_hashed ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *target),
-                         is_hashed});
+      compared_.push_back({i, target,
+                           is_hashed ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *target),
+                           is_hashed});
   }
   // A hash does not lead back to the source's row, so such a table is compared as one without a key.
   for (const std::size_t column : table_.key) {
-    if (const auto field = std::ranges::find(fields_, column, &Field::column);
-        field != fields_.end() && !field->is_hashed)
-      key_.push_back(&*field);
+    if (const auto compared = std::ranges::find(compared_, column, &ComparedColumn::column);
+        compared != compared_.end() && !compared->is_hashed)
+      key_.push_back(&*compared);
   }
   if (key_.size() != table_.key.size() || target_->shape.row_key().empty()) key_.clear();
 }
@@ -78,22 +77,22 @@ Chunk TableCheck::next_chunk(const KeyLiterals& after) {
 }
 
 TableCheck::Row TableCheck::source_row(const RowMap& row) {
-  const auto value_of = [&](const Field& field) {
-    const ColumnPlan& column = row.plan->columns[field.column];
-    const Cell& cell = row.after[field.column];
-    return field.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
-                           : dialect_.stored(column, cell, *field.target, scratch_);
+  const auto value_of = [&](const ComparedColumn& compared) {
+    const ColumnPlan& column = row.plan->columns[compared.column];
+    const Cell& cell = row.after[compared.column];
+    return compared.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
+                              : dialect_.stored(column, cell, *compared.target, scratch_);
   };
   Row made;
-  for (const Field& field : fields_) {
-    const sql::Value value = value_of(field);
+  for (const ComparedColumn& compared : compared_) {
+    const sql::Value value = value_of(compared);
     made.texts.push_back(value.kind == sql::Value::Kind::kNull
                              ? std::nullopt
-                             : std::optional(sql::canonical_text(field.kind, value.text)));
+                             : std::optional(sql::canonical_text(compared.kind, value.text)));
   }
-  for (const Field* field : key_) {
-    made.key_texts.push_back(made.texts[field - fields_.data()]);
-    made.key.in_copy.push_back(dialect_.literal(value_of(*field), *field->target));
+  for (const ComparedColumn* compared : key_) {
+    made.key_texts.push_back(made.texts[compared - compared_.data()]);
+    made.key.in_copy.push_back(dialect_.literal(value_of(*compared), *compared->target));
   }
   read_key(*row.plan, table_.key, row.after, {}, made.key.in_source);
   return made;
@@ -108,60 +107,61 @@ TableCheck::Rows TableCheck::source_rows(const Chunk& chunk) {
   return rows;
 }
 
-// In a log of versions, the last text of a row without a key is its delete mark.
-std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, bool keys_only) {
+// Without a key, the last text of a row is its cancel mark.
+std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selected selected) {
   std::vector<std::string> expressions;
-  for (const Field& field : fields_)
-    expressions.push_back(
-        keys_only && std::ranges::count(key_, &field) == 0 ? "NULL" : dialect_.readable(*field.target));
-  if (is_versioned_ && key_.empty()) expressions.emplace_back(sql::kDeletedColumn);
+  for (const ComparedColumn& compared : compared_)
+    expressions.push_back(selected == Selected::kKeys && std::ranges::count(key_, &compared) == 0
+                              ? "NULL"
+                              : dialect_.readable(*compared.target));
+  if (key_.empty()) expressions.emplace_back(dialect_.kind().cancel_mark);
   for (std::string& expression : expressions)
     expression += fmt::format(" AS rowcast_{}", &expression - expressions.data());
-  const bool hides_deleted = is_versioned_ && !target_->shape.row_key().empty();
   std::vector<Row> rows;
-  for (Texts& texts : copy_.session().idle().query(
-           fmt::format("SELECT {} FROM {}{} WHERE {} {}", fmt::join(expressions, ", "),
-                       dialect_.qualified(target_->shape.name), is_versioned_ ? " FINAL" : "",
-                       hides_deleted ? "NOT _deleted" : "1 = 1", rest))) {
+  for (Texts& texts :
+       copy_.session().idle().query(fmt::format("SELECT {} FROM {} {}", fmt::join(expressions, ", "),
+                                                dialect_.current_rows(target_->shape), rest))) {
     Row& row = rows.emplace_back();
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (texts[i] && fields_[i].kind == sql::Value::Kind::kBytes && is_binary_type(fields_[i].target->type))
+    for (std::size_t i = 0; i < compared_.size(); ++i) {
+      if (texts[i] && compared_[i].kind == sql::Value::Kind::kBytes &&
+          is_binary_type(compared_[i].target->type))
         texts[i] = decode_hex(*texts[i]);
     }
-    for (const Field* field : key_) {
-      const std::string text = texts[field - fields_.data()].value_or("");
-      row.key_texts.emplace_back(sql::canonical_text(field->kind, text));
-      row.key.in_copy.push_back(dialect_.literal({field->kind, text}, *field->target));
-      row.key.in_source.push_back(source_literal({field->kind, text}));
+    for (const ComparedColumn* compared : key_) {
+      const std::string text = texts[compared - compared_.data()].value_or("");
+      row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
+      row.key.in_copy.push_back(dialect_.literal({compared->kind, text}, *compared->target));
+      row.key.in_source.push_back(source_literal({compared->kind, text}));
     }
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (texts[i]) texts[i] = sql::canonical_text(fields_[i].kind, *texts[i]);
+    for (std::size_t i = 0; i < compared_.size(); ++i) {
+      if (texts[i]) texts[i] = sql::canonical_text(compared_[i].kind, *texts[i]);
     }
     row.texts = std::move(texts);
   }
   return rows;
 }
 
-std::string TableCheck::condition_of(const Key& key) const {
-  std::vector<std::string> tests;
-  for (const Field* field : key_)
-    tests.push_back(dialect_.quote(field->target->name) + " = " + key.in_copy[tests.size()]);
-  return fmt::format("({})", fmt::join(tests, " AND "));
+sql::KeyValues TableCheck::values_of(const Key& key) const {
+  sql::KeyValues values{.literals = key.in_copy};
+  for (const ComparedColumn* compared : key_)
+    values.columns.push_back(dialect_.quote(compared->target->name));
+  return values;
 }
 
 // The copy may order its keys in another way, so they are named one by one.
 TableCheck::Rows TableCheck::copied_rows(const std::vector<const Key*>& keys) {
-  const bool as_list = key_.size() == 1 && !(is_versioned_ && key_[0]->kind == sql::Value::Kind::kReal);
+  const bool as_list =
+      key_.size() == 1 && (dialect_.kind().takes_reals_in_lists || key_[0]->kind != sql::Value::Kind::kReal);
   const std::size_t most = as_list ? 2000 : 200;
   Rows rows;
   for (std::size_t start = 0; start < keys.size(); start += most) {
     std::vector<std::string> items;
     for (const Key* key : std::span(keys).subspan(start, std::min(most, keys.size() - start)))
-      items.push_back(as_list ? key->in_copy[0] : condition_of(*key));
+      items.push_back(as_list ? key->in_copy[0] : values_of(*key).condition());
     const std::string test =
         as_list ? fmt::format("AND {} IN ({})", dialect_.quote(key_[0]->target->name), fmt::join(items, ","))
                 : fmt::format("AND ({})", fmt::join(items, " OR "));
-    for (Row& row : select(test, false)) rows[Texts(row.key_texts)] = std::move(row);
+    for (Row& row : select(test, Selected::kAllColumns)) rows[Texts(row.key_texts)] = std::move(row);
   }
   return rows;
 }
@@ -176,8 +176,8 @@ void TableCheck::compare(const Texts& key_texts, const Key& key, const Rows& sou
     return;
   }
   std::vector<std::string> names;
-  for (std::size_t i = 0; in_source && in_copy && i < fields_.size(); ++i) {
-    if (ours->second.texts[i] != theirs->second.texts[i]) names.push_back(fields_[i].target->name);
+  for (std::size_t i = 0; in_source && in_copy && i < compared_.size(); ++i) {
+    if (ours->second.texts[i] != theirs->second.texts[i]) names.push_back(compared_[i].target->name);
   }
   suspect(key_texts, {key,
                       !in_copy     ? "is missing from the copy"
@@ -222,16 +222,16 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
 bool TableCheck::find_extra_keys() {
   constexpr std::size_t kPage = 10000;
   std::vector<std::string> names;
-  for (const Field* field : key_) names.push_back(dialect_.quote(field->target->name));
+  for (const ComparedColumn* compared : key_) names.push_back(dialect_.quote(compared->target->name));
   // MySQL orders labels by their numbers, and compares them as text.
-  const bool has_labels =
-      std::ranges::any_of(key_, [](const Field* field) { return !field->target->labels.empty(); });
+  const bool has_labels = std::ranges::any_of(
+      key_, [](const ComparedColumn* compared) { return !compared->target->labels.empty(); });
   while (suspects_.size() < kMostSuspects) {
     const std::vector<Row> page =
         select(has_labels ? ""
                           : fmt::format("AND ({}) ORDER BY {} LIMIT {}", after_condition(names, copy_after_),
                                         fmt::join(names, ", "), kPage),
-               true);
+               Selected::kKeys);
     for (const Row& row : page) {
       if (!source_keys_.contains(hash_of(row.key_texts)))
         suspect(row.key_texts, {row.key, "is only in the copy"});
@@ -255,10 +255,10 @@ std::uint64_t TableCheck::compare_as_bags() {
     ++rows;
     version += hash;
   });
-  for (Row& row : select("", false)) {
-    const bool is_deleted = is_versioned_ && row.texts.back() == "1";
-    row.texts.resize(fields_.size());
-    surplus[hash_of(row.texts)] += is_deleted ? 1 : -1;
+  for (Row& row : select("", Selected::kAllColumns)) {
+    const bool cancels = row.texts.back() == "1";
+    row.texts.resize(compared_.size());
+    surplus[hash_of(row.texts)] += cancels ? 1 : -1;
   }
   std::int64_t missing = 0;
   std::int64_t extra = 0;
@@ -266,9 +266,10 @@ std::uint64_t TableCheck::compare_as_bags() {
   if (missing + extra == 0) suspects_.clear();
   if (missing + extra > 0)
     suspect({}, {{},
-                 fmt::format("has {}; {} rows are missing from the copy, and {} are only there",
-                             std::ranges::any_of(fields_, &Field::is_hashed) ? "a hashed key" : "no key",
-                             missing, extra),
+                 fmt::format(
+                     "has {}; {} rows are missing from the copy, and {} are only there",
+                     std::ranges::any_of(compared_, &ComparedColumn::is_hashed) ? "a hashed key" : "no key",
+                     missing, extra),
                  version});
   return rows;
 }
@@ -282,12 +283,12 @@ void TableCheck::for_all_rows(const std::function<void(const RowMap&)>& visit) {
   }
 }
 
-void TableCheck::in_groups(bool only_steady,
+void TableCheck::in_groups(Among among,
                            const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit) {
   constexpr std::size_t kGroupKeys = 200;
   std::vector<std::map<Texts, Key>> groups;
   for (const auto& [key_texts, each] : suspects_) {
-    if (only_steady && !each.is_steady) continue;
+    if (among == Among::kSteadySuspects && !each.is_steady) continue;
     if (groups.empty() || groups.back().size() == kGroupKeys) groups.emplace_back();
     groups.back()[key_texts] = each.key;
   }
@@ -301,7 +302,7 @@ void TableCheck::in_groups(bool only_steady,
 void TableCheck::recheck() {
   if (key_.empty() && !suspects_.empty()) compare_as_bags();
   if (key_.empty()) return;
-  in_groups(false, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+  in_groups(Among::kAllSuspects, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
     const Rows source = source_rows(chunk);
     std::vector<const Key*> keys;
     for (const auto& entry : group) keys.push_back(&entry.second);
@@ -317,9 +318,9 @@ bool TableCheck::mark_steady(const std::map<Texts, Suspect>& earlier) {
   return all;
 }
 
-// Above those of the copy's rows, and below that of the stream's next change.
+// A repair's versions lie above those of the copy's rows, and below that of the stream's next change.
 std::uint64_t TableCheck::next_version() {
-  return is_versioned_ ? sql::highest_version(copy_.session().idle(), target_->shape.name) + 1 : 0;
+  return copy_.session().idle().highest_version(target_->shape.name) + 1;
 }
 
 void TableCheck::repair() {
@@ -336,24 +337,16 @@ void TableCheck::repair() {
     for_all_rows(write);
   }
   if (!key_.empty())
-    in_groups(true, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+    in_groups(Among::kSteadySuspects, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
       const Rows source = source_rows(chunk);
       copy_.send();
       for (const auto& [key_texts, key] : group) {
-        if (!source.contains(key_texts)) copy_.session().run({erasure_of(key, version), name()});
+        if (!source.contains(key_texts))
+          copy_.session().run({dialect_.delete_by_key(target_->shape.name, values_of(key), version), name()});
       }
       for_each_row(chunk, write);
     });
   copy_.commit({}).get();
-}
-
-std::string TableCheck::erasure_of(const Key& key, std::uint64_t version) const {
-  const std::string table = dialect_.qualified(target_->shape.name);
-  if (!is_versioned_) return fmt::format("DELETE FROM {} WHERE {}", table, condition_of(key));
-  std::string names;
-  for (const Field* field : key_) names += dialect_.quote(field->target->name) + ", ";
-  return fmt::format("INSERT INTO {} ({}_version, _deleted) VALUES ({}, {}, 1)", table, names,
-                     fmt::join(key.in_copy, ", "), 2 * version);
 }
 
 }  // namespace rowcast

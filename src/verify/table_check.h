@@ -13,7 +13,7 @@ class TableCheck {
   using Texts = std::vector<std::optional<std::string>>;
 
   struct Key {
-    std::vector<std::string> in_copy;  // As literals.
+    std::vector<std::string> in_copy;  // These are literals.
     KeyLiterals in_source;
     std::string shown;
   };
@@ -40,12 +40,12 @@ class TableCheck {
   void recheck();
   // Gives the copy the source's rows for the steady suspects.
   void repair();
-  // Those whose row at the source is as it was `earlier`. Returns whether all are.
+  // Marks the suspects whose row at the source is as it was `earlier`. Returns whether all are.
   bool mark_steady(const std::map<Texts, Suspect>& earlier);
   void forget() { suspects_.clear(); }
 
  private:
-  struct Field {
+  struct ComparedColumn {
     std::size_t column;
     const Column* target;
     sql::Value::Kind kind;
@@ -56,23 +56,23 @@ class TableCheck {
     Texts key_texts;
     Key key;
   };
+  enum class Selected { kKeys, kAllColumns };
+  enum class Among { kAllSuspects, kSteadySuspects };
   using Rows = std::map<Texts, Row>;
 
   void for_each_row(const Chunk& chunk, const std::function<void(const RowMap&)>& visit) const;
   Chunk next_chunk(const KeyLiterals& after);
   Row source_row(const RowMap& row);
   Rows source_rows(const Chunk& chunk);
-  std::vector<Row> select(const std::string& rest, bool keys_only);
+  std::vector<Row> select(const std::string& rest, Selected selected);
   Rows copied_rows(const std::vector<const Key*>& keys);
-  [[nodiscard]] std::string condition_of(const Key& key) const;
+  [[nodiscard]] sql::KeyValues values_of(const Key& key) const;
   void compare(const Texts& key_texts, const Key& key, const Rows& source, const Rows& copied);
   void suspect(const Texts& key_texts, Suspect found);
   bool find_extra_keys();
   std::uint64_t compare_as_bags();
   void for_all_rows(const std::function<void(const RowMap&)>& visit);
-  [[nodiscard]] std::string erasure_of(const Key& key, std::uint64_t version) const;
-  void in_groups(bool only_steady,
-                 const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit);
+  void in_groups(Among among, const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit);
   [[nodiscard]] std::uint64_t next_version();
 
   TableReader& reader_;
@@ -81,16 +81,15 @@ class TableCheck {
   const VerifyConfig& config_;
   ReadableTable table_;
   std::shared_ptr<const sql::TargetTable> target_;
-  bool is_versioned_;
-  std::vector<Field> fields_;
-  std::vector<const Field*> key_;  // Empty if either side has none.
+  std::vector<ComparedColumn> compared_;
+  std::vector<const ComparedColumn*> key_;  // It is empty if either side has none.
   std::vector<std::string> missing_columns_;
   Pace pace_;
 
   KeyLiterals source_after_;
   bool source_is_read_ = false;
   std::vector<std::string> copy_after_;
-  std::unordered_set<std::uint64_t> source_keys_;  // Their hashes.
+  std::unordered_set<std::uint64_t> source_keys_;  // It holds their hashes.
   std::map<Texts, Suspect> suspects_;
   Buffer scratch_;
 };

@@ -36,7 +36,7 @@ class Verification {
       if (!sql::has_key_for(copy_.find(source.name)->shape, source)) keyless_ = source.name;
       TableCheck* check = &checks_.emplace_back(reader_, copy_, config_, std::move(table));
       for (const std::string& column : check->missing_columns())
-        report(check->name(), fmt::format("lacks the column {} in the copy", column), false);
+        report_unrepairable(check->name(), fmt::format("lacks the column {} in the copy", column));
       while (!check->scan([&](std::uint64_t rows) { meter.show(rows_ += rows, expected); })) conclude();
       if (check->suspects().empty()) checks_.pop_back();
     }
@@ -91,7 +91,7 @@ class Verification {
     const TableName& name = table.plan->table->name;
     if (!copy_.find(name)) {
       if (!reader_.has_rows(name)) return false;
-      report(name, "is missing from the copy", config_.repairs);
+      report(name, "is missing from the copy");
     }
     if (config_.repairs) {
       copy_.prepare(*table.plan->table);
@@ -104,10 +104,14 @@ class Verification {
     print_(printable(fmt::format("{}.{} {}", name.database, name.table, finding)) + '\n');
   }
 
-  void report(const TableName& name, std::string_view finding, bool is_mended) {
+  void report(const TableName& name, std::string_view finding) {
     print_finding(name, finding);
     ++found_;
-    left_ += is_mended ? 0 : 1;
+  }
+
+  void report_unrepairable(const TableName& name, std::string_view finding) {
+    report(name, finding);
+    ++left_;
   }
 
   std::size_t recheck() {
@@ -157,7 +161,7 @@ class Verification {
     for (TableCheck& check : checks_) {
       for (const auto& entry : check.suspects()) {
         const TableCheck::Suspect& suspect = entry.second;
-        if (suspect.is_steady) report(check.name(), suspect.about(suspect.finding), config_.repairs);
+        if (suspect.is_steady) report(check.name(), suspect.about(suspect.finding));
       }
       if (config_.repairs) check.repair();
     }
@@ -180,7 +184,7 @@ class Verification {
   TableReader reader_;
   sql::Copy copy_;
   std::list<TableCheck> checks_;
-  std::optional<TableName> keyless_;  // One of those that were compared.
+  std::optional<TableName> keyless_;  // It names any compared table whose copy has no key.
   std::uint64_t rows_ = 0;
   std::uint64_t found_ = 0;
   std::uint64_t left_ = 0;

@@ -28,8 +28,8 @@ struct ApplyConfig {
   bool hides_values = false;  // Some column is excluded, so a dead letter must not hold its message.
 };
 
-// Until the input ends or `stop` is set. It outlasts outages of the target, and throws Error for a bad
-// message.
+// Applies messages until the input ends or `stop` is set. It waits out outages of the target, and throws
+// Error for a bad message.
 void apply_input(const ApplyConfig& config, const std::atomic<bool>& stop);
 
 }  // namespace rowcast

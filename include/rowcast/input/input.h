@@ -16,16 +16,16 @@ namespace rowcast {
 // A place in one stream, which compares as its messages are ordered.
 using InputPosition = std::array<std::int64_t, 4>;
 
-// It borrows its text until the next one is read.
+// A message borrows its text until the next one is read.
 struct InputMessage {
   std::string_view stream;  // A file, or one partition of a topic.
   InputPosition position{};
-  std::string_view place;  // Its offset or id, for people.
+  std::string_view place;  // This is its offset or id, as messages show it.
   std::string_view topic;
   std::string_view key;
   std::optional<std::string_view> value;
-  std::string_view action;  // The property ACTION.
-  std::string_view schema;  // The topic's own, if that is Avro.
+  std::string_view action;  // This is the property or header ACTION.
+  std::string_view schema;  // This is the topic's own schema, if that is Avro.
 };
 
 // Reads committed messages, from the earliest on. Failures throw Error.
@@ -33,18 +33,18 @@ class Input {
  public:
   virtual ~Input() = default;
 
-  // kClosed is the end, for one that does not follow.
+  // Returns kClosed at the end, unless the input follows.
   virtual PopResult next(InputMessage& message, std::chrono::milliseconds wait) = 0;
-  // For a stream without a position: one before its first message, by which a later run can tell what came
-  // since.
+  // For a stream that has no saved position, returns one before its first message. By that, a later run can
+  // tell what came since.
   [[nodiscard]] virtual std::optional<InputMessage> start_mark() { return std::nullopt; }
-  // Before a commit. Throws Error if what it has given since the last call does not follow what came before.
+  // Call it before a commit. Throws Error if the messages since the last call do not follow the earlier ones.
   virtual void confirm() {}
   // Tells the broker that all up to there is dealt with.
   virtual void acknowledge(const std::string& /*stream*/, const InputPosition& /*position*/) {}
-  // Counts those of other instances too. Asks the broker, and is false without an answer.
+  // Asks the broker, so other instances' streams count too. It is false without an answer.
   [[nodiscard]] virtual bool has_several_streams() { return false; }
-  // Returns once the broker has it.
+  // Returns once the broker has stored the dead letter.
   virtual void send_dead_letter(const std::string& topic, const InputMessage& message,
                                 std::string_view reason);
 };
@@ -70,7 +70,7 @@ struct InputConfig {
   bool follows = false;
   bool skips_gaps = false;  // It warns of changes that it knows to be missing, and does not stop.
   std::string group;  // Instances of one group share the partitions. Empty reads all, and leaves no trace.
-  // The last position of a stream that is dealt with. Messages up to there may still come.
+  // Returns a stream's last position that is dealt with. Messages up to there may still come.
   std::function<std::optional<InputPosition>(const std::string& stream)> last_done = [](const std::string&) {
     return std::nullopt;
   };
@@ -78,7 +78,7 @@ struct InputConfig {
 };
 
 [[nodiscard]] bool is_broker_url(std::string_view url);
-// For a URL that is no broker's.
+// Names the stream of an input that is a file or stdin.
 [[nodiscard]] std::string file_stream_name(const std::string& url);
 // Messages show these URLs, and no broker takes a login from one. Throws Error, which does not quote it.
 void refuse_login_in_url(std::string_view option, std::string_view url, std::string_view login_options);

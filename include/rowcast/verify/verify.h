@@ -11,12 +11,12 @@ struct VerifyConfig {
   sql::CopyConfig copy;
   Filter filter;
   bool repairs = false;
-  std::chrono::seconds patience{3};  // For a copy that is neither catching up nor equal.
+  std::chrono::seconds patience{3};  // It waits this long for a copy that makes no progress.
   std::uint64_t rows_per_second = 0;
 };
 
 enum class VerifyOutcome {
-  kEqual,  // Or made so.
+  kEqual,  // The copy was equal, or has been repaired.
   kDifferent,
   kUnsure,  // No difference is known, but some rows kept changing.
 };

@@ -9,7 +9,7 @@
 namespace rowcast::sql {
 namespace {
 
-// In characters for text, and otherwise in bytes.
+// Counts characters for text, and otherwise bytes.
 std::uint64_t capacity_of(const Column& column) {
   return is_large_object(column.type) ? large_object_capacity(column.type) : column.length.value_or(0);
 }
@@ -66,9 +66,10 @@ class Planner {
       const Column* const before = origin ? &change.before->columns[*origin] : nullptr;
       const auto present =
           before != nullptr ? old_.find_column_in_any_case(dialect.column_name(before->name)) : std::nullopt;
-      ColumnChange& changed =
-          columns_.emplace_back(ColumnChange{&column, before, present ? &old_.columns[*present] : nullptr,
-                                             std::ranges::count(wanted_.primary_key(), columns_.size()) > 0});
+      ColumnChange& changed = columns_.emplace_back(
+          ColumnChange{&column, before, present ? &old_.columns[*present] : nullptr,
+                       std::ranges::count(wanted_.primary_key(), columns_.size()) > 0 ? ColumnRole::kKey
+                                                                                      : ColumnRole::kValue});
       const bool was_hashed = before != nullptr && is_hashed(*before, earlier_);
       if (changed.present != nullptr && (was_hashed || is_hashed(column, wanted_))) {
         changed.is_lost =
@@ -94,8 +95,9 @@ class Planner {
 
   Alteration plan() {
     const bool has_new_key = !keeps_prefixes_ || !keeps_key();
-    const bool loses_key = std::ranges::any_of(
-        columns_, [](const ColumnChange& changed) { return changed.in_key && changed.is_lost; });
+    const bool loses_key = std::ranges::any_of(columns_, [](const ColumnChange& changed) {
+      return changed.role == ColumnRole::kKey && changed.is_lost;
+    });
     const bool keeps_a_column = std::ranges::any_of(
         columns_, [](const ColumnChange& changed) { return changed.present != nullptr && !changed.is_lost; });
     // The copy's rows need not fit a new key: some may be awaiting a snapshot, or have outlived a cascade.
@@ -117,19 +119,19 @@ class Planner {
  private:
   struct ColumnChange {
     const Column* wanted;
-    const Column* before;   // At the source; null for a new column.
-    const Column* present;  // In the target.
-    bool in_key;
+    const Column* before;   // This is the source's column, or null for a new one.
+    const Column* present;  // This is the target's column, if it has one.
+    ColumnRole role;
     bool is_lost = false;
   };
 
   void add(std::string text) { result_.steps.push_back({std::move(text), old_.name}); }
   void alter(const std::string& clause) { add(fmt::format("ALTER TABLE {} {}", table_, clause)); }
 
-  // ClickHouse 18 garbles a long decimal when it casts it to text.
+  // A target that keeps a long decimal as text may garble the values when it casts them.
   [[nodiscard]] bool outgrows_decimal(const ColumnChange& changed) const {
-    return dialect_.shape_of(*changed.before, changed.in_key).type == ColumnType::kDecimal &&
-           dialect_.shape_of(*changed.wanted, changed.in_key).type != ColumnType::kDecimal;
+    return dialect_.shape_of(*changed.before, changed.role).type == ColumnType::kDecimal &&
+           dialect_.shape_of(*changed.wanted, changed.role).type != ColumnType::kDecimal;
   }
 
   [[nodiscard]] bool is_hashed(const Column& column, const Table& shape) const {
@@ -155,7 +157,7 @@ class Planner {
                                   to.lacks_sign() ? 0 : -static_cast<std::int64_t>(most) - 1));
     }
     if (is_text(from.type) && is_text(to.type)) {
-      return !has_row(fmt::format("{}({}) > {}{}", dialect_.traits().length_function, name, capacity_of(to),
+      return !has_row(fmt::format("{}({}) > {}{}", dialect_.kind().length_function, name, capacity_of(to),
                                   to.type == ColumnType::kChar ? fmt::format(" OR {} LIKE '% '", name) : ""));
     }
     if (is_text(from.type) && to.type == ColumnType::kEnum) {
@@ -177,9 +179,10 @@ class Planner {
     const auto was_in_key = [&](const ColumnChange& changed) {
       return changed.present != nullptr && std::ranges::count(key, changed.present - old_.columns.data()) > 0;
     };
-    return std::ranges::all_of(
-               columns_,
-               [&](const ColumnChange& changed) { return changed.in_key == was_in_key(changed); }) &&
+    return std::ranges::all_of(columns_,
+                               [&](const ColumnChange& changed) {
+                                 return (changed.role == ColumnRole::kKey) == was_in_key(changed);
+                               }) &&
            key.size() == wanted_.primary_key().size();
   }
 
@@ -191,7 +194,7 @@ class Planner {
       }
       return false;
     };
-    return dialect_.traits().nests_by_dots &&
+    return dialect_.kind().nests_by_dots &&
            (std::ranges::any_of(old_.columns, is_nested) || std::ranges::any_of(wanted_.columns, is_nested));
   }
 
@@ -203,7 +206,7 @@ class Planner {
   [[nodiscard]] std::string fill_of(const ColumnChange& changed) const {
     const Fill fill(*changed.wanted);
     if (!fill.value || (changed.is_lost && config_.has_source)) return "NULL";
-    const Column target = dialect_.shape_of(*changed.wanted, changed.in_key);
+    const Column target = dialect_.shape_of(*changed.wanted, changed.role);
     Buffer scratch;
     return dialect_.literal(dialect_.stored(fill.value->plan(), fill.value->cell(), target, scratch), target);
   }
@@ -214,15 +217,15 @@ class Planner {
       if (changed.present != nullptr && !is_carried(changed))
         alter("DROP COLUMN " + dialect_.quote(changed.present->name));
     }
-    // In two rounds, since columns can swap names.
+    // Renaming takes two rounds, since columns can swap names.
     for (const bool is_first_round : {true, false}) {
       for (const ColumnChange& changed : columns_) {
         if (!is_carried(changed) || changed.before->name == changed.wanted->name) continue;
         Column between = *changed.wanted;
         between.name = fmt::format("rowcast_renamed_{}", &changed - columns_.data());
         const auto clause = is_first_round
-                                ? dialect_.rename_column(changed.present->name, between, changed.in_key)
-                                : dialect_.rename_column(between.name, *changed.wanted, changed.in_key);
+                                ? dialect_.rename_column(changed.present->name, between, changed.role)
+                                : dialect_.rename_column(between.name, *changed.wanted, changed.role);
         if (!clause) return false;
         alter(*clause);
       }
@@ -232,9 +235,9 @@ class Planner {
         if (changed.before == nullptr && is_there_already(*changed.wanted)) continue;
         for (std::string& text : dialect_.add_column(old_.name, *changed.wanted, fill_of(changed)))
           add(std::move(text));
-      } else if (dialect_.column_type(*changed.before, changed.in_key) !=
-                 dialect_.column_type(*changed.wanted, changed.in_key)) {
-        const auto clause = dialect_.retype_column(*changed.wanted, changed.in_key);
+      } else if (dialect_.column_type(*changed.before, changed.role) !=
+                 dialect_.column_type(*changed.wanted, changed.role)) {
+        const auto clause = dialect_.retype_column(*changed.wanted, changed.role);
         if (!clause) return false;
         alter(*clause);
         if (DdlStep& step = result_.steps.back(); changed.is_lost)
@@ -260,11 +263,12 @@ class Planner {
           is_carried(changed) ? dialect_.quote(changed.present->name) : fill_of(changed);
       if (value == "NULL" && (!names.empty() || &changed != &columns_.back())) continue;
       names.push_back(dialect_.quote(dialect_.column_name(changed.wanted->name)));
-      values.push_back(dialect_.converted(value, *changed.wanted, changed.in_key) +
+      values.push_back(dialect_.converted(value, *changed.wanted, changed.role) +
                        fmt::format(" AS rowcast_{}", names.size()));
     }
-    if (!dialect_.traits().has_transactions) {
-      for (auto* list : {&names, &values}) list->insert(list->end(), {kVersionColumn, kDeletedColumn});
+    for (const std::string_view own : dialect_.kind().own_columns) {
+      names.emplace_back(own);
+      values.emplace_back(own);
     }
     const auto [lenient, strict] = dialect_.leniency();
     result_.steps.push_back({"DROP TABLE IF EXISTS " + dialect_.qualified(next), next});

@@ -8,17 +8,17 @@ namespace rowcast::sql {
 struct DdlStep {
   std::string text;
   TableName target_name;
-  std::vector<std::string> before;  // These may run twice, and may be empty.
+  std::vector<std::string> before;  // These surround it. They may run twice, and may be empty.
   std::string after;
 };
 
 struct Alteration {
   std::vector<DdlStep> steps;
   bool needs_rows = false;  // The source's rows have changed in a way that only reading them can tell.
-  std::string hashing;      // Of the key afterwards.
+  std::string hashing;      // This is what hashing_of() gives for the new key.
 };
 
-// What brings `target`, which mirrors `change.before`, in line with `change.after`.
+// Plans the DDL that brings `target`, which mirrors `change.before`, in line with `change.after`.
 Alteration plan_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
                            const DdlChange& change, std::string_view sql);
 

@@ -57,8 +57,10 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
       continue;
     }
     const BulkText& text = *merged.text;
-    const auto gather = [&](bool deletes, const std::string& head, std::string_view joint,
-                            std::string_view tail, std::size_t most) {
+    enum class Part { kDeletes, kRows };
+    const auto gather = [&](Part part, const std::string& head, std::string_view joint, std::string_view tail,
+                            std::size_t most) {
+      const bool deletes = part == Part::kDeletes;
       std::size_t count = 0;
       for (const Entry& entry : merged.entries) {
         if (entry.row.empty() != deletes) continue;
@@ -73,12 +75,12 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
       if (count > 0) statements.back().text += tail;
     };
     if (text.key_column.empty()) {
-      gather(true, fmt::format("DELETE FROM {} WHERE ", text.table), " OR ", "", kMostConditions);
+      gather(Part::kDeletes, fmt::format("DELETE FROM {} WHERE ", text.table), " OR ", "", kMostConditions);
     } else {
-      gather(true, fmt::format("DELETE FROM {} WHERE {} IN (", text.table, text.key_column), ",", ")",
-             kMostKeys);
+      gather(Part::kDeletes, fmt::format("DELETE FROM {} WHERE {} IN (", text.table, text.key_column), ",",
+             ")", kMostKeys);
     }
-    gather(false, text.insert, ",", text.upsert_clause, SIZE_MAX);
+    gather(Part::kRows, text.insert, ",", text.upsert_clause, SIZE_MAX);
   }
   clear();
   return statements;

@@ -11,7 +11,7 @@ namespace rowcast::sql {
 struct BulkText {
   TableName subject;
   std::string table;
-  std::string insert;  // Up to the first row.
+  std::string insert;  // This is the text before the first row.
   std::string upsert_clause;
   std::string key_column;  // If the key has only one, keys are its literals. Otherwise they are conditions.
 
@@ -23,10 +23,10 @@ class Batch {
  public:
   using Text = std::shared_ptr<const BulkText>;
 
-  // An empty key is none, and then the row is just added.
+  // With an empty key, the row is added and merges with no other.
   void put(const Text& text, std::string_view key, std::string_view row);
   void erase(const Text& text, std::string_view key);
-  // After all that the table has been given, and before all that it gets later.
+  // The statement runs after all that the table has been given, and before all that it gets later.
   void add(const std::string& table, TargetStatement statement);
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
@@ -36,12 +36,12 @@ class Batch {
  private:
   struct Entry {
     std::string_view key;
-    std::string_view row;  // Empty for one that is deleted.
+    std::string_view row;  // It is empty for a deleted key.
   };
   struct Merged {
     explicit Merged(std::pmr::memory_resource* arena) : entries(arena), by_key(arena) {}
 
-    Text text;  // Null for a single statement.
+    Text text;  // It is null for a single statement.
     TargetStatement statement;
     std::pmr::deque<Entry> entries;
     std::pmr::unordered_map<std::string_view, Entry*> by_key;
@@ -50,7 +50,7 @@ class Batch {
   Merged& merged_for(const Text& text);
   std::string_view keep(std::string_view text);
 
-  std::pmr::monotonic_buffer_resource arena_;  // Spares each row its allocations.
+  std::pmr::monotonic_buffer_resource arena_;  // It spares each row its allocations.
   std::deque<Merged> parts_;
   std::unordered_map<std::string, Merged*> open_;
   Merged* last_ = nullptr;

@@ -10,11 +10,11 @@ namespace rowcast::sql {
 
 void check_target(const Url& url, Findings& findings) {
   // A write would wait for a running daemon, and opening would make the file.
-  if (url.kind == Url::Kind::kSqlite) {
+  if (url.dialect->is_file) {
     std::error_code ignored;
     if (!check_writable(url.database, "destination", findings)) return;
     if (std::filesystem::exists(url.database, ignored))
-      connect(url)->query("SELECT COUNT(*) FROM sqlite_master");
+      (void)connect(url)->describe({"", MetadataTable::kName});
     return findings.pass("destination", url.shown() + " can be written.");
   }
   TargetSession session(url);
@@ -25,11 +25,7 @@ void check_target(const Url& url, Findings& findings) {
   const std::string user = session.dialect().quote(url.user);
   const std::string database = url.database.empty() ? "*" : session.dialect().quote(url.database);
   const std::string fix =
-      url.kind == Url::Kind::kPostgres
-          ? fmt::format("GRANT CREATE ON DATABASE {0} TO {1}; GRANT CREATE ON SCHEMA public TO {1};",
-                        database, user)
-          : fmt::format("GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {}.* TO {};", database,
-                        user);
+      fmt::format(fmt::runtime(url.dialect->grants), fmt::arg("user", user), fmt::arg("database", database));
   if (findings.attempt("destination", write, fix))
     findings.pass("destination", url.shown() + " can be written.");
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "row_versions.h"
 #include "row_writer.h"
 #include "tables.h"
-#include "versions.h"
 
 namespace rowcast::sql {
 
@@ -31,11 +31,10 @@ struct Copy::Parts {
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
         auto target = parts_.tables.prepare(*plan_->table, types_);
-        if (!copy_.session_.traits().has_transactions && !copy_.config_.is_verifier) {
-          copy_.send();
-          offset_ = parts_.versions.offset_for(target->shape.name, version, parts_.tables.generation());
-        }
-        rows_.emplace(copy_.session_.dialect(), plan_, std::move(target), copy_.config_, rules_);
+        if (!copy_.config_.is_verifier)
+          offset_ = parts_.versions->offset_for(target->shape.name, version, parts_.tables.generation(),
+                                                parts_.batch);
+        rows_ = copy_.session_.dialect().make_row_writer({plan_, std::move(target), copy_.config_, rules_});
         generation_ = parts_.tables.generation();
       }
       return version + offset_;
@@ -54,13 +53,17 @@ struct Copy::Parts {
     std::shared_ptr<const Plan> plan_;
     WriteRules rules_;
     TypeOrigin types_;
-    std::optional<RowWriter> rows_;
+    std::unique_ptr<RowWriter> rows_;
     std::uint64_t generation_ = 0;
     std::uint64_t offset_ = 0;
   };
 
+  explicit Parts(Copy& copy)
+      : versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
+        tables(copy.config_, copy.session_, copy.metadata_, *versions) {}
+
+  std::unique_ptr<RowVersions> versions;
   Tables tables;
-  Versions versions;
   Batch batch;
   std::uint64_t uncommitted_rows = 0;
 };
@@ -70,11 +73,15 @@ Copy::Copy(CopyConfig config)
       session_(config_.url),
       metadata_(session_, config_.is_verifier ? MetadataTable::IfMissing::kReadAsEmpty
                                               : MetadataTable::IfMissing::kCreate),
-      parts_(new Parts{Tables(config_, session_, metadata_), Versions(session_, metadata_)}) {}
+      parts_(std::make_unique<Parts>(*this)) {}
 
 Copy::~Copy() = default;
 
-void Copy::continue_series(std::string name) { parts_->versions.continue_series(std::move(name)); }
+void Copy::continue_series(const std::string& name) { parts_->versions->continue_series(name); }
+
+void Copy::continue_from_checkpoint(const std::string& entry) {
+  parts_->versions->continue_from_checkpoint(config_.client_id, entry);
+}
 
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
@@ -107,11 +114,11 @@ void Copy::follow(const DdlChange& change, std::string_view sql, const std::stri
 }
 
 void Copy::request_resnapshot(const TableName& source) {
-  parts_->tables.journal().resnapshot_requests.push_back(source);
+  parts_->tables.journal().request_resnapshot(source);
 }
 
 std::vector<TableName> Copy::take_resnapshot_requests() {
-  return std::exchange(parts_->tables.journal().resnapshot_requests, {});
+  return parts_->tables.journal().take_resnapshot_requests();
 }
 
 std::uint64_t Copy::uncommitted_rows() const { return parts_->uncommitted_rows; }
@@ -121,10 +128,10 @@ void Copy::discard() {
   parts_->tables.forget();
 }
 
-void Copy::send() { session_.submit(parts_->batch.take(session_.traits().statement_bytes)); }
+void Copy::send() { session_.submit(parts_->batch.take(session_.kind().statement_bytes)); }
 
 std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writes) {
-  std::vector<TargetStatement> statements = parts_->batch.take(session_.traits().statement_bytes);
+  std::vector<TargetStatement> statements = parts_->batch.take(session_.kind().statement_bytes);
   std::ranges::move(metadata_writes, std::back_inserter(statements));
   std::ranges::move(parts_->tables.journal().settle(), std::back_inserter(statements));
   parts_->uncommitted_rows = 0;

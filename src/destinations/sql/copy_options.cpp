@@ -62,7 +62,7 @@ bool narrow_to_copy(const Options& options, Filter& filter) {
   const Url url = target_url(options);
   bool is_source = false;
   bool is_certain = true;
-  if (url.kind == Url::Kind::kMysql) {
+  if (url.dialect->may_be_source) {
     is_source = std::ranges::any_of(source_endpoints(options), [&](const Endpoint& source) {
       const std::optional<bool> is_same = is_same_server(source, url);
       is_certain &= is_same.has_value();

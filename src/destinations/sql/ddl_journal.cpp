@@ -25,7 +25,7 @@ DdlJournal::DdlJournal(TargetSession& session, MetadataTable& metadata, const Co
     : session_(session), metadata_(metadata), name_("ddl:" + config.client_id) {
   const std::string stored = config.is_verifier ? "" : metadata.read(name_);
   if (stored.empty()) return;
-  // CBOR, because a statement can hold any bytes.
+  // It is stored as CBOR, because a statement can hold any bytes.
   const auto journal = nlohmann::json::from_cbor(decode_hex(stored));
   if (journal.at("format") > 1)
     throw Error(
@@ -41,15 +41,15 @@ bool DdlJournal::has_done(const std::string& id) {
   const auto found = done_.find(id);
   if (found == done_.end()) return false;
   passed_.insert(id);
-  resnapshot_requests = found->second;
+  resnapshot_requests_ = found->second;
   return true;
 }
 
 void DdlJournal::run(const std::string& id, std::vector<DdlStep> steps) {
   if (steps.empty()) return;
   steps_.assign(std::make_move_iterator(steps.begin()), std::make_move_iterator(steps.end()));
-  if (session_.traits().ddl_commits) {
-    done_[id] = resnapshot_requests;
+  if (session_.kind().ddl_commits) {
+    done_[id] = resnapshot_requests_;
     passed_.insert(id);
   }
   finish();
@@ -68,7 +68,7 @@ void DdlJournal::finish() {
 }
 
 void DdlJournal::save() {
-  if (!session_.traits().ddl_commits) return;
+  if (!session_.kind().ddl_commits) return;
   const nlohmann::json journal = {
       {"format", 1},
       {"done", done_},

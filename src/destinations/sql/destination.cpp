@@ -19,8 +19,7 @@ class SqlDestination final : public Destination {
     return {.payload = Payload::kRows,
             .stores_checkpoint = true,
             .whole_transactions = true,
-            .checkpoint_before_ddl =
-                url_.kind == sql::Url::Kind::kMysql || url_.kind == sql::Url::Kind::kClickhouse,
+            .checkpoint_before_ddl = url_.dialect->ddl_commits,
             .checkpoint_interval = sql::copy_cadence(options_).timeout};
   }
 

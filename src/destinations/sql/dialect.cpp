@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "dialects.h"
+#include "describing.h"
 #include "rowcast/base/text.h"
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/json_string.h"
@@ -10,14 +10,12 @@
 
 namespace rowcast::sql {
 
-std::unique_ptr<Dialect> connect(const Url& url) {
-  constexpr std::array kConnectors = {connect_to_mysql, connect_to_postgres, connect_to_sqlite,
-                                      connect_to_clickhouse};
-  return kConnectors.at(static_cast<std::size_t>(url.kind))(url);
-}
+std::unique_ptr<Dialect> connect(const Url& url) { return url.dialect->connect(url); }
 
-bool ddl_commits(const Url& url) {
-  return url.kind == Url::Kind::kMysql || url.kind == Url::Kind::kClickhouse;
+std::string KeyValues::condition() const {
+  std::vector<std::string> tests;
+  for (const std::string& column : columns) tests.push_back(column + " = " + literals[tests.size()]);
+  return fmt::format("({})", fmt::join(tests, " AND "));
 }
 
 Column sized_column(std::string_view type, std::string& name) {
@@ -116,21 +114,13 @@ void Dialect::append_escaped_string(std::string_view text, Buffer& out) {
   out.end_at(at);
 }
 
-std::string Dialect::upsert_clause(const std::vector<std::string>& key,
-                                   const std::vector<std::string>& others) const {
-  std::string clause =
-      fmt::format(" ON CONFLICT ({}) DO {}", fmt::join(key, ","), others.empty() ? "NOTHING" : "UPDATE SET ");
-  for (const std::string& name : others)
-    clause += fmt::format("{1}{0}=excluded.{0}", name, &name == others.data() ? "" : ",");
-  return clause;
-}
-
 std::string Dialect::column_list(const Table& source) const {
   const std::vector<std::size_t> key = source.primary_key();
   std::vector<std::string> columns;
   for (const Column& column : source.columns) {
     columns.push_back(quote(column_name(column.name)) + ' ' +
-                      column_type(column, std::ranges::count(key, columns.size()) > 0));
+                      column_type(column, std::ranges::count(key, columns.size()) > 0 ? ColumnRole::kKey
+                                                                                      : ColumnRole::kValue));
   }
   return fmt::format("{}", fmt::join(columns, ", "));
 }
@@ -153,14 +143,14 @@ std::vector<std::string> Dialect::add_column(const TableName& target_name, const
                                              const std::string& fill) const {
   const std::string name = quote(column_name(column.name));
   std::vector<std::string> steps = {fmt::format("ALTER TABLE {} ADD COLUMN {} {}", qualified(target_name),
-                                                name, column_type(column, false))};
+                                                name, column_type(column, ColumnRole::kValue))};
   if (fill != "NULL")
     steps.push_back(fmt::format("UPDATE {} SET {} = {}", qualified(target_name), name, fill));
   return steps;
 }
 
 std::optional<std::string> Dialect::rename_column(const std::string& from, const Column& to,
-                                                  bool /*in_key*/) const {
+                                                  ColumnRole /*role*/) const {
   return fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(column_name(to.name)));
 }
 

@@ -12,7 +12,7 @@ struct Fill {
   bool is_exact = true;
   bool is_unreadable = false;  // There is a constant, written in a way that only the server understands.
   bool is_zoned = false;       // It is a TIMESTAMP in the time zone of a session that is long gone.
-  std::optional<PackedValue> value;  // Empty for NULL.
+  std::optional<PackedValue> value;  // It is empty for NULL.
 };
 
 }  // namespace rowcast::sql

@@ -8,7 +8,7 @@ namespace rowcast::sql {
 
 MetadataTable::MetadataTable(TargetSession& session, IfMissing if_missing)
     : session_(session),
-      target_name_(session.dialect().target_name_of({"", "rowcast_checkpoint"})),
+      target_name_(session.dialect().target_name_of({"", kName})),
       exists_(session.idle().describe(target_name_).has_value()) {
   if (exists_ || if_missing == IfMissing::kReadAsEmpty) return;
   Table table;
@@ -48,32 +48,23 @@ const std::string& MetadataTable::cached(const std::string& name) {
   return entries_[name].value;
 }
 
-std::string MetadataTable::insert(const std::string& name, const Entry& entry) const {
-  const bool is_versioned = !session_.traits().has_transactions;
-  return fmt::format("INSERT INTO {} (name, value, turn{}) VALUES ({}, {}, {}{})",
-                     session_.dialect().qualified(target_name_), is_versioned ? ", _version" : "", text(name),
-                     text(entry.value), entry.revision,
-                     is_versioned ? fmt::format(", {}", entry.revision) : "");
+MetadataRow MetadataTable::revise(const std::string& name, std::string value) {
+  cached(name);
+  Entry& entry = entries_[name];
+  entry = {std::move(value), entry.revision + 1};
+  return {session_.dialect().qualified(target_name_), text(name), text(entry.value), entry.revision};
 }
 
 TargetStatement MetadataTable::compare_and_set(const std::string& name, std::string value) {
-  cached(name);
-  Entry& entry = entries_[name];
-  entry = {std::move(value), entry.revision + 1};
-  if (entry.revision == 1 || !session_.traits().has_transactions)
-    return {insert(name, entry), target_name_, true};
-  return {fmt::format("UPDATE {} SET value = {}, turn = {} WHERE name = {} AND turn = {}",
-                      session_.dialect().qualified(target_name_), text(entry.value), entry.revision,
-                      text(name), entry.revision - 1),
-          target_name_, true};
+  return {.text = session_.dialect().compare_and_set_metadata(revise(name, std::move(value))),
+          .subject = target_name_,
+          .is_compare_and_set = true};
 }
 
 TargetStatement MetadataTable::upsert(const std::string& name, std::string value) {
-  cached(name);
-  Entry& entry = entries_[name];
-  entry = {std::move(value), entry.revision + 1};
+  const MetadataRow row = revise(name, std::move(value));
   if (!exists_) return {};
-  return {insert(name, entry) + session_.dialect().upsert_clause({"name"}, {"value", "turn"}), target_name_};
+  return {session_.dialect().upsert_metadata(row), target_name_};
 }
 
 TargetStatement MetadataTable::write_probe() const {

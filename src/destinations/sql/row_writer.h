@@ -1,66 +1,83 @@
 #pragma once
+#include <span>
+
 #include "batch.h"
 #include "fill.h"
 #include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast::sql {
 
-// Turns the changes of one plan into statements for one table of the target as it is.
+struct RowWriterSetup {
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const TargetTable> target;
+  const CopyConfig& config;  // It must outlive the writer.
+  const WriteRules& rules;
+};
+
+// Turns the changes of one plan into statements for one table of the target as it is now. This base matches
+// the columns and makes their literals. Dialect::make_row_writer() chooses the statements.
 class RowWriter {
  public:
-  RowWriter(const Dialect& dialect, std::shared_ptr<const Plan> plan,
-            std::shared_ptr<const TargetTable> target, const CopyConfig& config, const WriteRules& rules);
+  RowWriter(const RowWriter&) = delete;
+  RowWriter& operator=(const RowWriter&) = delete;
+  virtual ~RowWriter() = default;
 
   void write(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch);
 
- private:
-  struct Field {
-    std::size_t column;
+ protected:
+  struct WrittenColumn {
+    std::size_t column;  // The index in the plan.
     const Column* target;
-    std::string name;  // In quotes.
+    std::string name;  // It is in quotes.
     bool is_assigned;
     bool is_hashed;
     Fill fill;
   };
   using Image = std::span<const Cell>;
 
-  [[nodiscard]] bool is_omitted_virtual(const Field& field) const;
-  void judge_absence(const Field& field, RowKind kind);
-  void write_keyed(const RowMap& row, Batch& batch);
-  void write_keyless(const RowMap& row, Batch& batch);
-  void write_versioned(const RowMap& row, std::uint64_t version, Batch& batch);
-  void put(std::string_view key, Image image, Image fallback, Batch& batch);
+  RowWriter(const Dialect& dialect, const RowWriterSetup& setup);
+  // The derived constructor calls this once.
+  void set_bulk_text(std::string upsert_clause);
+
+  virtual void write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode mode,
+                            Batch& batch) = 0;
+
+  // Adds a statement that is merged with no other.
   void add(std::string statement, Batch& batch);
 
-  // Each takes a cell that `image` lacks from `fallback`, and then from the column's default.
-  // A view holds until its buffer is written again.
-  Value value_of(const Field& field, Image image, Image fallback);
+  // Each of these takes a cell that `image` lacks from `fallback`, and then from the column's default.
+  // A view is valid until its buffer is written again. That of tuple_of() is `tuple_`.
   std::string_view tuple_of(Image image, Image fallback);
-  std::string_view versioned_tuple_of(Image image, Image fallback, std::uint64_t version, bool is_deleted);
-  std::string_view literal_of(const Field& field, Image image, Image fallback, Buffer& out);
+  std::string_view literal_of(const WrittenColumn& written, Image image, Image fallback, Buffer& out);
   std::string_view key_of(Image image, Image fallback, Buffer& out);
   std::string_view key_condition(Image image, Image fallback);
-  std::string_view write_condition(Image image, Image fallback, Buffer& out);
-  std::string assignments(Image image, bool with_key);
-  [[nodiscard]] bool is_whole(Image image, Image fallback) const;
+  [[nodiscard]] bool has_all_columns(Image image, Image fallback) const;
 
   const Dialect& dialect_;
-  const CopyConfig& config_;
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<const TargetTable> target_;
-  std::vector<Field> fields_;
-  std::vector<const Field*> key_;
-  std::vector<const Field*> hard_to_fill_;  // Where a partial image lacks them.
+  std::vector<WrittenColumn> columns_;
+  std::vector<const WrittenColumn*> key_;
   Batch::Text text_;
-  bool is_versioned_;
-  bool covers_target_ = true;    // The target has no other columns.
-  bool can_insert_ = true;       // None of its other columns needs a value.
-  bool needs_leniency_ = false;  // Of the statement at hand.
-  bool has_warned_of_zone_ = false;
-  Buffer scratch_;
+  bool lacks_key_column_ = false;  // The target has a key that the rows cannot fill, so `key_` is empty.
+  bool covers_target_ = true;      // The target has no other columns.
+  bool can_insert_ = true;         // None of its other columns needs a value.
+  bool needs_leniency_ = false;    // The statement at hand needs Dialect::leniency().
   Buffer tuple_;
   Buffer old_key_;
   Buffer new_key_;
+
+ private:
+  [[nodiscard]] bool is_omitted_virtual(const WrittenColumn& written) const;
+  void check_missing_value(const WrittenColumn& written, RowKind kind);
+  Value value_of(const WrittenColumn& written, Image image, Image fallback);
+  std::string_view write_condition(Image image, Image fallback, Buffer& out);
+
+  const CopyConfig& config_;
+  // If a partial image lacks one of these, its default is not the source's value for certain.
+  std::vector<const WrittenColumn*> hard_to_fill_;
+  bool has_warned_of_zone_ = false;
+  Buffer scratch_;
   Buffer condition_;
 };
 

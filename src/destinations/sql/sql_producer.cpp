@@ -36,12 +36,12 @@ class SqlProducer final : public Producer {
  public:
   SqlProducer(const CopyConfig& config, Cadence cadence)
       : copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
-    if (!copy_.session().traits().has_transactions) name_series("series:" + config.client_id);
+    copy_.continue_from_checkpoint(entry_);
   }
 
   [[nodiscard]] bool keeps_checkpoint() const override { return true; }
   [[nodiscard]] bool keeps_transactions_whole() const override { return true; }
-  [[nodiscard]] bool needs_seal_before_ddl() override { return copy_.session().traits().ddl_commits; }
+  [[nodiscard]] bool needs_seal_before_ddl() override { return copy_.session().kind().ddl_commits; }
 
   [[nodiscard]] std::optional<std::string> kept_checkpoint() override {
     std::string kept = copy_.metadata().read(entry_);
@@ -89,15 +89,6 @@ class SqlProducer final : public Producer {
   [[nodiscard]] bool wants_seal() const override { return copy_.uncommitted_rows() >= cadence_.batch_rows; }
 
  private:
-  // The numbers of changes go on from the checkpoint, and start again without one.
-  void name_series(const std::string& entry) {
-    MetadataTable& metadata = copy_.metadata();
-    if (metadata.read(entry).empty() || metadata.read(entry_).empty())
-      copy_.session().run_beside(metadata.upsert(
-          entry, std::to_string(std::chrono::system_clock::now().time_since_epoch().count())));
-    copy_.continue_series(metadata.cached(entry));
-  }
-
   Copy copy_;
   std::string entry_;
   Cadence cadence_;

@@ -6,7 +6,6 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
-#include "versions.h"
 
 namespace rowcast::sql {
 
@@ -19,9 +18,8 @@ std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
   return entry->second;
 }
 
-// SQLite takes names that differ in case for one.
 std::string Tables::entry_of(const TableName& target_name) const {
-  return "table:" + (config_.url.kind == Url::Kind::kSqlite ? to_ascii_lower(target_name.quoted())
+  return "table:" + (session_.kind().ignores_case_of_tables ? to_ascii_lower(target_name.quoted())
                                                             : target_name.quoted());
 }
 
@@ -42,7 +40,7 @@ DdlStep Tables::record(const TableName& target_name, const Owner& owner) {
   return {metadata_.upsert(entry_of(target_name), owner.source.empty() ? "" : entry).text, target_name};
 }
 
-// Its rows would not be found again, and would come twice.
+// Under another hashing, the rows of the copy would not be found again, and would come twice.
 void Tables::refuse_other_hashing(const TableName& source, const Table& target) {
   const Owner owner = owner_of(target.name);
   if (owner.source.empty() || owner.hashing == hashing_of(target, source, config_)) return;
@@ -77,7 +75,7 @@ std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrig
   }
   DdlSteps steps;
   if (!present) {
-    plan_create(shape, false, steps);
+    plan_create(shape, IfLive::kKeep, steps);
     if (!config_.has_source && shape.keys.empty())
       log::info("The messages of {} name no key, so its copy has none.", source.name.quoted());
   } else if (owner_of(target_name).source.empty()) {
@@ -104,8 +102,8 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
     statements.push_back(dialect.add_column(target_name, column, "NULL").front());
   }
   if (statements.empty()) return;
-  // It would wait for the open transaction, which cannot commit here.
-  const bool replays = session_.traits().ddl_commits && session_.is_in_transaction();
+  // ALTER TABLE would wait for the open transaction, which cannot commit here.
+  const bool replays = session_.kind().ddl_commits && session_.is_in_transaction();
   if (replays) session_.roll_back();
   for (const std::string& text : statements) session_.run_beside({text, shape.name});
   if (replays)
@@ -125,7 +123,8 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
                         !owner_of(session_.dialect().target_name_of(change.name)).is_dropped;
   if (is_there) refuse_clash(change.name, session_.dialect().target_name_of(change.name));
   if (change.kind == kTableCreate && !is_there && change.after && !change.after->sequence)
-    plan_create(copied_shape(*change.after, config_), change.before != nullptr, steps);
+    plan_create(copied_shape(*change.after, config_), change.before ? IfLive::kReplace : IfLive::kKeep,
+                steps);
   if (change.kind == kTableDrop) plan_drop(change.name, steps);
   for (const auto& table : change.dropped) {
     if (config_.captures(table->name)) plan_drop(table->name, steps);
@@ -159,20 +158,21 @@ void Tables::follow_alter(const DdlChange& change, std::string_view sql, const s
   run(id + "+", std::move(alteration.steps));
 }
 
-void Tables::plan_create(const Table& source, bool replaces, DdlSteps& steps) {
+void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
   const TableName target_name = session_.dialect().target_name_of(source.name);
   refuse_clash(source.name, target_name);
-  if (!plan_vacate(source.name, replaces, steps)) return;
+  if (!plan_vacate(source.name, if_live, steps)) return;
   steps.push_back({session_.idle().create_namespace(target_name), target_name});
   steps.push_back({session_.dialect().create_table(target_name, source), target_name});
-  steps.push_back(
-      record(target_name, {source.name.quoted(), true, false, hashing_of(source, source.name, config_)}));
+  steps.push_back(record(target_name, {.source = source.name.quoted(),
+                                       .is_made = true,
+                                       .hashing = hashing_of(source, source.name, config_)}));
 }
 
 void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
   const TableName target_name = session_.dialect().target_name_of(source);
   const std::string owner = owner_of(target_name).source;
-  std::erase(journal_.resnapshot_requests, source);
+  journal_.withdraw_resnapshot_request(source);
   if (!find(source) || (!owner.empty() && owner != source.quoted())) return;
   if (config_.drops_tables) {
     steps.push_back({"DROP TABLE " + session_.dialect().qualified(target_name), target_name});
@@ -180,16 +180,18 @@ void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
     log::warn("{} is gone from the source, and stays in the copy. sql_drop_tables=true would drop it.",
               source.quoted());
   }
-  steps.push_back(record(
-      target_name, {config_.drops_tables ? "" : source.quoted(), true, true, owner_of(target_name).hashing}));
+  steps.push_back(record(target_name, {.source = config_.drops_tables ? "" : source.quoted(),
+                                       .is_made = true,
+                                       .is_dropped = true,
+                                       .hashing = owner_of(target_name).hashing}));
 }
 
 // Returns whether the name will be free. A table that the source no longer has makes way, under another name.
-bool Tables::plan_vacate(const TableName& source, bool even_if_live, DdlSteps& steps) {
+bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps) {
   const Dialect& dialect = session_.dialect();
   const TableName target_name = dialect.target_name_of(source);
   if (!find(source)) return true;
-  if (!even_if_live && !owner_of(target_name).is_dropped) return false;
+  if (if_live == IfLive::kKeep && !owner_of(target_name).is_dropped) return false;
   if (config_.drops_tables) {
     steps.push_back({"DROP TABLE " + dialect.qualified(target_name), target_name});
     return true;
@@ -212,7 +214,7 @@ void Tables::plan_rename(const DdlChange& change, DdlSteps& steps) {
   const bool is_copied = config_.captures(change.name) && find(change.name) && !owner.is_dropped &&
                          (owner.source.empty() || owner.source == change.name.quoted());
   if (!config_.captures(change.new_name)) return plan_drop(change.name, steps);
-  const bool was_requested = std::erase(journal_.resnapshot_requests, change.name) > 0;
+  const bool was_requested = journal_.withdraw_resnapshot_request(change.name);
   if (was_requested || (!is_copied && (config_.has_source || find(change.new_name))))
     request_resnapshot(change.new_name);
   if (!is_copied) {
@@ -220,21 +222,21 @@ void Tables::plan_rename(const DdlChange& change, DdlSteps& steps) {
     // The statement's other changes are yet to be made.
     Table shape = copied_shape(change.before ? *change.before : *change.after, config_);
     shape.name = change.new_name;
-    return plan_create(shape, true, steps);
+    return plan_create(shape, IfLive::kReplace, steps);
   }
   if (entry_of(from) != entry_of(to)) {
     refuse_clash(change.new_name, to);
-    plan_vacate(change.new_name, true, steps);
+    plan_vacate(change.new_name, IfLive::kReplace, steps);
   }
   if (from != to) {
     steps.push_back({session_.idle().create_namespace(to), to});
     for (std::string& text : session_.dialect().rename_table(from, to))
       steps.push_back({std::move(text), from});
     steps.push_back(record(from, {}));
-    if (!session_.traits().has_transactions)
-      steps.push_back({metadata_.upsert(Versions::entry_of(to), "").text, to});
+    for (TargetStatement& statement : versions_.forget(to)) steps.push_back({std::move(statement.text), to});
   }
-  steps.push_back(record(to, {change.new_name.quoted(), owner.is_made, false, owner.hashing}));
+  steps.push_back(
+      record(to, {.source = change.new_name.quoted(), .is_made = owner.is_made, .hashing = owner.hashing}));
 }
 
 void Tables::request_resnapshot(const TableName& source) {
@@ -242,7 +244,7 @@ void Tables::request_resnapshot(const TableName& source) {
     log::info("A schema change has changed rows of {} without logging them, so it is copied again.",
               source.quoted());
   }
-  journal_.resnapshot_requests.push_back(source);
+  journal_.request_resnapshot(source);
 }
 
 void Tables::run(const std::string& id, DdlSteps steps) {

@@ -1,38 +1,45 @@
 #pragma once
 #include "ddl_journal.h"
+#include "row_versions.h"
 
 namespace rowcast::sql {
 
 // The target's tables: which there are, whose they are, and how they follow the source's definitions.
 class Tables {
  public:
-  Tables(const CopyConfig& config, TargetSession& session, MetadataTable& metadata)
-      : config_(config), session_(session), metadata_(metadata), journal_(session, metadata, config) {}
+  Tables(const CopyConfig& config, TargetSession& session, MetadataTable& metadata, RowVersions& versions)
+      : config_(config),
+        session_(session),
+        metadata_(metadata),
+        versions_(versions),
+        journal_(session, metadata, config) {}
 
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
-  // Makes it, or adds what it lacks.
+  // Makes the table, or adds the columns that it lacks.
   [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
   void follow(const DdlChange& change, std::string_view sql, const std::string& id);
 
-  // After a rollback.
+  // Call it after a rollback, which may have undone DDL.
   void forget() {
     known_.clear();
     metadata_.forget_table_owners();
     ++generation_;
   }
 
-  // Differs whenever a definition may.
+  // This number changes whenever a definition may have changed.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
   [[nodiscard]] DdlJournal& journal() { return journal_; }
 
  private:
-  // What the book says of a table.
+  // The metadata table's record of the source table that a table of the target copies.
   struct Owner {
-    std::string source;  // Empty if rowcast has not written to it.
+    std::string source;  // It is empty if rowcast has not written to it.
     bool is_made = false;
     bool is_dropped = false;
-    std::string hashing;  // Of its key, as hashing_of() gave it.
+    std::string hashing;  // This is what hashing_of() gave for its key.
   };
+  // Says what happens to a table of that name whose source table still exists.
+  enum class IfLive { kKeep, kReplace };
   using DdlSteps = std::vector<DdlStep>;
 
   [[nodiscard]] std::string entry_of(const TableName& target_name) const;
@@ -42,9 +49,9 @@ class Tables {
   void refuse_other_hashing(const TableName& source, const Table& target);
   void add_columns(const Table& shape, const TargetTable& target);
 
-  void plan_create(const Table& source, bool replaces, DdlSteps& steps);
+  void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
   void plan_drop(const TableName& source, DdlSteps& steps);
-  bool plan_vacate(const TableName& source, bool even_if_live, DdlSteps& steps);
+  bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
   void plan_rename(const DdlChange& change, DdlSteps& steps);
   void follow_alter(const DdlChange& change, std::string_view sql, const std::string& id);
   void request_resnapshot(const TableName& source);
@@ -53,6 +60,7 @@ class Tables {
   const CopyConfig& config_;
   TargetSession& session_;
   MetadataTable& metadata_;
+  RowVersions& versions_;
   DdlJournal journal_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
   std::uint64_t generation_ = 1;

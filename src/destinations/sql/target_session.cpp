@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <utility>
 
 #include "rowcast/io/failpoint.h"
 
@@ -41,24 +42,28 @@ void TargetSession::start(std::vector<TargetStatement> statements) {
   (void)idle();
   running_ = std::async(std::launch::async, [this, all = std::move(statements)] {
                for (const TargetStatement& statement : all) {
-                 if (statement.text == "COMMIT") failpoint("sql-before-commit");
+                 if (statement.text == kind().transactions.commit) failpoint("sql-before-commit");
                  execute(*dialect_, statement);
                }
              }).share();
 }
 
+void TargetSession::begin_before(std::vector<TargetStatement>& statements) {
+  const std::string_view begin = kind().transactions.begin;
+  if (!begin.empty() && !std::exchange(in_transaction_, true))
+    statements.insert(statements.begin(), {std::string(begin)});
+}
+
 void TargetSession::submit(std::vector<TargetStatement> statements) {
   if (statements.empty()) return;
-  if (traits_.has_transactions && !std::exchange(in_transaction_, true))
-    statements.insert(statements.begin(), {"BEGIN"});
+  begin_before(statements);
   start(std::move(statements));
 }
 
 std::shared_future<void> TargetSession::commit(std::vector<TargetStatement> statements) {
-  if (traits_.has_transactions) {
-    if (!std::exchange(in_transaction_, false)) statements.insert(statements.begin(), {"BEGIN"});
-    statements.push_back({"COMMIT"});
-  }
+  begin_before(statements);
+  if (std::exchange(in_transaction_, false)) statements.push_back({std::string(kind().transactions.commit)});
+  has_savepoint_ = false;
   start(std::move(statements));
   return running_;
 }
@@ -70,7 +75,7 @@ void TargetSession::run(TargetStatement statement) {
 
 void TargetSession::run_beside(const TargetStatement& statement) {
   if (statement.text.empty()) return;
-  if (!traits_.ddl_commits) return run(statement);
+  if (!kind().ddl_commits) return run(statement);
   if (!in_transaction_) return execute(idle(), statement);
   if (!second_) second_ = connect(url_);
   execute(*second_, statement);
@@ -78,7 +83,21 @@ void TargetSession::run_beside(const TargetStatement& statement) {
 
 void TargetSession::roll_back() {
   if (running_.valid()) std::exchange(running_, {}).wait();
-  if (std::exchange(in_transaction_, false)) dialect_->execute("ROLLBACK");
+  has_savepoint_ = false;
+  if (std::exchange(in_transaction_, false)) dialect_->execute(std::string(kind().transactions.roll_back));
+}
+
+void TargetSession::set_savepoint() {
+  has_savepoint_ = !kind().transactions.set_savepoint.empty();
+  if (has_savepoint_) run({std::string(kind().transactions.set_savepoint)});
+}
+
+void TargetSession::roll_back_to_savepoint() {
+  if (has_savepoint_) run({std::string(kind().transactions.roll_back_to_savepoint)});
+}
+
+void TargetSession::release_savepoint() {
+  if (std::exchange(has_savepoint_, false)) run({std::string(kind().transactions.release_savepoint)});
 }
 
 }  // namespace rowcast::sql

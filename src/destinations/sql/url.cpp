@@ -1,8 +1,11 @@
 #include "rowcast/destinations/sql/url.h"
 
 #include <fmt/format.h>
-#include <httplib.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "rowcast/base/address.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 #include "rowcast/mysql/connection.h"
@@ -10,24 +13,23 @@
 namespace rowcast::sql {
 namespace {
 
-struct Scheme {
-  std::string_view name;
-  Url::Kind kind;
-  std::uint16_t port;
-};
-constexpr Scheme kSchemes[] = {
-    {"mysql", Url::Kind::kMysql, 3306},         {"mariadb", Url::Kind::kMysql, 3306},
-    {"postgresql", Url::Kind::kPostgres, 5432}, {"postgres", Url::Kind::kPostgres, 5432},
-    {"sqlite", Url::Kind::kSqlite, 0},          {"clickhouse", Url::Kind::kClickhouse, 8123}};
-
 [[noreturn]] void refuse_url() {
+  std::vector<std::string_view> servers;
+  std::vector<std::string_view> files;
+  for (const DialectKind* dialect : registered_dialects())
+    (dialect->is_file ? files : servers).push_back(dialect->schemes.front());
   throw Error(
-      "sql_url must be mysql://USER:PASSWORD@HOST:PORT[/DATABASE], the same with postgresql or clickhouse, "
-      "or sqlite:PATH. In a name or a password, write / ? @ & = as %2F %3F %40 %26 %3D, or use "
-      "sql_password.");
+      "sql_url must be {}://USER:PASSWORD@HOST:PORT[/DATABASE], the same with {}, or {}:PATH. In a name or a "
+      "password, write / ? @ & = as %2F %3F %40 %26 %3D, or use sql_password.",
+      servers.front(), fmt::join(std::span(servers).subspan(1), " or "), fmt::join(files, ":PATH or "));
 }
 
-std::string decoded(std::string_view text) { return httplib::detail::decode_url(std::string(text), false); }
+const DialectKind& dialect_of_scheme(const std::string& scheme) {
+  for (const DialectKind* dialect : registered_dialects()) {
+    if (std::ranges::count(dialect->schemes, scheme) > 0) return *dialect;
+  }
+  refuse_url();
+}
 
 // Removes and returns what follows the first `sign`.
 std::string_view cut_after(std::string_view& text, char sign) {
@@ -36,8 +38,7 @@ std::string_view cut_after(std::string_view& text, char sign) {
 }
 
 bool sets_password(std::string_view text) {
-  const std::string words = to_ascii_lower(text);
-  return words.find("password=") != std::string::npos || words.find("pwd=") != std::string::npos;
+  return mentions_any(to_ascii_lower(text), {"password=", "pwd="});
 }
 
 // Messages and the clients' own errors show these parts, so none may hold the rest of a mistyped login.
@@ -56,47 +57,54 @@ void refuse_stray_password(std::string_view host, std::string_view database, std
   }
 }
 
+// `rest` follows the scheme's colon. It is a path as the system takes it, with no escapes.
+Url url_of_file(const DialectKind& dialect, std::string_view rest) {
+  const bool has_slashes = rest.starts_with("//");
+  if (has_slashes) rest.remove_prefix(2);
+  if (rest.empty()) refuse_url();  // An empty path would open a database that vanishes.
+  const std::size_t at = rest.find('@');
+  if (sets_password(rest) || (has_slashes && at != std::string_view::npos && rest.find(':') < at)) {
+    throw Error("sql_url for {} is {}:PATH, with no login and no settings.", dialect.title,
+                dialect.schemes.front());
+  }
+  return {.dialect = &dialect, .database = std::string(rest)};
+}
+
+Url url_of_server(const DialectKind& dialect, const UrlParts& parts) {
+  const std::optional<Address> address = parse_address(parts.hosts);
+  if (!address) refuse_url();
+  const std::string settings = parts.query.value_or("");
+  refuse_stray_password(parts.hosts.starts_with('[') ? '[' + address->host + ']' : address->host, parts.path,
+                        settings);
+  std::string_view user = parts.login;
+  const std::string_view password = cut_after(user, ':');
+  Url url{.dialect = &dialect,
+          .host = percent_decoded(address->host),
+          .port = address->port.value_or(dialect.default_port),
+          .user = percent_decoded(user),
+          .password = percent_decoded(password),
+          .database = percent_decoded(parts.path)};
+  for (std::string_view name : split_list(settings, '&')) {
+    const std::string_view value = cut_after(name, '=');
+    url.settings[std::string(name)] = percent_decoded(value);
+  }
+  if (auto given = url.settings.extract("user")) url.user = given.mapped();
+  if (auto given = url.settings.extract("password")) url.password = given.mapped();
+  if (url.user.find(':') != std::string::npos || sets_password(url.user)) refuse_url();
+  return url;
+}
+
 }  // namespace
 
 Url Url::parse(std::string_view text) {
   if (text.starts_with("jdbc:")) text.remove_prefix(5);
-  std::string_view rest = cut_after(text, ':');
-  const auto* const scheme = std::ranges::find(kSchemes, to_ascii_lower(text), &Scheme::name);
-  if (scheme == std::end(kSchemes) || rest.empty()) refuse_url();
-  Url url{.kind = scheme->kind, .port = scheme->port};
-  const bool has_slashes = rest.starts_with("//");
-  if (has_slashes) rest.remove_prefix(2);
-  if (url.kind == Kind::kSqlite) {
-    if (rest.empty()) refuse_url();  // SQLite would open a database that vanishes.
-    if (sets_password(rest) ||
-        (has_slashes && rest.find(':') < rest.find('@') && rest.find('@') != std::string_view::npos))
-      throw Error("sql_url for SQLite is sqlite:PATH, with no login and no settings.");
-    url.database = rest;
-    return url;
-  }
-  const std::string_view settings = cut_after(rest, '?');
-  for (std::string_view name : split_list(settings, '&')) {
-    const std::string_view value = cut_after(name, '=');
-    url.settings[std::string(name)] = decoded(value);
-  }
-  const std::string_view database = cut_after(rest, '/');
-  url.database = decoded(database);
-  if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
-    std::string_view login = std::exchange(rest, rest.substr(at + 1)).substr(0, at);
-    url.password = decoded(cut_after(login, ':'));
-    url.user = decoded(login);
-  }
-  if (auto user = url.settings.extract("user")) url.user = user.mapped();
-  if (auto password = url.settings.extract("password")) url.password = password.mapped();
-  if (const std::size_t colon = rest.rfind(':'); colon != std::string_view::npos && !rest.ends_with(']')) {
-    url.port = parse_integer<std::uint16_t>(rest.substr(colon + 1)).value_or(0);
-    rest = rest.substr(0, colon);
-  }
-  refuse_stray_password(rest, database, settings);
-  if (url.user.find(':') != std::string::npos || sets_password(url.user)) refuse_url();
-  url.host = decoded(rest.starts_with('[') && rest.ends_with(']') ? rest.substr(1, rest.size() - 2) : rest);
-  if (!has_slashes || url.host.empty() || url.port == 0) refuse_url();
-  return url;
+  std::string_view scheme = text;
+  const std::string_view rest = cut_after(scheme, ':');
+  const DialectKind& dialect = dialect_of_scheme(to_ascii_lower(scheme));
+  if (dialect.is_file) return url_of_file(dialect, rest);
+  const std::optional<UrlParts> parts = rest.starts_with("//") ? parse_url(text) : std::nullopt;
+  if (!parts) refuse_url();
+  return url_of_server(dialect, *parts);
 }
 
 void Url::refuse_settings(std::string_view known) {
@@ -107,8 +115,8 @@ void Url::refuse_settings(std::string_view known) {
 }
 
 std::string Url::shown() const {
-  const std::string_view scheme = std::ranges::find(kSchemes, kind, &Scheme::kind)->name;
-  if (kind == Kind::kSqlite) return "sqlite:" + database;
+  const std::string_view scheme = dialect->schemes.front();
+  if (dialect->is_file) return fmt::format("{}:{}", scheme, database);
   return fmt::format("{}://{}/{}", scheme, Endpoint{.host = host, .port = port}.address(), database);
 }
 

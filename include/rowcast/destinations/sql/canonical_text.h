@@ -3,9 +3,9 @@
 
 namespace rowcast::sql {
 
-// The kind of value that the copy keeps for such a column.
+// Returns the kind of value that the copy keeps for such a column.
 Value::Kind stored_kind(const Column& source, const Column& target);
-// One text for all the ways in which targets print a value.
+// Returns one text for all the ways in which targets print a value.
 std::string canonical_text(Value::Kind kind, std::string_view text);
 
 }  // namespace rowcast::sql

@@ -12,7 +12,7 @@ struct CopyConfig {
   std::string client_id;
   bool follows_ddl = true;
   bool drops_tables = false;
-  bool is_verifier = false;  // It keeps no position, and leaves the schema changes of those that do alone.
+  bool is_verifier = false;  // It keeps no position, and leaves the unfinished DDL of others alone.
   // Whether a table can be read from the source again.
   bool has_source = true;
   std::size_t batch_bytes = std::size_t{4} << 20;
@@ -28,37 +28,35 @@ struct CopiedColumn {
   enum class Form { kAsItIs, kHashed, kExcluded, kMissing };
 
   Form form;
-  const Column* target = nullptr;  // For the first two.
+  const Column* target = nullptr;  // It is null unless the form is kAsItIs or kHashed.
 };
 CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
                            const Column& column, const Table& target);
-// As Dialect::stored, for a column whose form is kHashed.
+// Takes the place of Dialect::stored() for a column whose form is kHashed.
 Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch);
 
 // The daemon's versions are multiples of this, which leaves room between two changes for those of a repair.
 constexpr std::uint64_t kVersionStep = 1024;
-// Of the changes in a table without transactions. Zero if it is empty.
-std::uint64_t highest_version(Dialect& dialect, const TableName& target_name);
 
 // Writes the rows of one plan. Each change has a `version` above that of all before it.
 class TableWriter {
  public:
   enum class Mode {
     kMirror,       // The copy ends up with the row, whatever it had.
-    kPlainInsert,  // These two are as in SQL, and take the row of an insert.
+    kPlainInsert,  // The plain modes are SQL's INSERT and UPDATE, and take the row of an insert.
     kPlainUpdate,
   };
 
   virtual ~TableWriter() = default;
   virtual void write(const RowMap& row, std::uint64_t version, Mode mode) = 0;
-  // What that version becomes in the table, which may hold higher ones from elsewhere.
+  // Returns what that version becomes in the table, which may hold higher ones from elsewhere.
   [[nodiscard]] virtual std::uint64_t stored_version(std::uint64_t version) = 0;
 };
 
 // How flat records are written, in place of what the target's own key implies.
 struct WriteRules {
   std::vector<std::string> key;
-  std::vector<std::string> assigned;  // By updates. Empty for all outside the key.
+  std::vector<std::string> assigned;  // Updates assign these or, if it is empty, all outside the key.
 };
 
 // Messages without a schema leave their columns' types to be guessed from the values.
@@ -74,22 +72,24 @@ class Copy {
   [[nodiscard]] TargetSession& session() { return session_; }
   [[nodiscard]] MetadataTable& metadata() { return metadata_; }
   // Says that a change has the same version in each run that gives this name.
-  void continue_series(std::string name);
-  // Null if the target has no table for it. It holds until the next change of a definition.
+  void continue_series(const std::string& name);
+  // Says that the versions are those of a daemon, which go on from the checkpoint in that metadata entry.
+  void continue_from_checkpoint(const std::string& entry);
+  // Returns null if the target has no table for it. The result is true until a definition changes.
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
 
   // Makes the table or adds its columns. With guessed types, it leaves room for other values.
   std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types = TypeOrigin::kDeclared);
-  // It prepares the table at its first row.
+  // The writer prepares the table at its first row.
   [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<const Plan> plan, WriteRules rules = {},
                                                   TypeOrigin types = TypeOrigin::kDeclared);
   void truncate(const TableName& source);
-  // Before a table's snapshot. A table without a key cannot tell those rows from its own: true if it was
-  // emptied.
+  // Call it before a table's snapshot. A table without a key cannot tell those rows from its own, so it is
+  // emptied for a whole snapshot. Returns whether it was.
   bool start_snapshot(const Table& source, SnapshotExtent extent);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id);
-  // The tables whose rows have to be read from the source again.
+  // These collect the tables whose rows have to be read from the source again.
   void request_resnapshot(const TableName& source);
   [[nodiscard]] std::vector<TableName> take_resnapshot_requests();
 

@@ -6,6 +6,7 @@
 
 #include "rowcast/base/buffer.h"
 #include "rowcast/delivery/errors.h"
+#include "rowcast/destinations/sql/dialect_kind.h"
 #include "rowcast/destinations/sql/url.h"
 #include "rowcast/row/plan.h"
 #include "rowcast/row/row_map.h"
@@ -42,33 +43,50 @@ struct Value {
 // A table of the target, with the MySQL types that are nearest to its own.
 struct TargetTable {
   Table shape;
-  bool has_constraints = false;  // Which could trip over changes that are merged or out of order.
+  bool has_constraints = false;  // A constraint could trip over changes that are merged or out of order.
 };
 
 using Rows = std::vector<std::vector<std::optional<std::string>>>;
 
-// One session with a target, and the SQL that it speaks. The defaults are the standard's.
+enum class ColumnRole { kKey, kValue };
+
+// One row of the metadata table. Its name and value are literals, and `table` is a qualified name.
+struct MetadataRow {
+  std::string table;
+  std::string name;
+  std::string value;
+  std::uint64_t revision;
+};
+
+// The key of one row, as quoted names and their literals.
+struct KeyValues {
+  std::vector<std::string> columns;
+  std::vector<std::string> literals;
+
+  [[nodiscard]] std::string condition() const;
+};
+
+class MetadataTable;
+class RowVersions;
+class RowWriter;
+struct RowWriterSetup;
+class TargetSession;
+
+// One connection to a target, and the SQL that it speaks. The defaults are standard SQL. A target that
+// updates and deletes rows in place derives from InPlaceDialect, which implements the part about rows.
 class Dialect {
  public:
-  struct Traits {
-    bool has_transactions = true;  // Without them, rows have a version and a delete mark.
-    bool ddl_commits = false;
-    bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
-    std::string_view length_function = "length";  // Of text: in characters, or else in bytes.
-    // At about this size, rows go into a new statement.
-    std::size_t statement_bytes = std::size_t{512} << 10;
-  };
-
+  explicit Dialect(const DialectKind& kind) : kind_(kind) {}
   virtual ~Dialect() = default;
 
-  // Both throw TargetLost, TargetRefused, or Error if the account or the database is at fault. The first
+  // These throw TargetLost, TargetRefused, or Error if the account or the database is at fault. execute()
   // returns how many rows the statement matched.
   virtual std::uint64_t execute(const std::string& statement) = 0;
   virtual Rows query(const std::string& statement) = 0;
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& target_name) = 0;
 
-  [[nodiscard]] virtual Traits traits() const = 0;
-  // Where a source's table goes. One without a database goes to the session's own.
+  [[nodiscard]] const DialectKind& kind() const { return kind_; }
+  // Says where a source's table goes. A name without a database goes to the session's own.
   [[nodiscard]] virtual TableName target_name_of(const TableName& source) const = 0;
   [[nodiscard]] virtual std::string column_name(const std::string& source) const { return source; }
   [[nodiscard]] virtual std::string quote(std::string_view name) const;
@@ -78,31 +96,47 @@ class Dialect {
   [[nodiscard]] virtual Value stored(const ColumnPlan& column, const Cell& cell, const Column& target,
                                      Buffer& scratch) const;
   virtual void append_literal(const Value& value, const Column& target, Buffer& out) const = 0;
-  // The same among the VALUES of an INSERT.
+  // Appends a literal among the VALUES of an INSERT, where a target may take other forms.
   virtual void append_in_tuple(const Value& value, const Column& target, Buffer& out) const {
     append_literal(value, target, out);
   }
   [[nodiscard]] std::string literal(const Value& value, const Column& target = {}) const;
-  // A test for the very same value, NULL included.
+  // Returns a test for the very same value, NULL included.
   [[nodiscard]] virtual std::string is_same(const Column& target, const std::string& value) const = 0;
-  // An expression for a stored value's text; bytes come in hex.
+  // Returns an expression for a stored value's text. Bytes come in hex.
   [[nodiscard]] virtual std::string readable(const Column& target) const = 0;
 
-  // `others` are the columns outside the key, in quotes.
-  [[nodiscard]] virtual std::string upsert_clause(const std::vector<std::string>& key,
-                                                  const std::vector<std::string>& others) const;
-  [[nodiscard]] virtual std::string delete_one(const TableName& target_name,
-                                               const std::string& condition) const = 0;
+  // The writer borrows the dialect. Throws TargetRefused if the table cannot take the plan's rows.
+  [[nodiscard]] virtual std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
+                                                                       MetadataTable& metadata) const = 0;
+  // Returns the highest version among a table's changes, or 0 if it has none.
+  [[nodiscard]] virtual std::uint64_t highest_version(const TableName& target_name) = 0;
+  // Returns what follows FROM in a query for a table's current rows. It ends in a WHERE clause, to which the
+  // caller may add with AND. In a log, the rows that cancel others are among them.
+  [[nodiscard]] virtual std::string current_rows(const Table& target) const = 0;
+  // Returns a test for the rows that the change with that version first found, even if it is applied again.
+  [[nodiscard]] virtual std::string was_there_before(std::uint64_t version) const = 0;
+  [[nodiscard]] virtual std::string delete_by_key(const TableName& target_name, const KeyValues& key,
+                                                  std::uint64_t version) const = 0;
+
+  // This statement may run twice.
+  [[nodiscard]] virtual std::string upsert_metadata(const MetadataRow& row) const = 0;
+  // As far as the target can tell, this statement matches no row or is refused unless the stored revision is
+  // the one before. A missing row has revision 0.
+  [[nodiscard]] virtual std::string compare_and_set_metadata(const MetadataRow& row) const = 0;
+
   [[nodiscard]] virtual std::string delete_all(const TableName& target_name) const {
     return "DELETE FROM " + qualified(target_name);
   }
-  // What may stand before and after a statement that writes a value which the source holds only by leniency.
+  // Returns the statements, if any, that stand before and after one which writes a value that the source
+  // holds only in a lax sql_mode.
   [[nodiscard]] virtual std::pair<std::string, std::string> leniency() const { return {}; }
 
-  [[nodiscard]] virtual std::string column_type(const Column& column, bool in_key) const = 0;
-  // The column that describe() gives for that type.
-  [[nodiscard]] virtual Column shape_of(const Column& column, bool in_key) const = 0;
-  // Makes room for a table. Empty if there is no need.
+  [[nodiscard]] virtual std::string column_type(const Column& column, ColumnRole role) const = 0;
+  // Returns the column that describe() gives for one of column_type().
+  [[nodiscard]] virtual Column shape_of(const Column& column, ColumnRole role) const = 0;
+  // Returns the statement that creates a table's database or schema, or nothing if there is no need.
   [[nodiscard]] virtual std::string create_namespace(const TableName& target_name) = 0;
   // `source` has the key as its primary one.
   [[nodiscard]] virtual std::string create_table(const TableName& target_name, const Table& source) const;
@@ -114,10 +148,10 @@ class Dialect {
                                                             const std::string& fill) const;
   // These give the clause of an ALTER TABLE, or nothing if the table has to be built anew.
   [[nodiscard]] virtual std::optional<std::string> rename_column(const std::string& from, const Column& to,
-                                                                 bool in_key) const;
-  [[nodiscard]] virtual std::optional<std::string> retype_column(const Column& to, bool in_key) const = 0;
+                                                                 ColumnRole role) const;
+  [[nodiscard]] virtual std::optional<std::string> retype_column(const Column& to, ColumnRole role) const = 0;
   [[nodiscard]] virtual std::string converted(const std::string& expression, const Column& /*to*/,
-                                              bool /*in_key*/) const {
+                                              ColumnRole /*role*/) const {
     return expression;
   }
 
@@ -126,20 +160,16 @@ class Dialect {
     return quote(column_name(column.name));
   }
   [[nodiscard]] std::string column_list(const Table& source) const;
-  // In single quotes, which are doubled inside it.
+  // Appends a string in single quotes, which are doubled inside it.
   static void append_standard_string(std::string_view text, Buffer& out);
-  // The same with backslashes.
+  // Appends a string in single quotes, with backslash escapes.
   static void append_escaped_string(std::string_view text, Buffer& out);
+
+ private:
+  const DialectKind& kind_;
 };
 
 // Throws TargetLost if the target cannot be reached, and Error if it refuses the login.
 std::unique_ptr<Dialect> connect(const Url& url);
-
-// Gives Traits::ddl_commits without a connection.
-bool ddl_commits(const Url& url);
-
-// The columns of ClickHouse's tables that order and end a row's versions.
-constexpr const char* kVersionColumn = "_version";
-constexpr const char* kDeletedColumn = "_deleted";
 
 }  // namespace rowcast::sql

@@ -5,25 +5,27 @@
 
 namespace rowcast::sql {
 
-// The table rowcast_checkpoint in the target: positions, and notes on the tables there.
+// The table rowcast_checkpoint in the target, which holds positions and facts about the copy's tables as
+// named entries. Each write raises an entry's revision, which is stored in the column `turn`.
 class MetadataTable {
  public:
+  static constexpr const char* kName = "rowcast_checkpoint";
   enum class IfMissing { kCreate, kReadAsEmpty };
 
   MetadataTable(TargetSession& session, IfMissing if_missing);
 
-  // As the target has it now. Empty if there is none.
+  // Returns an entry as the target has it now, or an empty string if there is none.
   std::string read(const std::string& name);
-  // As it was last read or written here.
+  // Returns an entry as this object last read or wrote it.
   const std::string& cached(const std::string& name);
-  // A statement that fails if another writer has changed that entry since.
+  // Returns a statement that fails if another writer has changed the entry since it was read.
   [[nodiscard]] TargetStatement compare_and_set(const std::string& name, std::string value);
   void forget_table_owners() {
     std::erase_if(entries_, [](const auto& entry) { return entry.first.starts_with("table:"); });
   }
-  // One that can be run twice.
+  // Returns a statement that sets the entry whatever it holds, and may run twice.
   [[nodiscard]] TargetStatement upsert(const std::string& name, std::string value);
-  // One that needs the right to write, and changes nothing.
+  // Returns a statement that needs the right to write, and changes nothing.
   [[nodiscard]] TargetStatement write_probe() const;
 
  private:
@@ -33,7 +35,7 @@ class MetadataTable {
   };
 
   [[nodiscard]] std::string text(std::string_view value) const;
-  [[nodiscard]] std::string insert(const std::string& name, const Entry& entry) const;
+  MetadataRow revise(const std::string& name, std::string value);
 
   TargetSession& session_;
   TableName target_name_;

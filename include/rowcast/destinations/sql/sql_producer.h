@@ -12,7 +12,7 @@ struct Cadence {
 // After TargetLost, make another and start from its checkpoint.
 std::unique_ptr<Producer> make_producer(const CopyConfig& config, Cadence cadence);
 
-// The book's entry for a daemon's checkpoint.
+// Names the metadata table's entry for a daemon's checkpoint.
 inline std::string checkpoint_entry(const std::string& client_id) { return "checkpoint:" + client_id; }
 
 }  // namespace rowcast::sql

@@ -56,7 +56,7 @@ constexpr Setting kLaterSettings[] = {vital("async_insert", "0"),
                                       {"max_bytes_to_read_leaf", "0"}};
 
 // clang-format off
-constexpr int kPassingClickhouseErrors[] = {
+constexpr int kTransientClickhouseErrors[] = {
     3, 32, 159, 209, 210, 279,          // Timeouts, and broken links between servers.
     173, 201, 202, 203, 241, 439, 745,  // Memory, quotas and load.
     75, 243, 252, 499, 692,             // The disk, the store of objects, and too many parts or mutations.
@@ -85,7 +85,7 @@ Rows read_tab_separated(std::string_view text) {
   return rows;
 }
 
-// From where an exception has broken into rows, in a line without tabs. Empty if there is none.
+// Returns the body from the line without tabs where an exception has broken into the rows, if there is one.
 std::string_view exception_among_rows(std::string_view body) {
   for (std::size_t at = 0; at < body.size();) {
     const std::string_view line = body.substr(at, body.find('\n', at) - at);
@@ -138,7 +138,7 @@ ClickhouseConnection::ClickhouseConnection(const Url& url)
   adopt(kFirstSettings);
   std::vector<std::string> names;
   for (const Setting& setting : kLaterSettings) names.push_back(fmt::format("'{}'", setting.name));
-  // As one row, which only a profile's offset can take away.
+  // The answer is one row, which only a profile's offset can take away.
   const std::string statement = fmt::format(
       "SELECT concat(' ', arrayStringConcat(groupArray(name), ' '), ' ') FROM system.settings WHERE name IN "
       "({}) FORMAT TabSeparated",
@@ -208,7 +208,7 @@ void ClickhouseConnection::fail(int status, int code, std::string_view answer) c
     code = std::atoi(reason.c_str() + label + kCodeLabel.size());
   if (reason.empty()) reason = fmt::format("the HTTP status {} with the exception code {}", status, code);
   if (status > 501 || status == 408 || status == 429 ||
-      std::ranges::count(kPassingClickhouseErrors, code) > 0)
+      std::ranges::count(kTransientClickhouseErrors, code) > 0)
     throw TargetBusy("ClickHouse: {}.", reason);
   if (code == kAccessDenied) {
     throw Error(

@@ -8,7 +8,7 @@
 namespace rowcast::sql {
 
 // Requests to ClickHouse over HTTP that depend on no default of the account's profile.
-// It fails as a Dialect does.
+// It throws what Dialect::execute() throws.
 class ClickhouseConnection {
  public:
   struct Setting {

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
-#include "../dialects.h"
+#include "../describing.h"
 #include "connection.h"
+#include "row_writer.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "versions.h"
 
 namespace rowcast::sql {
 namespace {
@@ -25,11 +27,12 @@ Column column_of_clickhouse(std::string_view declared) {
   return column;
 }
 
-// In statements that both the 18.16 of Debian and current servers take.
+// It uses only statements that both the 18.16 of Debian and current servers take.
 class ClickhouseDialect final : public Dialect {
  public:
-  explicit ClickhouseDialect(const Url& url) : database_(url.database), connection_(url) {
-    // Without them, a power failure could keep a checkpoint and lose its rows.
+  explicit ClickhouseDialect(const Url& url)
+      : Dialect(*url.dialect), database_(url.database), connection_(url) {
+    // Without these settings, a power failure could keep a checkpoint and lose its rows.
     for (const auto& row :
          connection_.query("SELECT name FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', "
                            "'fsync_part_directory', 'min_rows_to_fsync_after_merge') ORDER BY name"))
@@ -66,9 +69,6 @@ class ClickhouseDialect final : public Dialect {
         qualified(target_name));
   }
 
-  [[nodiscard]] Traits traits() const override {
-    return {.has_transactions = false, .ddl_commits = true, .nests_by_dots = true};
-  }
   [[nodiscard]] TableName target_name_of(const TableName& source) const override {
     return {!database_.empty()        ? database_
             : source.database.empty() ? "default"
@@ -91,7 +91,7 @@ class ClickhouseDialect final : public Dialect {
       return append_escaped_string(value.text, out);
     if (target.type != ColumnType::kDouble && target.type != ColumnType::kFloat)
       return out.append(value.text);
-    // Its reading of a number's digits can be off in the last place.
+    // ClickHouse's reading of a number's digits can be off in the last place.
     const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(double)>>(
         std::strtod(std::string(value.text).c_str(), nullptr));
     out.append("reinterpretAsFloat64(unhex('");
@@ -99,7 +99,7 @@ class ClickhouseDialect final : public Dialect {
     out.append("'))");
   }
 
-  // There a decimal's digits are read exactly, and 18.16 takes no expression for one.
+  // In a tuple, a decimal's digits are read exactly, and 18.16 takes no expression for one.
   void append_in_tuple(const Value& value, const Column& target, Buffer& out) const override {
     if (target.type == ColumnType::kDecimal && value.kind == Value::Kind::kNumber)
       return out.append(value.text);
@@ -116,19 +116,52 @@ class ClickhouseDialect final : public Dialect {
                                              : quote(target.name);
   }
 
-  [[nodiscard]] std::string upsert_clause(const std::vector<std::string>& /*key*/,
-                                          const std::vector<std::string>& /*others*/) const override {
-    return "";
+  [[nodiscard]] std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const override {
+    return std::make_unique<ClickhouseRowWriter>(*this, setup);
   }
-  [[nodiscard]] std::string delete_one(const TableName& /*target_name*/,
-                                       const std::string& /*condition*/) const override {
-    throw std::logic_error("ClickHouse marks rows as deleted");
+  [[nodiscard]] std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
+                                                               MetadataTable& metadata) const override {
+    return std::make_unique<ClickhouseVersions>(session, metadata);
   }
+
+  [[nodiscard]] std::uint64_t highest_version(const TableName& target_name) override {
+    const Rows rows = query(fmt::format("SELECT max({}) FROM {}", kVersionColumn, qualified(target_name)));
+    return rows.empty() ? 0
+                        : change_version(parse_integer<std::uint64_t>(rows[0][0].value_or("")).value_or(0));
+  }
+
+  [[nodiscard]] std::string current_rows(const Table& target) const override {
+    return fmt::format("{} FINAL WHERE {}", qualified(target.name),
+                       target.row_key().empty() ? "1 = 1" : fmt::format("NOT {}", kDeletedColumn));
+  }
+
+  // Only a change has a version that is a multiple of the step. Those of a repair lie in between, and count.
+  [[nodiscard]] std::string was_there_before(std::uint64_t version) const override {
+    return fmt::format("({0} < {1} OR {0} % {2} > 1)", kVersionColumn, old_row_version(version),
+                       old_row_version(kVersionStep));
+  }
+
+  [[nodiscard]] std::string delete_by_key(const TableName& target_name, const KeyValues& key,
+                                          std::uint64_t version) const override {
+    return fmt::format("INSERT INTO {} ({}, {}, {}) VALUES ({}, {}, 1)", qualified(target_name),
+                       fmt::join(key.columns, ", "), kVersionColumn, kDeletedColumn,
+                       fmt::join(key.literals, ", "), old_row_version(version));
+  }
+
+  [[nodiscard]] std::string upsert_metadata(const MetadataRow& row) const override {
+    return fmt::format("INSERT INTO {0} (name, value, turn, {1}) VALUES ({2}, {3}, {4}, {4})", row.table,
+                       kVersionColumn, row.name, row.value, row.revision);
+  }
+  // ClickHouse has no conditional write, so it cannot notice a second writer.
+  [[nodiscard]] std::string compare_and_set_metadata(const MetadataRow& row) const override {
+    return upsert_metadata(row);
+  }
+
   [[nodiscard]] std::string delete_all(const TableName& target_name) const override {
     return "TRUNCATE TABLE " + qualified(target_name);
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, bool in_key) const override {
+  [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const override {
     using enum ColumnType;
     constexpr std::uint32_t kMostDigits = 38;
     std::string type = column.type == kFloat    ? "Float32"
@@ -138,14 +171,15 @@ class ClickhouseDialect final : public Dialect {
                                                 : "String";
     if (is_integer(column.type))
       type = fmt::format("{}Int{}", column.lacks_sign() ? "U" : "", machine_bits_of(column.type));
-    if (column.type == kDecimal && column.length.value_or(UINT32_MAX) <= kMostDigits && !in_key)
+    if (column.type == kDecimal && column.length.value_or(UINT32_MAX) <= kMostDigits &&
+        role == ColumnRole::kValue)
       type = fmt::format("Decimal({},{})", kMostDigits, column.scale.value_or(0));
-    return in_key ? type : fmt::format("Nullable({})", type);
+    return role == ColumnRole::kKey ? type : fmt::format("Nullable({})", type);
   }
 
-  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
-    Column shape = column_of_clickhouse(column_type(column, in_key));
-    shape.nullable = !in_key;
+  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
+    Column shape = column_of_clickhouse(column_type(column, role));
+    shape.nullable = role == ColumnRole::kValue;
     return shape;
   }
 
@@ -168,21 +202,22 @@ class ClickhouseDialect final : public Dialect {
   [[nodiscard]] std::vector<std::string> add_column(const TableName& target_name, const Column& column,
                                                     const std::string& fill) const override {
     return {fmt::format("ALTER TABLE {} ADD COLUMN {} {}{}", qualified(target_name), quote(column.name),
-                        column_type(column, false), fill == "NULL" ? "" : " DEFAULT " + fill)};
+                        column_type(column, ColumnRole::kValue), fill == "NULL" ? "" : " DEFAULT " + fill)};
   }
   [[nodiscard]] std::optional<std::string> rename_column(const std::string& /*from*/, const Column& /*to*/,
-                                                         bool /*in_key*/) const override {
+                                                         ColumnRole /*role*/) const override {
     return std::nullopt;
   }
   [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
-                                                         bool /*in_key*/) const override {
+                                                         ColumnRole /*role*/) const override {
     return std::nullopt;
   }
 
   [[nodiscard]] std::string converted(const std::string& expression, const Column& to,
-                                      bool in_key) const override {
-    return fmt::format("CAST({} AS {})", in_key ? fmt::format("assumeNotNull({})", expression) : expression,
-                       column_type(to, in_key));
+                                      ColumnRole role) const override {
+    return fmt::format("CAST({} AS {})",
+                       role == ColumnRole::kKey ? fmt::format("assumeNotNull({})", expression) : expression,
+                       column_type(to, role));
   }
 
  private:
@@ -193,8 +228,24 @@ class ClickhouseDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> connect_to_clickhouse(const Url& url) {
-  return std::make_unique<ClickhouseDialect>(url);
+const DialectKind& clickhouse_dialect() {
+  static const DialectKind kind{
+      .title = "ClickHouse",
+      .schemes = {"clickhouse"},
+      .default_port = 8123,
+      .grants = "GRANT SELECT, INSERT, CREATE, ALTER, DROP, TRUNCATE ON {database}.* TO {user};",
+      .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
+        return std::make_unique<ClickhouseDialect>(url);
+      },
+      .transactions = {},
+      .ddl_commits = true,
+      .needs_row_versions = true,
+      .nests_by_dots = true,
+      .takes_reals_in_lists = false,
+      .own_columns = {kVersionColumn, kDeletedColumn},
+      .log_order_column = kVersionColumn,
+      .cancel_mark = kDeletedColumn};
+  return kind;
 }
 
 }  // namespace rowcast::sql

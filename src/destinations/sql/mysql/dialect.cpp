@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "../dialects.h"
+#include "../in_place_dialect.h"
 #include "json_doubles.h"
 #include "rowcast/base/text.h"
 #include "rowcast/mysql/catalogue.h"
@@ -16,7 +16,7 @@ constexpr const char* kStrictMode =
     "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'";
 
 // clang-format off
-constexpr int kPassingMysqlErrors[] = {
+constexpr int kTransientMysqlErrors[] = {
     1205, 1206, 1213, 1223, 1412, 1637, 3058, 3572,  // Locks and deadlocks.
     1290, 1792, 1836,                                // Read-only.
     3, 1021, 1026, 1030, 1114, 3675,                 // A full disk.
@@ -44,10 +44,11 @@ Endpoint endpoint_of(const Url& url) {
   return endpoint;
 }
 
-class MysqlDialect final : public Dialect {
+class MysqlDialect final : public InPlaceDialect {
  public:
   explicit MysqlDialect(const Url& url)
-      : shown_(url.shown()),
+      : InPlaceDialect(*url.dialect),
+        shown_(url.shown()),
         database_(url.database),
         connection_(endpoint_of(url), 0),
         version_(connection_.version()) {
@@ -73,7 +74,7 @@ class MysqlDialect final : public Dialect {
     } catch (const ConnectionLost& loss) {
       throw TargetLost("{}", loss.what());
     } catch (const QueryError& refusal) {
-      if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+      if (std::ranges::count(kTransientMysqlErrors, refusal.code()) > 0)
         throw TargetBusy("{}: {}.", shown_, refusal.what());
       if (std::ranges::count(kMysqlDenials, refusal.code()) > 0) {
         throw Error(
@@ -106,9 +107,6 @@ class MysqlDialect final : public Dialect {
     return table;
   }
 
-  [[nodiscard]] Traits traits() const override {
-    return {.ddl_commits = true, .length_function = "char_length"};
-  }
   [[nodiscard]] TableName target_name_of(const TableName& source) const override {
     return {!database_.empty()        ? database_
             : source.database.empty() ? "rowcast"
@@ -120,7 +118,7 @@ class MysqlDialect final : public Dialect {
   void append_literal(const Value& value, const Column& target, Buffer& out) const override {
     using enum Value::Kind;
     if (value.kind == kNull) return out.append("NULL");
-    // As a string it compares with text as text, and names a label rather than its number.
+    // A number is bare only for a numeric column. Elsewhere, quotes make it compare as text and name a label.
     if ((value.kind == kNumber || value.kind == kReal) &&
         (is_numeric(target.type) || is_date_or_time(target.type))) {
       out.append(value.text);
@@ -162,7 +160,7 @@ class MysqlDialect final : public Dialect {
 
   [[nodiscard]] std::string upsert_clause(const std::vector<std::string>& key,
                                           const std::vector<std::string>& others) const override {
-    // The key too, which a collation may take for the same when it is not.
+    // The key is assigned too, because a collation may take two different values for the same.
     std::string clause = " ON DUPLICATE KEY UPDATE ";
     for (const auto* names : {&key, &others}) {
       for (const std::string& name : *names)
@@ -180,7 +178,7 @@ class MysqlDialect final : public Dialect {
     return {"SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'", kStrictMode};
   }
 
-  [[nodiscard]] std::string column_type(const Column& source, bool in_key) const override {
+  [[nodiscard]] std::string column_type(const Column& source, ColumnRole role) const override {
     using enum ColumnType;
     constexpr std::uint32_t kKeyCharacters = 255;
     Column column{.type = source.type,
@@ -193,34 +191,37 @@ class MysqlDialect final : public Dialect {
       column.length = column.scale = std::nullopt;
     if (is_address(column.type))
       column = {.type = kVarChar, .length = 45, .charset = Charset::named("ascii")};
-    if ((column.type == kVector && (version_.mariadb || version_.number < 90000 || in_key)) ||
-        (is_spatial(column.type) && in_key))
+    if ((column.type == kVector &&
+         (version_.mariadb || version_.number < 90000 || role == ColumnRole::kKey)) ||
+        (is_spatial(column.type) && role == ColumnRole::kKey))
       column = {.type = kLongBlob};
-    if (column.type == kJson && in_key) column = {.type = kLongText};
+    if (column.type == kJson && role == ColumnRole::kKey) column = {.type = kLongText};
     // A source in a lax sql_mode can have one label twice, as when its charset makes '?' of several.
     if (std::set(column.labels.begin(), column.labels.end()).size() < column.labels.size())
       column = {.type = kMediumText, .charset = column.charset};
     const bool is_large = is_large_object(column.type);
     if (is_large) column.length.reset();
-    if (in_key && is_large && !source.length)
+    if (role == ColumnRole::kKey && is_large && !source.length)
       column = {.type = is_text(column.type) ? kVarChar : kVarBinary,
                 .length = kKeyCharacters,
                 .charset = column.charset};
     // MariaDB's hashed keys take a column of no length, and InnoDB's own do not.
-    if (in_key && column.length == 0U && is_text_or_bytes(column.type))
+    if (role == ColumnRole::kKey && column.length == 0U && is_text_or_bytes(column.type))
       column = {.type = is_text(column.type) ? kVarChar : kVarBinary, .length = 1, .charset = column.charset};
     if (column.type == kDecimal && !column.length) column = {.type = kDecimal, .length = 65, .scale = 30};
     std::string type = type_text(column);
     if (is_text(column.type) || column.type == kEnum || column.type == kSet)
       type += collation_clause(column.charset);
     // A default keeps an old server from giving a TIMESTAMP its own.
-    return type + (!in_key ? " NULL" : column.type == kTimestamp ? " NOT NULL DEFAULT 0" : " NOT NULL");
+    return type + (role == ColumnRole::kValue  ? " NULL"
+                   : column.type == kTimestamp ? " NOT NULL DEFAULT 0"
+                                               : " NOT NULL");
   }
 
-  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
+  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
     Column shape = column;
     if (is_address(column.type)) shape.type = ColumnType::kVarChar;
-    shape.nullable = !in_key;
+    shape.nullable = role == ColumnRole::kValue;
     return shape;
   }
 
@@ -243,11 +244,11 @@ class MysqlDialect final : public Dialect {
   }
 
   [[nodiscard]] std::optional<std::string> rename_column(const std::string& from, const Column& to,
-                                                         bool in_key) const override {
-    return fmt::format("CHANGE {} {} {}", quote(from), quote(to.name), column_type(to, in_key));
+                                                         ColumnRole role) const override {
+    return fmt::format("CHANGE {} {} {}", quote(from), quote(to.name), column_type(to, role));
   }
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, bool in_key) const override {
-    return rename_column(to.name, to, in_key);
+  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, ColumnRole role) const override {
+    return rename_column(to.name, to, role);
   }
 
  private:
@@ -255,7 +256,7 @@ class MysqlDialect final : public Dialect {
     return literal({Value::Kind::kText, value});
   }
 
-  // One that tells all values apart, so that no two keys of the source become one.
+  // Chooses a collation that tells all values apart, so that no two keys of the source become one.
   [[nodiscard]] std::string collation_clause(const Charset* charset) const {
     const bool is_missing = charset == nullptr || (version_.mariadb && charset->name() == "gb18030");
     const std::string_view name = is_missing                     ? "utf8mb4"
@@ -275,8 +276,6 @@ class MysqlDialect final : public Dialect {
   std::size_t largest_statement_ = 0;
 };
 
-}  // namespace
-
 std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
   try {
     return std::make_unique<MysqlDialect>(url);
@@ -285,11 +284,26 @@ std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
   } catch (const ConnectionLost& loss) {
     throw TargetLost("{}", loss.what());
   } catch (const QueryError& refusal) {
-    if (std::ranges::count(kPassingMysqlErrors, refusal.code()) > 0)
+    if (std::ranges::count(kTransientMysqlErrors, refusal.code()) > 0)
       throw TargetBusy("{}: {}.", url.shown(), refusal.what());
     throw Error("{} refused to set up a session: {}. Check the account and the server's init_connect.",
                 url.shown(), refusal.what());
   }
+}
+
+}  // namespace
+
+const DialectKind& mysql_dialect() {
+  static const DialectKind kind{
+      .title = "MySQL",
+      .schemes = {"mysql", "mariadb"},
+      .default_port = 3306,
+      .may_be_source = true,
+      .grants = "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {database}.* TO {user};",
+      .connect = connect_to_mysql,
+      .ddl_commits = true,
+      .length_function = "char_length"};
+  return kind;
 }
 
 }  // namespace rowcast::sql

@@ -10,7 +10,7 @@ namespace {
 
 using LibpqSettings = std::map<std::string, std::string>;
 
-// Each of libpq's settings, with the value that its environment gives it.
+// Returns each of libpq's settings, with the value that its environment gives it.
 LibpqSettings libpq_defaults() {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(PQconndefaults(),
                                                                                PQconninfoFree);
@@ -51,10 +51,11 @@ bool lost_race_to_create(const PGresult& result, std::string_view state, std::st
   return state == "23505" && schema != nullptr && std::string_view(schema) == "pg_catalog";
 }
 
-// A deadlock, resources, an operator, the disk, a lock, an object in use, or a server that is read-only.
-bool is_passing_state(std::string_view state) {
-  constexpr std::string_view kPassing[] = {"40", "53", "57", "58", "55P03", "55006", "25006", "72000"};
-  return std::ranges::any_of(kPassing, [&](std::string_view each) { return state.starts_with(each); });
+// These states are a deadlock, a lack of resources, an operator's action, the disk, a lock, an object in use,
+// and a read-only server.
+bool is_transient_state(std::string_view state) {
+  constexpr std::string_view kTransient[] = {"40", "53", "57", "58", "55P03", "55006", "25006", "72000"};
+  return std::ranges::any_of(kTransient, [&](std::string_view each) { return state.starts_with(each); });
 }
 
 }  // namespace
@@ -108,7 +109,7 @@ void PostgresConnection::log_in(const Url& url) {
 }
 
 void PostgresConnection::set_up_session() {
-  run("SET statement_timeout = 0");  // Alone, since the old limit holds for all that comes with it.
+  run("SET statement_timeout = 0");  // It goes alone, since the old limit holds for a whole request.
   run("SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0; "
       "SET standard_conforming_strings = on; SET timezone = 'UTC'; SET datestyle = 'ISO, YMD'; SET "
       "intervalstyle = 'postgres'; SET extra_float_digits = 3; SET bytea_output = 'hex'; SET "
@@ -144,7 +145,7 @@ PostgresConnection::Result PostgresConnection::run(const std::string& statement)
     throw TargetLost("PostgreSQL: {}.", reason.substr(0, reason.find('\n')));
   }
   const char* const reason = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
-  if (is_passing_state(state) || lost_race_to_create(*result, state, statement))
+  if (is_transient_state(state) || lost_race_to_create(*result, state, statement))
     throw TargetBusy("PostgreSQL: {}.", reason);
   // A schema that the account may not use is none to create in.
   if (state == "42501" || (state == "3F000" && statement.find("rowcast_checkpoint") != std::string::npos)) {

@@ -6,7 +6,7 @@
 namespace rowcast::sql {
 
 // A session with PostgreSQL that depends on no default of the server, the database or the role.
-// It fails as a Dialect does.
+// It throws what Dialect::execute() throws.
 class PostgresConnection {
  public:
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;

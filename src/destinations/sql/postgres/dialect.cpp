@@ -3,7 +3,8 @@
 
 #include <chrono>
 
-#include "../dialects.h"
+#include "../describing.h"
+#include "../in_place_dialect.h"
 #include "connection.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
@@ -12,7 +13,7 @@
 namespace rowcast::sql {
 namespace {
 
-// The server would cut a name there too.
+// Cuts a name where the server would.
 std::string short_name(std::string name) {
   constexpr std::size_t kMostBytes = 63;
   std::size_t size = std::min(name.size(), kMostBytes);
@@ -79,9 +80,9 @@ std::string_view stand_in_for_date(std::string_view text, Buffer& scratch) {
   return scratch.text();
 }
 
-class PostgresDialect final : public Dialect {
+class PostgresDialect final : public InPlaceDialect {
  public:
-  explicit PostgresDialect(const Url& url) : connection_(url) {}
+  explicit PostgresDialect(const Url& url) : InPlaceDialect(*url.dialect), connection_(url) {}
 
   std::uint64_t execute(const std::string& statement) override {
     return parse_integer<std::uint64_t>(PQcmdTuples(connection_.run(statement).get())).value_or(0);
@@ -133,7 +134,6 @@ class PostgresDialect final : public Dialect {
     return table;
   }
 
-  [[nodiscard]] Traits traits() const override { return {}; }
   [[nodiscard]] TableName target_name_of(const TableName& source) const override {
     return {short_name(source.database), short_name(source.table)};
   }
@@ -184,7 +184,7 @@ class PostgresDialect final : public Dialect {
         qualified(target_name), condition);
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, bool in_key) const override {
+  [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const override {
     using enum ColumnType;
     if (is_integer(column.type)) {
       const ColumnType holder = column.lacks_sign() ? signed_holder_of(column.type) : column.type;
@@ -213,7 +213,7 @@ class PostgresDialect final : public Dialect {
       case kYear:
         return "smallint";
       case kJson:
-        return in_key ? "text" : "json";
+        return role == ColumnRole::kKey ? "text" : "json";
       case kUuid:
         return "uuid";
       default:
@@ -221,9 +221,9 @@ class PostgresDialect final : public Dialect {
     }
   }
 
-  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
-    Column shape = column_of_postgres(column_type(column, in_key));
-    shape.nullable = !in_key;
+  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
+    Column shape = column_of_postgres(column_type(column, role));
+    shape.nullable = role == ColumnRole::kValue;
     return shape;
   }
 
@@ -235,7 +235,7 @@ class PostgresDialect final : public Dialect {
     return exists ? "" : "CREATE SCHEMA " + quote(target_name.database);
   }
 
-  // By way of a name that is free in both schemas, and with an index that is too.
+  // A move to another schema passes through names for the table and its index that are free in both.
   [[nodiscard]] std::vector<std::string> rename_table(const TableName& from,
                                                       const TableName& to) const override {
     if (from.database == to.database)
@@ -255,15 +255,15 @@ class PostgresDialect final : public Dialect {
         fmt::format("ALTER TABLE {}.rowcast_moving RENAME TO {}", quote(to.database), quote(to.table))};
   }
 
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, bool in_key) const override {
+  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, ColumnRole role) const override {
     const std::string name = quote(column_name(to.name));
-    return fmt::format("ALTER COLUMN {} TYPE {} USING {}", name, column_type(to, in_key),
-                       converted(name, to, in_key));
+    return fmt::format("ALTER COLUMN {} TYPE {} USING {}", name, column_type(to, role),
+                       converted(name, to, role));
   }
 
   [[nodiscard]] std::string converted(const std::string& expression, const Column& to,
-                                      bool in_key) const override {
-    return fmt::format("{}::text::{}", expression, column_type(to, in_key));
+                                      ColumnRole role) const override {
+    return fmt::format("{}::text::{}", expression, column_type(to, role));
   }
 
  private:
@@ -272,8 +272,16 @@ class PostgresDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> connect_to_postgres(const Url& url) {
-  return std::make_unique<PostgresDialect>(url);
+const DialectKind& postgres_dialect() {
+  static const DialectKind kind{
+      .title = "PostgreSQL",
+      .schemes = {"postgresql", "postgres"},
+      .default_port = 5432,
+      .grants = "GRANT CREATE ON DATABASE {database} TO {user}; GRANT CREATE ON SCHEMA public TO {user};",
+      .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
+        return std::make_unique<PostgresDialect>(url);
+      }};
+  return kind;
 }
 
 }  // namespace rowcast::sql

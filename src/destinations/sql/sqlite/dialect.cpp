@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
-#include "../dialects.h"
+#include "../describing.h"
+#include "../in_place_dialect.h"
 #include "rowcast/base/text.h"
 #include "rowcast/io/sqlite.h"
 #include "rowcast/row/byte_text.h"
@@ -20,7 +21,7 @@ constexpr std::pair<std::string_view, ColumnType> kSqliteTypes[] = {
     {"real", ColumnType::kDouble},
     {"blob", ColumnType::kLongBlob},
     {"integer", ColumnType::kBigInt},
-    // As people declare them.
+    // People declare these in tables of their own.
     {"int", ColumnType::kBigInt},
     {"bigint", ColumnType::kBigInt},
     {"double", ColumnType::kDouble},
@@ -71,16 +72,16 @@ SqliteConnection open_sqlite_copy(const Url& url) {
   }
 }
 
-class SqliteDialect final : public Dialect {
+class SqliteDialect final : public InPlaceDialect {
  public:
-  explicit SqliteDialect(const Url& url) : connection_(open_sqlite_copy(url)) {
+  explicit SqliteDialect(const Url& url) : InPlaceDialect(*url.dialect), connection_(open_sqlite_copy(url)) {
     connection_.define_real_parser("rowcast_real");
-    run("PRAGMA journal_mode = WAL");  // So that readers and the writer do not wait for each other.
+    run("PRAGMA journal_mode = WAL");  // Readers and the writer then do not wait for each other.
     run("PRAGMA synchronous = FULL");
   }
 
   std::uint64_t execute(const std::string& statement) override {
-    run(statement == "BEGIN" ? "BEGIN IMMEDIATE" : statement);
+    run(statement);
     return connection_.changed_rows();
   }
   Rows query(const std::string& statement) override { return run(statement); }
@@ -106,8 +107,6 @@ class SqliteDialect final : public Dialect {
     return table;
   }
 
-  // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
-  [[nodiscard]] Traits traits() const override { return {.statement_bytes = std::size_t{8} << 10}; }
   [[nodiscard]] TableName target_name_of(const TableName& source) const override {
     return {"", source.table};
   }
@@ -147,7 +146,7 @@ class SqliteDialect final : public Dialect {
                        qualified(target_name), condition);
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, bool /*in_key*/) const override {
+  [[nodiscard]] std::string column_type(const Column& column, ColumnRole /*role*/) const override {
     using enum ColumnType;
     if ((column.type == kBigInt && column.lacks_sign()) || (column.type == kBit && column.length == 64U))
       return std::string(kUnsigned64);
@@ -162,15 +161,15 @@ class SqliteDialect final : public Dialect {
     return column.scale ? fmt::format("{}({})", known->first, *column.scale) : std::string(known->first);
   }
 
-  [[nodiscard]] Column shape_of(const Column& column, bool in_key) const override {
-    Column shape = column_of_sqlite(column_type(column, in_key));
-    shape.nullable = !in_key;
+  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
+    Column shape = column_of_sqlite(column_type(column, role));
+    shape.nullable = role == ColumnRole::kValue;
     return shape;
   }
 
   [[nodiscard]] std::string create_namespace(const TableName& /*target_name*/) override { return ""; }
 
-  // By way of another name, since it takes two that differ only in case for one.
+  // The table passes through a third name, since SQLite takes names that differ only in case for one.
   [[nodiscard]] std::vector<std::string> rename_table(const TableName& from,
                                                       const TableName& to) const override {
     return {fmt::format("ALTER TABLE {} RENAME TO rowcast_moving", qualified(from)),
@@ -178,7 +177,7 @@ class SqliteDialect final : public Dialect {
   }
 
   [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
-                                                         bool /*in_key*/) const override {
+                                                         ColumnRole /*role*/) const override {
     return std::nullopt;
   }
 
@@ -198,6 +197,19 @@ class SqliteDialect final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> connect_to_sqlite(const Url& url) { return std::make_unique<SqliteDialect>(url); }
+const DialectKind& sqlite_dialect() {
+  static const DialectKind kind{
+      .title = "SQLite",
+      .schemes = {"sqlite"},
+      .is_file = true,
+      .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
+        return std::make_unique<SqliteDialect>(url);
+      },
+      .transactions = standard_transactions("BEGIN IMMEDIATE"),
+      .ignores_case_of_tables = true,
+      // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
+      .statement_bytes = std::size_t{8} << 10};
+  return kind;
+}
 
 }  // namespace rowcast::sql

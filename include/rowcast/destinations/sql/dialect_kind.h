@@ -1,0 +1,68 @@
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rowcast::sql {
+
+class Dialect;
+struct Url;
+
+// The statements of a transaction. A target that has no transactions leaves them all empty.
+struct TransactionSql {
+  std::string_view begin;
+  std::string_view commit;
+  std::string_view roll_back;
+  std::string_view set_savepoint;
+  std::string_view roll_back_to_savepoint;
+  std::string_view release_savepoint;
+};
+
+constexpr TransactionSql standard_transactions(std::string_view begin = "BEGIN") {
+  return {begin,
+          "COMMIT",
+          "ROLLBACK",
+          "SAVEPOINT message",
+          "ROLLBACK TO SAVEPOINT message",
+          "RELEASE SAVEPOINT message"};
+}
+
+// All that is known of a dialect without a connection. Its folder defines this, and dialects.cpp lists it.
+struct DialectKind {
+  std::string_view title;
+  std::vector<std::string_view> schemes;  // Messages use the first.
+  std::uint16_t default_port = 0;
+  bool is_file = false;        // Its URL is a path, with no host, login or settings.
+  bool may_be_source = false;  // A server of this kind may be the one whose binlog is read.
+  // The statements that let an account write a copy, with {user} and {database} to fill in.
+  std::string_view grants;
+  // Throws TargetLost if the target cannot be reached, and Error if it refuses the login.
+  std::unique_ptr<Dialect> (*connect)(const Url& url) = nullptr;
+
+  TransactionSql transactions = standard_transactions();
+  bool ddl_commits = false;  // A rollback cannot undo DDL, which ends any open transaction.
+  // The target keeps the change with the highest version, so a replayed change needs its first version again.
+  bool needs_row_versions = false;
+
+  bool ignores_case_of_tables = false;
+  bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
+  bool takes_reals_in_lists = true;             // Its literals for real numbers may stand in an IN list.
+  std::string_view length_function = "length";  // It counts the characters of text, or else its bytes.
+  // At about this size, rows go into a new statement.
+  std::size_t statement_bytes = std::size_t{512} << 10;
+
+  // The dialect adds these columns to every table, and describe() leaves them out.
+  std::vector<std::string_view> own_columns;
+  // A table without a key may be an append-only log, in which a delete adds a row that cancels an equal one.
+  // This column then orders the log.
+  std::string_view log_order_column;
+  // This expression is 1 for a row that cancels another, and otherwise 0.
+  std::string_view cancel_mark = "0";
+};
+
+std::span<const DialectKind* const> registered_dialects();
+
+}  // namespace rowcast::sql

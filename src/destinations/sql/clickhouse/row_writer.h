@@ -1,0 +1,21 @@
+#pragma once
+#include "../row_writer.h"
+
+namespace rowcast::sql {
+
+// Writes every change as an insert with a version. A delete is a row with a mark. Without a key, the table is
+// a log in which a marked row cancels an equal one.
+class ClickhouseRowWriter final : public RowWriter {
+ public:
+  ClickhouseRowWriter(const Dialect& dialect, const RowWriterSetup& setup);
+
+ private:
+  enum class Mark { kLive, kDeleted };
+
+  void write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch) override;
+  // The columns that the change lacks are read from the stored row.
+  void write_partial_update(const RowMap& row, std::uint64_t stored_version, Batch& batch);
+  void append_row(Image image, Image fallback, std::uint64_t stored_version, Mark mark, Batch& batch);
+};
+
+}  // namespace rowcast::sql
