@@ -1,5 +1,6 @@
 #include "rowcast/formats/json_syntax.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <string>
@@ -139,6 +140,11 @@ bool split_json_object(std::string_view text, JsonMembers& members) {
     rest.remove_prefix(1);
     return !members.emplace_back(name, trim(take_json_value(rest))).second.empty();
   });
+}
+
+std::string_view find_member(const JsonMembers& members, std::string_view name) {
+  const auto found = std::ranges::find(members, name, bare_name);
+  return found == members.end() ? std::string_view() : found->second;
 }
 
 bool split_json_array(std::string_view text, std::vector<std::string_view>& items) {

@@ -39,14 +39,11 @@ JsonObject::JsonObject(std::string_view text) {
     throw DecodeError("it is not a whole JSON object where one belongs");
 }
 
-bool JsonObject::has(std::string_view name) const {
-  return std::ranges::any_of(
-      members_, [&](const auto& member) { return member.first.substr(1, member.first.size() - 2) == name; });
-}
+bool JsonObject::has(std::string_view name) const { return !find_member(members_, name).empty(); }
 
 std::string_view JsonObject::raw(std::string_view name) const {
-  for (const auto& [quoted, value] : members_) {
-    if (quoted.substr(1, quoted.size() - 2) == name && value != "null") return value;
+  for (const auto& member : members_) {
+    if (bare_name(member) == name && member.second != "null") return member.second;
   }
   return {};
 }

@@ -43,6 +43,15 @@ struct Framing {
   std::string_view terminator = "\n";
 };
 
+enum class LineKind {
+  kChange,  // Any message that a replay of the binlog gives again, and any foreign bytes.
+  kHeartbeat,
+  kSnapshotRow,
+  kSnapshotStart,
+  kSnapshotComplete,
+  kChangeOrSnapshotRow,  // Canal's format writes a snapshot's row just like an insert.
+};
+
 // Turns changes into messages. It knows nothing of where they go. One thread uses it, and it outlives its
 // encoders.
 class Format {
@@ -59,7 +68,6 @@ class Format {
   virtual void encode_snapshot_edge(SnapshotEdge /*edge*/, const Table& /*table*/,
                                     const Envelope& /*envelope*/, MessageBatch& /*out*/) {}
   virtual void encode_heartbeat(MessageBatch& /*out*/) {}
-  [[nodiscard]] virtual bool is_heartbeat(std::string_view /*line*/) const { return false; }
   [[nodiscard]] virtual Framing framing() const { return {}; }
   // Whether its encoders carry state from one rows event to the next. Only one Format may then encode the
   // stream, and it must see every change in order.
@@ -77,8 +85,18 @@ class Format {
   virtual void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
                                   MessageBatch& out) const = 0;
 
-  // Whether two values are one message, but for clocks and IVs. Either may be any bytes at all.
-  [[nodiscard]] virtual bool same_value(std::string_view a, std::string_view b) const = 0;
+  // These three let a producer recognise what it wrote before a crash. They take a message's value, without
+  // the terminator, or any other bytes.
+
+  // Returns the value without all that can differ when its change is encoded again: clocks, IVs, what belongs
+  // to one server's binlog, and the time at which a snapshot read a row. Equal rows of one statement or one
+  // snapshot can share a fingerprint, so count them. Bytes that this format cannot have written give
+  // themselves.
+  [[nodiscard]] virtual std::string fingerprint(std::string_view value) const { return std::string(value); }
+  [[nodiscard]] virtual LineKind kind_of(std::string_view /*value*/) const { return LineKind::kChange; }
+  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const {
+    return a == b || fingerprint(a) == fingerprint(b);
+  }
 };
 
 // Makes Formats with the same options. Any thread may call it. Unless they are stateful, they may run at once

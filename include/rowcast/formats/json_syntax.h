@@ -15,4 +15,11 @@ using JsonMembers = std::vector<std::pair<std::string_view, std::string_view>>;
 bool split_json_object(std::string_view text, JsonMembers& members);
 bool split_json_array(std::string_view text, std::vector<std::string_view>& items);
 
+// Returns a member's name without its quotes. Escapes stay as they are.
+inline std::string_view bare_name(const JsonMembers::value_type& member) {
+  return member.first.substr(1, member.first.size() - 2);
+}
+// Returns the value of the first member with that bare name, or empty text if there is none.
+std::string_view find_member(const JsonMembers& members, std::string_view name);
+
 }  // namespace rowcast

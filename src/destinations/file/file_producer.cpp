@@ -145,12 +145,13 @@ class FileProducer final : public MessageProducer {
 
   void skip_if_present(std::string_view& lines) {
     const std::string_view line = lines.substr(0, lines.find(framing_.terminator));
-    if (format().is_heartbeat(line)) return lines.remove_prefix(line.size() + framing_.terminator.size());
+    if (format().kind_of(RecordLines::value_in(line)) == LineKind::kHeartbeat)
+      return lines.remove_prefix(line.size() + framing_.terminator.size());
     const std::uint64_t offset = tail_->offset();
     const std::string_view present = tail_->take_line();
-    if (format().is_heartbeat(present)) {
+    if (format().kind_of(RecordLines::value_in(present)) == LineKind::kHeartbeat) {
       if (!tail_->exhausted()) return;
-    } else if (lines_.same_message(format(), line, present)) {
+    } else if (format().same_value(RecordLines::value_in(line), RecordLines::value_in(present))) {
       lines.remove_prefix(line.size() + framing_.terminator.size());
       has_matched_ = true;
       if (!tail_->exhausted()) return;

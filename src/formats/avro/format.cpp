@@ -2,6 +2,8 @@
 
 #include "../routed_format.h"
 #include "../row_routing.h"
+#include "fingerprint.h"
+#include "record.h"
 #include "rowcast/formats/formats.h"
 
 namespace rowcast {
@@ -13,8 +15,6 @@ constexpr std::string_view kRecordSchema =
 // Any 16 bytes that values are unlikely to hold. Being fixed, they let a restart append to a file.
 constexpr std::string_view kSyncMarker = "\x9B\x1Erowcast\xC4\x07\xE2\x5A\x81\xF3\n";
 
-// The branches of a value's union, as they are written.
-enum AvroBranch : char { kAvroNull = 0, kAvroLong = 2, kAvroDouble = 4, kAvroBytes = 6, kAvroString = 8 };
 constexpr std::size_t kLongestVarint = 10;
 
 char* write_long(std::int64_t number, char* out) {
@@ -236,9 +236,18 @@ class AvroFormat final : public RoutedFormat {
     return {std::string(header.text()), kSyncMarker};
   }
 
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override { return a == b; }
+  [[nodiscard]] std::string fingerprint(std::string_view value) const override {
+    return avro_fingerprint(value, wrapping());
+  }
+  [[nodiscard]] LineKind kind_of(std::string_view value) const override {
+    return avro_kind_of(value, wrapping());
+  }
 
  private:
+  [[nodiscard]] AvroWrapping wrapping() const {
+    return config_.routing.enabled ? AvroWrapping::kDatum : AvroWrapping::kBlock;
+  }
+
   void encode_notice(const Table& table, std::string_view type, std::string_view sql,
                      const Envelope& envelope, MessageBatch& out) {
     make_statement(table.name, sql, envelope);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "../json_clocks.h"
+#include "../clock.h"
+#include "../json_fingerprint.h"
 #include "../routed_format.h"
 #include "../row_routing.h"
 #include "rowcast/formats/formats.h"
@@ -284,11 +285,33 @@ class CanalFormat final : public RoutedFormat {
     return std::string(key.text());
   }
 
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {
-    return same_but_for(a, b, {",\"ts\":"});
+  [[nodiscard]] std::string fingerprint(std::string_view value) const override {
+    JsonMembers members;
+    if (!split_json_object(value, members) || find_member(members, "isDdl").empty())
+      return std::string(value);
+    if (may_be_snapshot_row(members)) remove_members(members, {"es"});
+    // Each server writes its own text for a DROP TABLE.
+    if (find_member(members, "type") == R"("ERASE")") remove_members(members, {"sql"});
+    remove_members(members, {"id", "ts"});
+    std::string result(kFingerprintStart);
+    append_members(members, result);
+    return result;
+  }
+
+  [[nodiscard]] LineKind kind_of(std::string_view value) const override {
+    JsonMembers members;
+    return split_json_object(value, members) && may_be_snapshot_row(members) ? LineKind::kChangeOrSnapshotRow
+                                                                             : LineKind::kChange;
   }
 
  private:
+  // A snapshot's row has a message to itself and no GTID, which can be true of an insert too.
+  static bool may_be_snapshot_row(const JsonMembers& members) {
+    std::vector<std::string_view> rows;
+    return find_member(members, "type") == R"("INSERT")" && find_member(members, "gtid") == R"("")" &&
+           split_json_array(find_member(members, "data"), rows) && rows.size() == 1;
+  }
+
   static void append_statement(const TableName& name, std::string_view type, std::string_view sql,
                                const Envelope& envelope, Buffer& out) {
     out.append(R"({"data":null)");

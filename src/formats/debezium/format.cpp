@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
+#include "../clock.h"
 #include "../dead_letter.h"
-#include "../json_clocks.h"
 #include "../partition_hash.h"
+#include "fingerprint.h"
 #include "message_writer.h"
 #include "rowcast/binlog/position.h"
 #include "rowcast/formats/formats.h"
@@ -94,19 +95,15 @@ class DebeziumFormat final : public Format {
         false, out);
   }
 
-  [[nodiscard]] bool is_heartbeat(std::string_view line) const override {
-    const std::size_t end = line.find_last_not_of("}0123456789");
-    return end != std::string_view::npos && line.substr(0, end + 1).ends_with("{\"ts_ms\":");
-  }
-
   void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
                           MessageBatch& out) const override {
     dead_letters_.append(route, key, reason, out);
   }
 
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {
-    return same_but_for(a, b, {"\"ts_ms\":", "\"ts_us\":", "\"ts_ns\":", ".runId\":"});
+  [[nodiscard]] std::string fingerprint(std::string_view value) const override {
+    return debezium::fingerprint(value);
   }
+  [[nodiscard]] LineKind kind_of(std::string_view value) const override { return debezium::kind_of(value); }
 
  private:
   debezium::MessageWriter writer_;

@@ -6,31 +6,12 @@
 #include "../routed_format.h"
 #include "../topic.h"
 #include "ddl.h"
-#include "rowcast/formats/json_syntax.h"
+#include "fingerprint.h"
 #include "rows.h"
 #include "scripted_rows.h"
 
 namespace rowcast {
 namespace {
-
-// Appends a message without its push time, and with its plaintext for what is encrypted. Returns false for
-// anything that this format cannot have written.
-bool append_comparable(std::string_view message, const Cipher* cipher, std::string& out) {
-  JsonMembers members;
-  if (!split_json_object(message, members) || members.empty()) return false;
-  for (const auto& [name, value] : members) {
-    if (name == R"("push_ts")" || name == R"("pushTs")") continue;
-    out.append(name).append(":");
-    if (name == Cipher::kMemberName && cipher != nullptr) {
-      const std::optional<std::string> plain = cipher->decrypt(value);
-      if (!plain || !append_comparable(*plain, nullptr, out)) return false;
-    } else {
-      out += value;
-    }
-    out += ',';
-  }
-  return true;
-}
 
 class MaxwellFormat final : public RoutedFormat {
  public:
@@ -90,15 +71,16 @@ class MaxwellFormat final : public RoutedFormat {
     finish_notice(message, table.name, type, out);
   }
 
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override {
-    if (a == b) return true;
-    const Cipher* const cipher = writer_.cipher ? &*writer_.cipher : nullptr;
-    std::string first;
-    std::string second;
-    return append_comparable(a, cipher, first) && append_comparable(b, cipher, second) && first == second;
+  [[nodiscard]] std::string fingerprint(std::string_view value) const override {
+    return maxwell_fingerprint(value, cipher());
+  }
+  [[nodiscard]] LineKind kind_of(std::string_view value) const override {
+    return maxwell_kind_of(value, cipher());
   }
 
  private:
+  [[nodiscard]] const Cipher* cipher() const { return writer_.cipher ? &*writer_.cipher : nullptr; }
+
   // Each of `members` is followed by a comma.
   void encode_notice(const Table& table, std::string_view type, std::string_view members,
                      const Envelope& envelope, MessageBatch& out) {

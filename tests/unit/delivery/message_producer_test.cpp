@@ -17,7 +17,6 @@ class TenByteFormat final : public Format {
   }
   void encode_dead_letter(const Route& /*route*/, std::string_view /*key*/, std::string_view /*reason*/,
                           MessageBatch& /*out*/) const override {}
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override { return a == b; }
 };
 
 class GrowingProducer final : public MessageProducer {

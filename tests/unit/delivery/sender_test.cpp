@@ -38,7 +38,6 @@ class StubFormat final : public Format {
                           MessageBatch& out) const override {
     add_message("dead", key, out);
   }
-  [[nodiscard]] bool same_value(std::string_view a, std::string_view b) const override { return a == b; }
 };
 
 // A broker that answers on a thread of its own, in order, as `judge` says. Each message is a number.

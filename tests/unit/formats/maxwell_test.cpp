@@ -243,7 +243,7 @@ TEST_F(Maxwell, WritesDdlAndTruncateMessages) {
 TEST_F(Maxwell, EncryptsTheImagesOrTheWholeMessage) {
   const std::string plain = encode(kUpdateRows, kUpdate);
   const std::size_t data_at = plain.find("\"data\"");
-  const auto expect_sealed = [&](Encryption mode, const std::string& readable, const std::string& hidden) {
+  const auto expect_encrypted = [&](Encryption mode, const std::string& readable, const std::string& hidden) {
     config.encrypt = mode;
     const std::string message = encode(kUpdateRows, kUpdate);
     const std::string start = readable + "\"encrypted\":";
@@ -253,8 +253,8 @@ TEST_F(Maxwell, EncryptsTheImagesOrTheWholeMessage) {
     EXPECT_NE(encode(kUpdateRows, kUpdate), message);
   };
   config.secret_key = kSecret;
-  expect_sealed(Encryption::kData, plain.substr(0, data_at), '{' + plain.substr(data_at));
-  expect_sealed(Encryption::kAll, "{", plain);
+  expect_encrypted(Encryption::kData, plain.substr(0, data_at), '{' + plain.substr(data_at));
+  expect_encrypted(Encryption::kAll, "{", plain);
   config.secret_key = "short";
   EXPECT_THROW(make_maxwell_format(config), Error);
 }
@@ -264,23 +264,6 @@ TEST(Cipher, IsStandardAesCbc) {
   EXPECT_EQ(
       Cipher(kSecret).decrypt(R"({"iv":"AAAAAAAAAAAAAAAAAAAAAA==","bytes":"oGr4EbHAwMXjs1pXY1OdfQ=="})"),
       R"({"data":{}})");
-}
-
-TEST_F(Maxwell, ComparesMessagesWithoutClocksAndIvs) {
-  config.push_timestamp = true;
-  config.secret_key = kSecret;
-  for (const Encryption mode : {Encryption::kNone, Encryption::kData, Encryption::kAll}) {
-    config.encrypt = mode;
-    const std::string first = encode(kWriteRows, kInsert);
-    const std::string again = encode(kWriteRows, kInsert);
-    const std::string other = encode(kWriteRows, "1f 1c 08000000 01 61");
-    EXPECT_TRUE(format->same_value(first, again));
-    EXPECT_FALSE(format->same_value(first, other));
-    for (std::size_t kept = 0; kept < again.size(); ++kept)
-      EXPECT_FALSE(format->same_value(first, again.substr(0, kept)));
-  }
-  EXPECT_TRUE(format->same_value(R"({"a":1,"pushTs":1.5,"data":{}})", R"({"a":1,"pushTs":2,"data":{}})"));
-  EXPECT_FALSE(format->same_value(R"({"data":{"push_ts":1}})", R"({"data":{"push_ts":2}})"));
 }
 
 TEST(PartitionHash, EqualsJavas) {
@@ -297,13 +280,21 @@ TEST(PartitionHash, EqualsJavas) {
   EXPECT_EQ(kafka_key_hash("foobar"), -790332482 & 0x7fffffff);
 }
 
+TEST(Topic, FollowsTheDestinationsRules) {
+  const NameRules rules{.punctuation = ":", .allows_non_ascii = true, .max_bytes = 8};
+  EXPECT_EQ(fill_topic("a:%{table}", {"d", "b.é"}, "", rules), "a:b_é");
+  EXPECT_EQ(fill_topic("%{table}", {"d", "名名名"}, "", rules), "名名");
+  EXPECT_NO_THROW(check_topic_template("a:%{table}", "option", rules));
+  EXPECT_THROW(check_topic_template("a.%{table}", "option", rules), Error);
+}
+
 TEST(Topic, IsAlwaysOneThatKafkaAccepts) {
-  EXPECT_EQ(fill_topic("%{database}.%{table}", {"a$b", "名 %{type}"}, "insert"), "a_b.____type_");
-  EXPECT_EQ(fill_topic("%{table}", {"d", ""}, ""), "_");
-  EXPECT_EQ(fill_topic("%{table}", {"d", ".."}, ""), "__");
-  EXPECT_EQ(fill_topic("%{table}", {"d", std::string(300, 'x')}, "").size(), 249U);
+  EXPECT_EQ(fill_topic("%{database}.%{table}", {"a$b", "名 %{type}"}, "insert", {}), "a_b.____type_");
+  EXPECT_EQ(fill_topic("%{table}", {"d", ""}, "", {}), "_");
+  EXPECT_EQ(fill_topic("%{table}", {"d", ".."}, "", {}), "__");
+  EXPECT_EQ(fill_topic("%{table}", {"d", std::string(300, 'x')}, "", {}).size(), 249U);
   for (const char* pattern : {"", "a b", "%{db}", "%{table"})
-    EXPECT_THROW(check_topic_template(pattern, "kafka_topic"), Error);
+    EXPECT_THROW(check_topic_template(pattern, "kafka_topic", {}), Error);
 }
 
 TEST(Naming, FollowsMaxwellsCamelCase) {
