@@ -24,6 +24,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--long", action="store_true", help="also run the long tests, and the others at full size")
 
 
+def pytest_configure() -> None:
+    """Spares the tests work that checks nothing. Benchmarks use the same rig, and keep the usual settings."""
+    # Reading the system's certificate authorities takes most of the processor time of a short run over TLS.
+    Daemon.extra_environment = {"SSL_CERT_FILE": os.devnull}
+    # A server that is killed still keeps what it has written, and no test cuts a server's power.
+    Server.extra_arguments = ["--innodb-flush-method=nosync", "--skip-innodb-doublewrite", "--performance-schema=OFF"]
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     parametrized = ",".join(str(mark.args[0]) for mark in metafunc.definition.iter_markers("parametrize"))
     if "flavor" in metafunc.fixturenames and "flavor" not in parametrized:

@@ -24,9 +24,8 @@ SERVER_GONE = (CR.CR_SERVER_LOST, CR.CR_SERVER_GONE_ERROR, CR.CR_CONN_HOST_ERROR
 
 def server_arguments(flavor):
     """DDL's time goes mostly to files, which this test does not need."""
-    common = ["--innodb-file-per-table=OFF", "--innodb-flush-method=nosync", "--skip-innodb-doublewrite"]
     own = ["--debug-no-sync", "--log-bin-compress-min-len=10"] if flavor in MARIADB_FLAVORS else []
-    return [*common, "--performance-schema=OFF", *own]
+    return ["--innodb-file-per-table=OFF", *own]
 
 
 def rounds(program, flavor, seed, folder):

@@ -1,6 +1,7 @@
 """Steps that many tests of the daemon and its subcommands share."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import zlib
@@ -34,7 +35,8 @@ def refusal(daemon, *flags, status=1):
 def subcommand(daemon, *arguments, status=0, login=True):
     """Runs beside the daemon's state, and returns the finished process."""
     command = [daemon.program, *map(str, arguments), *(daemon.server.login_flags() if login else [])]
-    done = subprocess.run(command, cwd=daemon.folder, capture_output=True, text=True, timeout=120, check=False)
+    variables = os.environ | daemon.extra_environment
+    done = subprocess.run(command, cwd=daemon.folder, env=variables, capture_output=True, text=True, timeout=120)
     assert done.returncode == status, done.stderr or done.stdout
     return done
 

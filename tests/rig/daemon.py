@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from rig.server import Server
 from rig.support import Failure, wait_for
@@ -25,6 +25,8 @@ class Daemon:
 
     Leaving a `with` block kills it, and fails if a sanitizer reported anything.
     """
+
+    extra_environment: ClassVar[dict[str, str]] = {}
 
     def __init__(self, program: str | Path, server: Server, folder: Path) -> None:
         self.program, self.server, self.folder = str(program), server, folder
@@ -52,10 +54,9 @@ class Daemon:
         given = {flag.split("=")[0] for flag in flags}
         defaults = [*self.server.login_flags(), "--producer=file", f"--output_file={self.output}"]
         command = [self.program, *(flag for flag in defaults if flag.split("=")[0] not in given), *flags]
+        variables = {**os.environ, **self.extra_environment, **(environment or {})}
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                command, cwd=self.folder, env={**os.environ, **(environment or {})}, stdout=stdout or log, stderr=log
-            )
+            self.process = subprocess.Popen(command, cwd=self.folder, env=variables, stdout=stdout or log, stderr=log)
 
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None

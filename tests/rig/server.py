@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pymysql
 
@@ -22,13 +22,15 @@ SYSTEM_DATABASES = {"mysql", "sys", "information_schema", "performance_schema"}
 class Server:
     """Lives for a `with` block. `arguments` go to mysqld. The account cdc/cdc has every privilege."""
 
+    extra_arguments: ClassVar[list[str]] = []
+
     def __init__(self, flavor: str, arguments: Sequence[str] = ()) -> None:
         self.flavor, self.port, self.arguments = flavor, free_port(), arguments
         self.mariadb = flavor in MARIADB_FLAVORS
         self._connection: Any = None
 
     def __enter__(self) -> Server:
-        self._script("start", *self.arguments)
+        self._script("start", *self.extra_arguments, *self.arguments)
         with ExitStack() as on_failure:
             on_failure.push(self)
             self.reset()
@@ -47,7 +49,7 @@ class Server:
     def restart(self, arguments: Sequence[str] = (), crash: bool = False) -> None:
         """Halts if still running, then starts on the same data and port; any `arguments` replace the earlier ones."""
         self.halt(crash)
-        self._script("restart", *arguments)
+        self._script("restart", *([*self.extra_arguments, *arguments] if arguments else []))
 
     @cached_property
     def folder(self) -> Path:
