@@ -27,8 +27,8 @@ include(cmake/Destinations.cmake)
 # A module links only those listed before it.
 foreach(module
     base binlog charset schema row io options mysql state
-    transform formats input delivery destinations
-    replicator monitor apply verify check cli)
+    transform chunk formats input delivery destinations
+    replicator snapshot checkpoint pipeline monitor apply verify check cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Packages.cmake)

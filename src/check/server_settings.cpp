@@ -3,7 +3,7 @@
 #include <map>
 
 #include "rowcast/base/progress_meter.h"
-#include "rowcast/replicator/standing.h"
+#include "rowcast/replicator/backlog.h"
 #include "server_parts.h"
 
 namespace rowcast::check {

@@ -5,7 +5,7 @@
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/check/checks.h"
 #include "rowcast/mysql/account.h"
-#include "rowcast/replicator/standing.h"
+#include "rowcast/replicator/backlog.h"
 #include "rowcast/schema/table.h"
 
 namespace rowcast::check {

@@ -1,4 +1,4 @@
-rowcast_module(cli PUBLIC rowcast_destinations rowcast_replicator rowcast_monitor rowcast_check
+rowcast_module(cli PUBLIC rowcast_destinations rowcast_pipeline rowcast_monitor rowcast_check
                PRIVATE nlohmann_json::nlohmann_json PkgConfig::deflate)
 # The commands that work on a SQL copy are built only with that destination.
 if(ROWCAST_SQL)

@@ -1,1 +1,1 @@
-rowcast_module(delivery PUBLIC rowcast_formats rowcast_io rowcast_options)
+rowcast_module(delivery PUBLIC rowcast_chunk rowcast_formats rowcast_io rowcast_options)

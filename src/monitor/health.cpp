@@ -12,26 +12,27 @@ constexpr auto kLeastLag = 2500ms;
 constexpr auto kLongestSilence = 15s;
 constexpr auto kLongestReconnect = 5s;
 
-std::string source_fault(const Vitals& vitals, const Vitals::State& state, const Sighting& sighting) {
+std::string source_fault(const PipelineMetrics& pipeline, const PipelineMetrics::State& state,
+                         const Sighting& sighting) {
   const Clock::time_point now = Clock::now();
   if (!state.source) {
-    if (stall_of(vitals, state) <= kLongestStall) return "";
+    if (stall_of(pipeline, state) <= kLongestStall) return "";
     return fmt::format("The stream has not begun after {} s. Check the source and the destination.",
                        (now - state.phase_since) / 1s);
   }
   const std::string address = state.source->endpoint().address();
-  if (now - std::max(sighting.answered, vitals.last_batch.load()) > kLongestSilence) {
+  if (now - std::max(sighting.answered, pipeline.last_batch.load()) > kLongestSilence) {
     return fmt::format(
         "{} has not answered for {} s. {}", address, (now - sighting.answered) / 1s,
         sighting.failure.empty() ? "Check the server, the network and the account." : sighting.failure);
   }
-  const bool is_turning = stall_of(vitals, state) < kLongestReconnect;
-  if (!vitals.stream_is_sound && now - state.stream_lost > kLongestReconnect &&
-      (is_turning || state.phase == Vitals::Phase::kReconnecting)) {
+  const bool is_turning = stall_of(pipeline, state) < kLongestReconnect;
+  if (!pipeline.stream_is_sound && now - state.stream_lost > kLongestReconnect &&
+      (is_turning || state.phase == PipelineMetrics::Phase::kReconnecting)) {
     return fmt::format("The stream from {} has been lost for {} s. Check the server and the network.",
                        address, (now - state.stream_lost) / 1s);
   }
-  const auto silence = now - std::max({vitals.last_batch.load(), state.phase_since,
+  const auto silence = now - std::max({pipeline.last_batch.load(), state.phase_since,
                                        sighting.in_step.value_or(state.phase_since)});
   if (silence > kLongestStall && is_turning) {
     return fmt::format("{} has changes, and has sent none for {} s. Check the network.", address,
@@ -42,16 +43,16 @@ std::string source_fault(const Vitals& vitals, const Vitals::State& state, const
 
 }  // namespace
 
-Clock::duration stall_of(const Vitals& vitals, const Vitals::State& state) {
-  if (state.phase == Vitals::Phase::kStandby) return 0s;
-  const Clock::time_point turned = vitals.last_turn;
+Clock::duration stall_of(const PipelineMetrics& pipeline, const PipelineMetrics::State& state) {
+  if (state.phase == PipelineMetrics::Phase::kStandby) return 0s;
+  const Clock::time_point turned = pipeline.last_turn;
   return Clock::now() -
          std::min({turned, state.awaited_since.value_or(turned), state.failing_since.value_or(turned)});
 }
 
-Health judge(const Vitals& vitals, const Vitals::State& state, const Sighting& sighting) {
-  Health health{.source_fault = source_fault(vitals, state, sighting)};
-  if (const auto stall = stall_of(vitals, state); stall > kLongestStall && health.source_fault.empty()) {
+Health judge(const PipelineMetrics& pipeline, const PipelineMetrics::State& state, const Sighting& sighting) {
+  Health health{.source_fault = source_fault(pipeline, state, sighting)};
+  if (const auto stall = stall_of(pipeline, state); stall > kLongestStall && health.source_fault.empty()) {
     health.destination_fault = fmt::format(
         "Delivery has stood still for {} s. Check the destination, and the disk or server of the state.",
         stall / 1s);
@@ -65,7 +66,7 @@ Health judge(const Vitals& vitals, const Vitals::State& state, const Sighting& s
   return health;
 }
 
-std::string_view phase_name(Vitals::Phase phase) {
+std::string_view phase_name(PipelineMetrics::Phase phase) {
   constexpr std::string_view kNames[] = {"starting", "standing by", "streaming", "reconnecting"};
   return kNames[static_cast<int>(phase)];
 }

@@ -18,11 +18,11 @@ struct Health {
 };
 
 // For how long the replicator has stood still, or waited for the destination.
-Clock::duration stall_of(const Vitals& vitals, const Vitals::State& state);
+Clock::duration stall_of(const PipelineMetrics& pipeline, const PipelineMetrics::State& state);
 inline constexpr std::chrono::seconds kLongestStall{20};
 
-Health judge(const Vitals& vitals, const Vitals::State& state, const Sighting& sighting);
+Health judge(const PipelineMetrics& pipeline, const PipelineMetrics::State& state, const Sighting& sighting);
 
-std::string_view phase_name(Vitals::Phase phase);
+std::string_view phase_name(PipelineMetrics::Phase phase);
 
 }  // namespace rowcast::monitor

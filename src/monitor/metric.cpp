@@ -124,7 +124,7 @@ std::string as_prometheus_text(const Metrics& metrics) {
   for (const Metric& metric : metrics.all) families.push_back(family_of(metrics, metric));
   families.push_back(
       {prometheus_name(metrics, kTableRows) + "_total", "Rows by table.", prometheus::MetricType::Counter});
-  for (const Vitals::TableRows& each : metrics.tables) {
+  for (const PipelineMetrics::TableRows& each : metrics.tables) {
     prometheus::ClientMetric& series = families.back().metric.emplace_back();
     series.label = {{"database", each.table.database}, {"table", each.table.table}};
     series.counter.value = static_cast<double>(each.rows);
@@ -146,7 +146,7 @@ std::vector<std::string> as_statsd_lines(const Metrics& metrics, std::span<const
     for (const Figure& figure : figures_of(metric, 1000))
       add(metric.name, figure.in_statsd, figure.value, {});
   }
-  for (const Vitals::TableRows& each : metrics.tables) {
+  for (const PipelineMetrics::TableRows& each : metrics.tables) {
     add(kTableRows, "", static_cast<double>(each.rows),
         {"database:" + with_only(each.table.database, kTagMarks),
          "table:" + with_only(each.table.table, kTagMarks)});

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/replicator/vitals.h"
+#include "rowcast/replicator/metrics.h"
 
 // Metrics in the kinds of Dropwizard, which Maxwell's dashboards expect, and the forms that they are sent in.
 namespace rowcast::monitor {
@@ -29,7 +29,7 @@ struct Metric {
 struct Metrics {
   std::string prefix;
   std::vector<Metric> all;
-  std::vector<Vitals::TableRows> tables;
+  std::vector<PipelineMetrics::TableRows> tables;
 };
 
 std::string as_dropwizard_json(const Metrics& metrics);

@@ -15,14 +15,14 @@ namespace rowcast {
 
 struct Monitor::Parts {
   MonitorConfig config;
-  std::shared_ptr<const Vitals> vitals;
-  monitor::ServiceNotifier notifier{*vitals};
+  std::shared_ptr<const PipelineMetrics> pipeline;
+  monitor::ServiceNotifier notifier{*pipeline};
   std::optional<monitor::Observer> observer;
   std::optional<monitor::HttpServer> http;
   std::list<Ticker> reporters;
 
-  Parts(MonitorConfig given, std::shared_ptr<const Vitals> shown)
-      : config(std::move(given)), vitals(std::move(shown)) {}
+  Parts(MonitorConfig given, std::shared_ptr<const PipelineMetrics> shown)
+      : config(std::move(given)), pipeline(std::move(shown)) {}
 
   void write_health_file() const {
     File::open(config.health_file, O_WRONLY | O_CREAT | O_TRUNC).write("healthy\n");
@@ -38,12 +38,12 @@ struct Monitor::Parts {
   }
 };
 
-Monitor::Monitor(MonitorConfig given, std::shared_ptr<const Vitals> vitals)
-    : parts_(std::make_unique<Parts>(std::move(given), std::move(vitals))) {
+Monitor::Monitor(MonitorConfig given, std::shared_ptr<const PipelineMetrics> pipeline)
+    : parts_(std::make_unique<Parts>(std::move(given), std::move(pipeline))) {
   Parts& parts = *parts_;
   const MonitorConfig& config = parts.config;
   if (!config.http && !config.datadog && !config.log_interval && config.health_file.empty()) return;
-  const monitor::Observer& observer = parts.observer.emplace(config, parts.vitals);
+  const monitor::Observer& observer = parts.observer.emplace(config, parts.pipeline);
   if (config.http) parts.http.emplace(config, observer);
   if (config.datadog) {
     parts.reporters.emplace_back(config.datadog->interval,

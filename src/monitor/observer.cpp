@@ -4,14 +4,14 @@ namespace rowcast::monitor {
 
 using namespace std::chrono_literals;
 
-Observer::Observer(const MonitorConfig& config, std::shared_ptr<const Vitals> vitals)
+Observer::Observer(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline)
     : config_(config),
-      vitals_(std::move(vitals)),
-      probe_(vitals_, config.state_database),
+      pipeline_(std::move(pipeline)),
+      probe_(pipeline_, config.state_database),
       ticker_(1s, [this] { tick(); }) {}
 
 Health Observer::health() const {
-  Health health = judge(*vitals_, vitals_->state(), sighting());
+  Health health = judge(*pipeline_, pipeline_->state(), sighting());
   const std::lock_guard lock(mutex_);
   if (health.is_good() && last_refusal_ && Clock::now() - *last_refusal_ < 30s)
     health.destination_fault = "The destination has just refused messages. The log names them and the cause.";
@@ -19,8 +19,8 @@ Health Observer::health() const {
 }
 
 Metrics Observer::counts() const {
-  const Vitals& vitals = *vitals_;
-  const Vitals::State state = vitals.state();
+  const PipelineMetrics& pipeline = *pipeline_;
+  const PipelineMetrics::State state = pipeline.state();
   const Sighting seen = sighting();
   const Health now = health();
   Metrics metrics{config_.metrics_prefix};
@@ -33,8 +33,8 @@ Metrics Observer::counts() const {
     for (const std::uint64_t sample : samples.sorted())
       metrics.all.back().samples.push_back(static_cast<double>(sample) * unit);
   };
-  const std::uint64_t rows = vitals.rows.value();
-  const std::uint64_t failed = vitals.refused_messages.value();
+  const std::uint64_t rows = pipeline.rows.value();
+  const std::uint64_t failed = pipeline.refused_messages.value();
   const std::uint64_t succeeded =
       state.delivered_rows - std::min(state.delivered_rows, failed + state.abandoned_rows);
 
@@ -47,32 +47,33 @@ Metrics Observer::counts() const {
   add("inflightmessages.count", Kind::kGauge, rows - state.delivered_rows, "Rows that await a checkpoint.");
   add("replication.lag", Kind::kGauge, now.lag.count(),
       "Milliseconds that the oldest undelivered change has waited.");
-  add_samples("replication.queue.time", Kind::kTimer, vitals.queue.wait_us, 1e-6,
+  add_samples("replication.queue.time", Kind::kTimer, pipeline.queue.wait_us, 1e-6,
               "A batch's wait for room in the queue.");
-  add_samples("transaction.row_count", Kind::kHistogram, vitals.transaction_rows, 1,
+  add_samples("transaction.row_count", Kind::kHistogram, pipeline.transaction_rows, 1,
               "Rows in a transaction.");
-  add_samples("transaction.execution_time", Kind::kHistogram, vitals.transaction_ms, 1,
+  add_samples("transaction.execution_time", Kind::kHistogram, pipeline.transaction_ms, 1,
               "Milliseconds from a transaction's first row to its last.");
-  add_samples("message.publish.time", Kind::kTimer, vitals.publish_us, 1e-6,
+  add_samples("message.publish.time", Kind::kTimer, pipeline.publish_us, 1e-6,
               "A checkpoint's wait for the destination.");
-  add_samples("message.publish.age", Kind::kTimer, vitals.age_ms, 1e-3,
+  add_samples("message.publish.age", Kind::kTimer, pipeline.age_ms, 1e-3,
               "The age of a checkpoint's last change.");
-  add("message.publish.age.slo_violation", Kind::kCounter, vitals.late_checkpoints.value(),
+  add("message.publish.age.slo_violation", Kind::kCounter, pipeline.late_checkpoints.value(),
       "Checkpoints with an age above metrics_age_slo.");
 
   add("healthy", Kind::kGauge, now.is_good(), "1 while /healthcheck passes.");
-  add("standby", Kind::kGauge, state.phase == Vitals::Phase::kStandby, "1 while another instance leads.");
+  add("standby", Kind::kGauge, state.phase == PipelineMetrics::Phase::kStandby,
+      "1 while another instance leads.");
   add("replication.bytes_behind", Kind::kGauge, seen.bytes_behind,
       "Bytes of binlog after the delivered position.");
   if (seen.until_purge) {
     add("replication.seconds_until_purge", Kind::kGauge, seen.until_purge->count(),
         "The least time until the server may purge the delivered position.");
   }
-  add("replication.reconnects", Kind::kMeter, vitals.reconnects.value(),
+  add("replication.reconnects", Kind::kMeter, pipeline.reconnects.value(),
       "Attempts to get a lost stream back.");
-  add("replication.queue.bytes", Kind::kGauge, vitals.queue.bytes.value(),
+  add("replication.queue.bytes", Kind::kGauge, pipeline.queue.bytes.value(),
       "Memory held by events in the queue.");
-  add("transaction.spilled_bytes", Kind::kGauge, vitals.spilled_bytes.value(),
+  add("transaction.spilled_bytes", Kind::kGauge, pipeline.spilled_bytes.value(),
       "Bytes of the open transaction on disk.");
   add("snapshot.tables_left", Kind::kGauge, state.snapshot.tables_left,
       "Tables that are queued for a snapshot.");
@@ -84,7 +85,7 @@ Metrics Observer::counts() const {
 
 Metrics Observer::metrics() const {
   Metrics metrics = counts();
-  metrics.tables = vitals_->tables();
+  metrics.tables = pipeline_->tables();
   const std::lock_guard lock(mutex_);
   for (Metric& metric : metrics.all) {
     if (const auto meter = meters_.find(metric.name); meter != meters_.end())

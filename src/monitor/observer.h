@@ -8,7 +8,7 @@
 
 namespace rowcast::monitor {
 
-// Adds to the vitals what takes time or the server to know: rates, lag and health. Any thread may ask.
+// Adds to the pipeline what takes time or the server to know: rates, lag and health. Any thread may ask.
 class Observer {
  public:
   struct Moment {
@@ -16,9 +16,9 @@ class Observer {
     double lag_seconds = 0;
   };
 
-  Observer(const MonitorConfig& config, std::shared_ptr<const Vitals> vitals);
+  Observer(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline);
 
-  [[nodiscard]] const Vitals& vitals() const { return *vitals_; }
+  [[nodiscard]] const PipelineMetrics& pipeline() const { return *pipeline_; }
   [[nodiscard]] Sighting sighting() const { return probe_.sighting(); }
   [[nodiscard]] Health health() const;
   [[nodiscard]] Metrics metrics() const;
@@ -35,7 +35,7 @@ class Observer {
   void tick();
 
   const MonitorConfig& config_;
-  std::shared_ptr<const Vitals> vitals_;
+  std::shared_ptr<const PipelineMetrics> pipeline_;
   SourceProbe probe_;
   Clock::time_point started_ = Clock::now();
 

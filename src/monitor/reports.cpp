@@ -13,13 +13,13 @@ std::string utc_text(std::chrono::system_clock::time_point time) {
   return fmt::format("{:%FT%TZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(time)));
 }
 
-Report busiest_tables(const Vitals& vitals) {
+Report busiest_tables(const PipelineMetrics& pipeline) {
   constexpr std::size_t kShown = 10;
-  std::vector<Vitals::TableRows> tables = vitals.tables();
-  std::ranges::stable_sort(tables, std::greater(), &Vitals::TableRows::rows);
+  std::vector<PipelineMetrics::TableRows> tables = pipeline.tables();
+  std::ranges::stable_sort(tables, std::greater(), &PipelineMetrics::TableRows::rows);
   tables.resize(std::min(tables.size(), kShown));
   Report report = Report::array();
-  for (const Vitals::TableRows& each : tables)
+  for (const PipelineMetrics::TableRows& each : tables)
     report.push_back({{"database", each.table.database}, {"table", each.table.table}, {"rows", each.rows}});
   return report;
 }
@@ -44,10 +44,10 @@ Report health_report(const Health& health) {
 }
 
 Report status_report(const MonitorConfig& config, const Observer& observer) {
-  const Vitals::State state = observer.vitals().state();
+  const PipelineMetrics::State state = observer.pipeline().state();
   const Health health = observer.health();
   const Sighting sighting = observer.sighting();
-  const Vitals::Snapshot& snapshot = state.snapshot;
+  const PipelineMetrics::Snapshot& snapshot = state.snapshot;
   const auto trouble = log::last_trouble();
   Report rates = Report::array();
   Report lags = Report::array();
@@ -62,12 +62,12 @@ Report status_report(const MonitorConfig& config, const Observer& observer) {
           {"source", state.source ? Report(state.source->describe()) : Report()},
           {"destination", config.destination},
           {"position", state.source ? Report(state.delivered.text()) : Report()},
-          {"rows", observer.vitals().rows.value()},
+          {"rows", observer.pipeline().rows.value()},
           {"lag_seconds", std::chrono::duration<double>(health.lag).count()},
           {"bytes_behind", sighting.bytes_behind},
           {"seconds_until_purge", sighting.until_purge ? Report(sighting.until_purge->count()) : Report()},
           {"history", {{"rows_per_second", rates}, {"lag_seconds", lags}}},
-          {"tables", busiest_tables(observer.vitals())},
+          {"tables", busiest_tables(observer.pipeline())},
           {"snapshot", snapshot.tables_left == 0 ? Report()
                                                  : Report({{"database", snapshot.table.database},
                                                            {"table", snapshot.table.table},
@@ -89,7 +89,7 @@ Report diagnostic_report(const MonitorConfig& config, const Observer& observer,
   if (!has_arrived() && health.source_fault.empty())
     health.source_fault =
         fmt::format("The end of the binlog was not delivered within {} ms.", timeout.count());
-  const auto source = observer.vitals().state().source;
+  const auto source = observer.pipeline().state().source;
   return {{"success", health.is_good()},
           {"checks",
            {check_report("binlog-connector", source ? source->endpoint().address() : "", health.source_fault,

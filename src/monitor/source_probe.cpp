@@ -4,7 +4,7 @@
 
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
-#include "rowcast/replicator/standing.h"
+#include "rowcast/replicator/backlog.h"
 
 namespace rowcast::monitor {
 
@@ -12,8 +12,8 @@ using namespace std::chrono_literals;
 
 class SourceProbe::Work {
  public:
-  Work(std::shared_ptr<const Vitals> vitals, std::string state_database)
-      : vitals_(std::move(vitals)), state_database_(std::move(state_database)) {}
+  Work(std::shared_ptr<const PipelineMetrics> pipeline, std::string state_database)
+      : pipeline_(std::move(pipeline)), state_database_(std::move(state_database)) {}
 
   void run() {
     do {
@@ -48,7 +48,7 @@ class SourceProbe::Work {
   }
 
   void look() {
-    const Vitals::State state = vitals_->state();
+    const PipelineMetrics::State state = pipeline_->state();
     if (!state.source) {
       seen_.answered = Clock::now();
       pause(100ms);
@@ -65,7 +65,7 @@ class SourceProbe::Work {
     seen_.failure.clear();
     if (asked >= next_survey_) survey(state.delivered);
     // A change on its way is no lag, so it gets until the next look to arrive.
-    while (!vitals_->state().delivered.has_reached(end)) {
+    while (!pipeline_->state().delivered.has_reached(end)) {
       if (Clock::now() - asked >= 1s || !pause(100ms)) return note_behind(end);
     }
     seen_.in_step = seen_.waiting_since = asked;
@@ -74,7 +74,7 @@ class SourceProbe::Work {
   }
 
   void note_behind(const Position& end) {
-    const Vitals::State state = vitals_->state();
+    const PipelineMetrics::State state = pipeline_->state();
     if (state.delivered_time != 0) raise_waiting_since(server_epoch_ + state.delivered_time * 1s);
     const Coordinates& at = state.delivered.at;
     if (state.delivered.server != end.server || at.file.empty()) return;
@@ -104,7 +104,7 @@ class SourceProbe::Work {
     seen_.waiting_since = std::min(std::max(seen_.waiting_since.value_or(time), time), Clock::now());
   }
 
-  std::shared_ptr<const Vitals> vitals_;
+  std::shared_ptr<const PipelineMetrics> pipeline_;
   std::string state_database_;
   std::shared_ptr<const Source> model_;
   std::unique_ptr<Source> source_;
@@ -118,8 +118,8 @@ class SourceProbe::Work {
   bool stopped_ = false;
 };
 
-SourceProbe::SourceProbe(std::shared_ptr<const Vitals> vitals, std::string state_database)
-    : work_(std::make_shared<Work>(std::move(vitals), std::move(state_database))) {
+SourceProbe::SourceProbe(std::shared_ptr<const PipelineMetrics> pipeline, std::string state_database)
+    : work_(std::make_shared<Work>(std::move(pipeline), std::move(state_database))) {
   std::packaged_task<void()> task([work = work_] { work->run(); });
   ended_ = task.get_future();
   thread_ = std::thread(std::move(task));

@@ -2,11 +2,11 @@
 #include <future>
 #include <thread>
 
-#include "rowcast/replicator/vitals.h"
+#include "rowcast/replicator/metrics.h"
 
 namespace rowcast::monitor {
 
-using Clock = Vitals::Clock;
+using Clock = PipelineMetrics::Clock;
 
 // How the delivered position stands to the server's binlog.
 struct Sighting {
@@ -25,7 +25,7 @@ struct Sighting {
 // an idle source from a frozen one, nor how much lies behind a full queue.
 class SourceProbe {
  public:
-  SourceProbe(std::shared_ptr<const Vitals> vitals, std::string state_database);
+  SourceProbe(std::shared_ptr<const PipelineMetrics> pipeline, std::string state_database);
   ~SourceProbe();
 
   [[nodiscard]] Sighting sighting() const;

@@ -137,19 +137,23 @@ bool TableReader::has_rows(const TableName& name) {
   }
 }
 
-Chunk TableReader::read_after(const ReadableTable& table, const KeyLiterals& after, std::size_t most_rows) {
+SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange& range,
+                                      std::size_t most_rows) {
   if (table.key.empty()) {
     if (!std::exchange(streaming_, true)) link().execute(table.select);
-    Chunk chunk = take_rows(*table.plan, most_rows, chunk_bytes_);
+    SnapshotChunk chunk = take_rows(*table.plan, most_rows, chunk_bytes_);
     streaming_ = !chunk.is_last;
     return chunk;
   }
   const std::vector<std::string> names = key_names(table);
   const std::size_t limit = std::min(most_rows, fitting_rows_);
+  std::string condition = after_condition(names, range.after);
+  if (!range.until.empty())
+    condition = fmt::format("({}) AND NOT ({})", condition, after_condition(names, range.until));
   // One row more tells whether this chunk is the last.
-  link().execute(fmt::format("{} AND ({}) ORDER BY {} LIMIT {}", table.select, after_condition(names, after),
+  link().execute(fmt::format("{} AND ({}) ORDER BY {} LIMIT {}", table.select, condition,
                              fmt::join(names, ", "), limit + 1));
-  Chunk chunk = take_rows(*table.plan, limit, chunk_bytes_);
+  SnapshotChunk chunk = take_rows(*table.plan, limit, chunk_bytes_);
   bool has_more = false;
   for (StreamingConnection::Row row; link().fetch(row);) has_more = true;
   chunk.is_last = !has_more;
@@ -159,7 +163,7 @@ Chunk TableReader::read_after(const ReadableTable& table, const KeyLiterals& aft
   return chunk;
 }
 
-Chunk TableReader::read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys) {
+SnapshotChunk TableReader::read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys) {
   const std::vector<std::string> names = key_names(table);
   std::string condition;
   for (const KeyLiterals& key : keys) {
@@ -175,8 +179,8 @@ Chunk TableReader::read_keys(const ReadableTable& table, std::span<const KeyLite
   return take_rows(*table.plan, SIZE_MAX, SIZE_MAX);
 }
 
-Chunk TableReader::take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes) {
-  Chunk chunk;
+SnapshotChunk TableReader::take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes) {
+  SnapshotChunk chunk;
   for (StreamingConnection::Row row;
        !chunk.is_last && chunk.rows.count() < most_rows && chunk.rows.bytes() < most_bytes;) {
     chunk.is_last = !link_->fetch(row);
@@ -214,7 +218,7 @@ std::uint64_t Visibility::unsure(const Position& stream) const {
          });
 }
 
-KeyLiterals last_key_of(const ReadableTable& table, const Chunk& chunk) {
+KeyLiterals last_key_of(const ReadableTable& table, const SnapshotChunk& chunk) {
   KeyLiterals key;
   RowSlot slot;
   if (RowCursor(*table.plan, chunk.rows.last_row(*table.plan)).next(slot)) {

@@ -13,13 +13,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PartialTransaction, group, first_offset, rows
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndecidedXa, xid, group)
 
 static void to_json(json& stored, const SnapshotJob& job) {
-  stored = {{"request", job.request},
+  stored = {{"id", job.id},
+            {"request", job.request},
             {"table", job.table},
             {"where", job.where},
             {"started", job.started},
             {"key_columns", job.key_columns},
             {"key_order", job.key_order},
-            {"after", job.after},
+            {"after", job.range.after},
+            {"until", job.range.until},
             {"scanned", job.scanned},
             {"rereads", job.rereads},
             {"rows", job.rows},
@@ -28,13 +30,14 @@ static void to_json(json& stored, const SnapshotJob& job) {
 }
 
 static void from_json(const json& stored, SnapshotJob& job) {
-  job = {.request = stored.at("request"),
+  job = {.id = stored.value("id", std::uint64_t{0}),
+         .request = stored.at("request"),
          .table = stored.at("table"),
          .where = stored.at("where"),
          .started = stored.at("started"),
          .key_columns = stored.at("key_columns"),
          .key_order = stored.at("key_order"),
-         .after = stored.at("after"),
+         .range = {stored.at("after"), stored.value("until", KeyLiterals())},
          .scanned = stored.at("scanned"),
          .rereads = stored.at("rereads"),
          .rows = stored.at("rows"),
@@ -57,6 +60,10 @@ static void from_json(const json& stored, SnapshotProgress& progress) {
               .finished_request = stored.at("finished_request"),
               .finished_rows = stored.at("finished_rows"),
               .failure = stored.at("failure")};
+  // The first release stored no ids.
+  for (std::size_t i = 0; i < progress.jobs.size(); ++i) {
+    if (progress.jobs[i].id == 0) progress.jobs[i].id = i + 1;
+  }
   if (stored.contains("initial_after")) progress.initial_after = stored.at("initial_after").get<TableName>();
 }
 
@@ -106,7 +113,7 @@ Checkpoint checkpoint_of(const json& stored) {
                         .scopes = stored.value("scopes", std::vector<std::uint32_t>()),
                         .maxwell_database = stored.value("maxwell_database", ""),
                         .init_position = stored.at("init_position"),
-                        .mark = stored.at("mark")};
+                        .resume_token = stored.at("mark")};
   if (stored.contains("partial")) checkpoint.partial = stored.at("partial").get<PartialTransaction>();
   if (stored.contains("oldest_prepare")) checkpoint.oldest_prepare = position_of(stored.at("oldest_prepare"));
   return checkpoint;
@@ -122,6 +129,11 @@ auto parse(std::string_view stored, Convert convert) {
 }
 
 }  // namespace
+
+void SnapshotProgress::add(SnapshotJob job) {
+  job.id = jobs.empty() ? 1 : jobs.back().id + 1;
+  jobs.push_back(std::move(job));
+}
 
 std::string serialize(const Checkpoint& checkpoint) {
   json stored = {{"format", kCheckpointFormat},
@@ -143,7 +155,7 @@ std::string serialize(const Checkpoint& checkpoint) {
                  {"scopes", checkpoint.scopes},
                  {"maxwell_database", checkpoint.maxwell_database},
                  {"init_position", checkpoint.init_position},
-                 {"mark", checkpoint.mark}};
+                 {"mark", checkpoint.resume_token}};
   if (checkpoint.partial) stored["partial"] = *checkpoint.partial;
   if (checkpoint.oldest_prepare) stored["oldest_prepare"] = json_of(*checkpoint.oldest_prepare);
   return compact_json(stored);

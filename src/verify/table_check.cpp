@@ -59,7 +59,8 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
   if (key_.size() != table_.key.size() || target_->shape.row_key().empty()) key_.clear();
 }
 
-void TableCheck::for_each_row(const Chunk& chunk, const std::function<void(const RowMap&)>& visit) const {
+void TableCheck::for_each_row(const SnapshotChunk& chunk,
+                              const std::function<void(const RowMap&)>& visit) const {
   const auto filter = config_.filter.compile(*table_.plan);
   RowSlot slot;
   for (RowCursor cursor(*table_.plan, chunk.rows.event(*table_.plan)); cursor.next(slot);) {
@@ -67,11 +68,11 @@ void TableCheck::for_each_row(const Chunk& chunk, const std::function<void(const
   }
 }
 
-Chunk TableCheck::next_chunk(const KeyLiterals& after) {
+SnapshotChunk TableCheck::next_chunk(const KeyLiterals& after) {
   constexpr std::size_t kMostRows = 2000;
   std::this_thread::sleep_until(pace_.next_read());
-  const auto asked = Pace::Clock::now();
-  Chunk chunk = reader_.read_after(table_, after, std::min(pace_.chunk_rows(), kMostRows));
+  const auto asked = RateLimiter::Clock::now();
+  SnapshotChunk chunk = reader_.read_range(table_, {after}, std::min(pace_.chunk_rows(), kMostRows));
   pace_.note_read(asked, chunk.rows.count());
   return chunk;
 }
@@ -98,7 +99,7 @@ TableCheck::Row TableCheck::source_row(const RowMap& row) {
   return made;
 }
 
-TableCheck::Rows TableCheck::source_rows(const Chunk& chunk) {
+TableCheck::Rows TableCheck::source_rows(const SnapshotChunk& chunk) {
   Rows rows;
   for_each_row(chunk, [&](const RowMap& row) {
     Row made = source_row(row);
@@ -203,7 +204,7 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
   }
   while (!source_is_read_) {
     if (suspects_.size() >= kMostSuspects) return false;
-    const Chunk chunk = next_chunk(source_after_);
+    const SnapshotChunk chunk = next_chunk(source_after_);
     const Rows rows = source_rows(chunk);
     std::vector<const Key*> keys;
     for (const auto& entry : rows) keys.push_back(&entry.second.key);
@@ -276,15 +277,15 @@ std::uint64_t TableCheck::compare_as_bags() {
 
 void TableCheck::for_all_rows(const std::function<void(const RowMap&)>& visit) {
   for (KeyLiterals after;;) {
-    const Chunk chunk = next_chunk(after);
+    const SnapshotChunk chunk = next_chunk(after);
     for_each_row(chunk, visit);
     if (chunk.is_last) return;
     after = last_key_of(table_, chunk);
   }
 }
 
-void TableCheck::in_groups(Among among,
-                           const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit) {
+void TableCheck::in_groups(
+    Among among, const std::function<void(const std::map<Texts, Key>&, const SnapshotChunk&)>& visit) {
   constexpr std::size_t kGroupKeys = 200;
   std::vector<std::map<Texts, Key>> groups;
   for (const auto& [key_texts, each] : suspects_) {
@@ -302,7 +303,7 @@ void TableCheck::in_groups(Among among,
 void TableCheck::recheck() {
   if (key_.empty() && !suspects_.empty()) compare_as_bags();
   if (key_.empty()) return;
-  in_groups(Among::kAllSuspects, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+  in_groups(Among::kAllSuspects, [&](const std::map<Texts, Key>& group, const SnapshotChunk& chunk) {
     const Rows source = source_rows(chunk);
     std::vector<const Key*> keys;
     for (const auto& entry : group) keys.push_back(&entry.second);
@@ -337,7 +338,7 @@ void TableCheck::repair() {
     for_all_rows(write);
   }
   if (!key_.empty())
-    in_groups(Among::kSteadySuspects, [&](const std::map<Texts, Key>& group, const Chunk& chunk) {
+    in_groups(Among::kSteadySuspects, [&](const std::map<Texts, Key>& group, const SnapshotChunk& chunk) {
       const Rows source = source_rows(chunk);
       copy_.send();
       for (const auto& [key_texts, key] : group) {

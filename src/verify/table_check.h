@@ -60,10 +60,10 @@ class TableCheck {
   enum class Among { kAllSuspects, kSteadySuspects };
   using Rows = std::map<Texts, Row>;
 
-  void for_each_row(const Chunk& chunk, const std::function<void(const RowMap&)>& visit) const;
-  Chunk next_chunk(const KeyLiterals& after);
+  void for_each_row(const SnapshotChunk& chunk, const std::function<void(const RowMap&)>& visit) const;
+  SnapshotChunk next_chunk(const KeyLiterals& after);
   Row source_row(const RowMap& row);
-  Rows source_rows(const Chunk& chunk);
+  Rows source_rows(const SnapshotChunk& chunk);
   std::vector<Row> select(const std::string& rest, Selected selected);
   Rows copied_rows(const std::vector<const Key*>& keys);
   [[nodiscard]] sql::KeyValues values_of(const Key& key) const;
@@ -72,7 +72,8 @@ class TableCheck {
   bool find_extra_keys();
   std::uint64_t compare_as_bags();
   void for_all_rows(const std::function<void(const RowMap&)>& visit);
-  void in_groups(Among among, const std::function<void(const std::map<Texts, Key>&, const Chunk&)>& visit);
+  void in_groups(Among among,
+                 const std::function<void(const std::map<Texts, Key>&, const SnapshotChunk&)>& visit);
   [[nodiscard]] std::uint64_t next_version();
 
   TableReader& reader_;
@@ -84,7 +85,7 @@ class TableCheck {
   std::vector<ComparedColumn> compared_;
   std::vector<const ComparedColumn*> key_;  // It is empty if either side has none.
   std::vector<std::string> missing_columns_;
-  Pace pace_;
+  RateLimiter pace_;
 
   KeyLiterals source_after_;
   bool source_is_read_ = false;

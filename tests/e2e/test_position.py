@@ -108,7 +108,7 @@ def test_lines_that_no_replay_brings_do_not_make_a_second_crash_repeat(program, 
         print('{"database":"test","table":"t","type":"bootstrap-insert","data":{"id":9}}', file=output)
     server.query("INSERT INTO t VALUES (1), (2)")
     daemon.program = program.with_name("rowcast-failpoints")
-    daemon.start(["--stop_at_end"], {"ROWCAST_FAILPOINT": "sealed:2"})
+    daemon.start(["--stop_at_end"], {"ROWCAST_FAILPOINT": "committed:2"})
     assert daemon.wait() == -signal.SIGKILL
     assert ids(daemon) == [9, 1, 2]
     run_to_end(daemon)

@@ -4,8 +4,17 @@
 #include <cstdlib>
 
 #include "rowcast/base/log.h"
-#include "rowcast/destinations/none/discard.h"
-#include "rowcast/replicator/dump.h"
+#include "rowcast/pipeline/dump.h"
+
+namespace {
+
+class Discard final : public rowcast::MessageProducer {
+ public:
+  void send(rowcast::MessageBatch& /*batch*/) override {}
+  rowcast::Acknowledgement commit(std::string_view /*checkpoint*/) override { return {}; }
+};
+
+}  // namespace
 
 // A whole binlog file through `rowcast dump`. The seeds have no checksums, so that damage gets past them.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -20,10 +29,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                        .skips_statement_dml = true,
                                        .spill_directory = P_tmpdir,
                                        .memory_limit = 16 << 10};
-  const auto producer = rowcast::make_discarding_producer(
-      rowcast::make_maxwell_format({.gtid_position = true, .row_query = true, .primary_keys = true}));
+  Discard producer;
+  const rowcast::FormatFactory formats = [] {
+    return rowcast::make_maxwell_format({.gtid_position = true, .row_query = true, .primary_keys = true});
+  };
   try {
-    rowcast::dump_files({fmt::format("/proc/self/fd/{}", file)}, {}, config, *producer);
+    rowcast::dump_files({fmt::format("/proc/self/fd/{}", file)}, {}, config, {producer, formats});
   } catch (const rowcast::Error&) {
     return 0;
   }

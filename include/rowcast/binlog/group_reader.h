@@ -8,62 +8,92 @@ namespace rowcast {
 // Walks batches of events as steps of groups.
 class GroupReader {
  public:
-  // Without `opens_payloads` a compressed transaction is one step, which is enough to find DDL and
-  // boundaries.
-  GroupReader(Position start, bool opens_payloads)
-      : tracker_(std::move(start)), opens_payloads_(opens_payloads) {}
+  // A compressed transaction that stays closed is one step, which is enough to find DDL and boundaries.
+  enum class Payloads { kOpened, kClosed };
+
+  GroupReader(Position start, Payloads payloads) : tracker_(std::move(start)), payloads_(payloads) {}
 
   [[nodiscard]] GroupTracker& tracker() { return tracker_; }
   [[nodiscard]] const GroupTracker& tracker() const { return tracker_; }
 
-  // Calls `visit(step, event)` for each step, and once more with kBoundary after each group. Stops and
-  // returns false as soon as it does. A DecodeError from either side becomes DamagedBinlog.
+  // The batch must stay as it is until next() has returned false. What was left of the last one is dropped.
+  void feed(const EventBatch& batch) {
+    last_end_.file = batch.file();
+    unread_ = batch.begin();
+    end_ = batch.end();
+    step_ = {};
+    has_event_ = in_payload_ = false;
+  }
+
+  // Moves to the next step, and returns false at the end of the batch. A kBoundary step follows each group.
+  // Throws DecodeError.
+  bool next() {
+    if (step_.closes) {
+      tracker_.finish(last_end_.file, event_);
+      step_ = {.kind = Step::Kind::kBoundary};
+      return true;
+    }
+    for (;;) {
+      if (in_payload_ && next_in_payload()) return true;
+      if (std::exchange(has_event_, unread_ != end_)) last_end_.offset = event_.end_offset;
+      if (!has_event_) return false;
+      event_ = *unread_;
+      ++unread_;
+      step_ = tracker_.take(last_end_.file, event_);
+      if (step_.kind != Step::Kind::kPayload) return true;
+      step_.closes = payloads_ == Payloads::kClosed;
+      if (step_.closes) return true;
+      payload_.open(event_);
+      in_payload_ = true;
+    }
+  }
+
+  [[nodiscard]] const Step& step() const { return step_; }
+  [[nodiscard]] const Event& event() const { return event_; }
+  // Gives a failure to read the present step its place in the binlog.
+  [[nodiscard]] DamagedBinlog located(const DecodeError& damage) const {
+    return {{last_end_.file, event_.offset}, damage};
+  }
+
+  // Calls `visit(step, event)` for each step of the batch. Stops and returns false as soon as that does. A
+  // DecodeError from either side becomes DamagedBinlog.
   template <typename Visit>
   bool read(const EventBatch& batch, Visit&& visit) {
-    last_end_.file = batch.file();
-    for (const Event event : batch) {
-      try {
-        if (!read_event(batch.file(), event, visit)) return false;
-      } catch (const DecodeError& damage) {
-        throw DamagedBinlog({batch.file(), event.offset}, damage);
+    try {
+      for (feed(batch); next();) {
+        if (!visit(step_, event_)) return false;
       }
-      last_end_.offset = event.end_offset;
+    } catch (const DecodeError& damage) {
+      throw located(damage);
     }
     return true;
   }
 
-  // The end of the last event read.
+  // The end of the last event that has been read in full.
   [[nodiscard]] const Coordinates& last_end() const { return last_end_; }
+  // The first event of the batch that has not been begun.
+  [[nodiscard]] EventBatch::Iterator unread() const { return unread_; }
 
  private:
-  template <typename Visit>
-  bool read_event(const std::string& file, const Event& event, Visit& visit) {
-    Step step = tracker_.take(file, event);
-    if (step.kind != Step::Kind::kPayload) return pass_on(file, step, event, visit);
-    step.closes = true;
-    if (!opens_payloads_) return pass_on(file, step, event, visit);
-
-    payload_.open(event);
-    for (Event inner; payload_.next(inner);) {
-      step = tracker_.take(file, inner);
-      if (step.kind == Step::Kind::kPayload) throw DecodeError("a compressed transaction holds another");
-      if (!pass_on(file, step, inner, visit)) return false;
-    }
+  // The events inside have the offsets of the compressed one.
+  bool next_in_payload() {
+    in_payload_ = payload_.next(event_);
+    if (!in_payload_) return false;
+    step_ = tracker_.take(last_end_.file, event_);
+    if (step_.kind == Step::Kind::kPayload) throw DecodeError("a compressed transaction holds another");
     return true;
-  }
-
-  template <typename Visit>
-  bool pass_on(const std::string& file, const Step& step, const Event& event, Visit& visit) {
-    if (!visit(step, event)) return false;
-    if (!step.closes) return true;
-    tracker_.finish(file, event);
-    return visit(Step{.kind = Step::Kind::kBoundary}, event);
   }
 
   GroupTracker tracker_;
   PayloadReader payload_;
-  bool opens_payloads_;
+  Payloads payloads_;
   Coordinates last_end_;
+  EventBatch::Iterator unread_{nullptr};
+  EventBatch::Iterator end_{nullptr};
+  Step step_;
+  Event event_;
+  bool has_event_ = false;
+  bool in_payload_ = false;
 };
 
 }  // namespace rowcast

@@ -39,6 +39,9 @@ struct MessageBatch {
   Buffer bytes;
   std::vector<Message> messages;
   std::vector<std::shared_ptr<const Route>> routes;
+  bool is_snapshot = false;  // A snapshot's messages never share a batch with the stream's.
+  bool starts_snapshot =
+      false;  // A table's snapshot has started since the last batch, with or without a marker.
 
   // Ends a message whose value is the last of `bytes`. Without a route it is only a line.
   void finish(Message message, std::optional<Route> route) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/replicator/vitals.h"
+#include "rowcast/replicator/metrics.h"
 
 namespace rowcast {
 
@@ -42,11 +42,11 @@ struct MonitorConfig {
   std::string health_file;
 };
 
-// Shows the vitals, on threads of its own, in each way that is asked for and to systemd if that listens.
+// Shows the pipeline, on threads of its own, in each way that is asked for and to systemd if that listens.
 class Monitor {
  public:
   // Throws Error if it cannot listen, or write the health file.
-  Monitor(MonitorConfig config, std::shared_ptr<const Vitals> vitals);
+  Monitor(MonitorConfig config, std::shared_ptr<const PipelineMetrics> pipeline);
   ~Monitor();
 
  private:

@@ -3,17 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "rowcast/mysql/binlog_client.h"
-#include "rowcast/mysql/binlog_gaps.h"
-#include "rowcast/row/filter.h"
+#include "rowcast/mysql/binlog_source.h"
 
 namespace rowcast {
-
-// The hosts that answer have not received all the transactions that were delivered. A replica may yet do so.
-class SourceBehind : public BinlogRefused {
- public:
-  using BinlogRefused::BinlogRefused;
-};
 
 // The position is an offset in the binlog of another server.
 class OtherServer : public BinlogRefused {
@@ -23,38 +15,33 @@ class OtherServer : public BinlogRefused {
 
 // The server whose binlog is read, chosen from one or more hosts. Names are resolved at each connection.
 // Every call may throw ConnectionLost.
-class Source {
+class Source final : public BinlogSource {
  public:
   // Definitions are read from `schema_server`, if there is one: the source may be a proxy that has none.
   Source(std::vector<Endpoint> endpoints, bool gtid_mode, std::optional<Endpoint> schema_server = {});
-  ~Source();
+  ~Source() override;
 
   // The chosen server again, with sessions of its own, for another thread.
   [[nodiscard]] std::unique_ptr<Source> twin() const;
 
   // From now on, a replica or a Galera node that does not log what it applies rules out streaming.
   void require_logged_replication() { requires_logged_replication_ = true; }
-  // Null unless that is required, and the chosen server could come to break it.
-  [[nodiscard]] std::unique_ptr<ReplicationWatch> watch_replication() const;
+  [[nodiscard]] std::unique_ptr<ReplicationWatch> watch_replication() const override;
 
-  // Chooses a server that can go on from `position` (any, if null), a writable one first, and checks its
-  // settings. Throws Error for a setting that rules out streaming, and BinlogRefused or SourceBehind if no
-  // server that answers has that position.
-  void connect(const Position* position);
+  void connect(const Position* position) override;
   // Chooses the first server that answers, whatever its binlog is like.
   void connect_for_tables();
 
-  // Throws Error if the filter asks for what the chosen server can never give.
-  void require_servable(const Filter& filter) const;
+  void require_servable(const Filter& filter) const override;
 
-  [[nodiscard]] bool gtid_mode() const { return gtid_mode_; }
+  [[nodiscard]] bool gtid_mode() const override { return gtid_mode_; }
   [[nodiscard]] bool has_several_hosts() const { return endpoints_.size() > 1; }
   [[nodiscard]] const std::string& identity() const { return chosen_.identity; }
   [[nodiscard]] std::uint64_t server_id() const { return chosen_.server_id; }
   [[nodiscard]] const LoggedDatabases& logged_databases() const { return chosen_.logged_databases; }
   [[nodiscard]] int lower_case_table_names() const { return chosen_.lower_case_table_names; }
   [[nodiscard]] const Endpoint& endpoint() const { return chosen_.endpoint; }
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const override;
 
   // A session on the chosen server, which stays open until release().
   [[nodiscard]] Connection& sql();
@@ -64,21 +51,21 @@ class Source {
     schema_session_.reset();
   }
 
-  // Whether a saved position means something on this server, and the form in which it does.
+  // Whether a saved position means something on this server.
   [[nodiscard]] bool can_read(const Position& position) const { return can_read(position, chosen_.identity); }
-  [[nodiscard]] Position adopt(Position position) const;
+  [[nodiscard]] Position adopt(Position position) const override;
 
   // The coordinates on this server, as a position with no GTID set.
   [[nodiscard]] Position position_at(Coordinates at) const;
-  // The end of the binlog. Its GTID set, given in GTID mode, may be a few transactions off.
-  [[nodiscard]] Position end();
+  [[nodiscard]] Position end() override;
   // The end of each file, oldest first.
   [[nodiscard]] std::vector<Coordinates> files();
   [[nodiscard]] GtidSet executed_gtids();
   // Transactions that the server counts as executed though no binlog file has them.
   [[nodiscard]] GtidSet purged_gtids();
 
-  [[nodiscard]] std::unique_ptr<EventSource> open(const StreamRequest& request) const;
+  [[nodiscard]] std::unique_ptr<EventSource> open(const StreamRequest& request) const override;
+  [[nodiscard]] Source* server() override { return this; }
 
  private:
   struct Server {

@@ -1,14 +1,13 @@
 #pragma once
-#include <algorithm>
-#include <chrono>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
+#include "rowcast/mysql/rate_limiter.h"
 #include "rowcast/mysql/source.h"
 #include "rowcast/mysql/streaming_connection.h"
-#include "rowcast/row/key_literals.h"
+#include "rowcast/row/key_range.h"
 #include "rowcast/row/packed_rows.h"
 
 namespace rowcast {
@@ -23,7 +22,7 @@ struct ReadableTable {
 };
 
 // Some of a table's rows.
-struct Chunk {
+struct SnapshotChunk {
   PackedRows rows;
   bool is_last = false;
 };
@@ -52,10 +51,10 @@ class TableReader {
   ReadableTable open(const TableName& name, const std::string& where, std::shared_ptr<const Table> tracked);
   [[nodiscard]] bool has_rows(const TableName& name);
 
-  // The rows after a key, or the first ones. A table without a key is one SELECT, which each call continues.
-  Chunk read_after(const ReadableTable& table, const KeyLiterals& after, std::size_t most_rows);
-  // As many of those as exist.
-  Chunk read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys);
+  // The first rows of the range. A table without a key is one SELECT, which each call continues.
+  SnapshotChunk read_range(const ReadableTable& table, const KeyRange& range, std::size_t most_rows);
+  // The rows that have these keys.
+  SnapshotChunk read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys);
 
   [[nodiscard]] Visibility visibility();
   [[nodiscard]] Position binlog_end() { return source_->end(); }
@@ -66,7 +65,7 @@ class TableReader {
  private:
   StreamingConnection& link();
   std::string key_order_of(const Table& table, const std::vector<std::size_t>& key);
-  Chunk take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes);
+  SnapshotChunk take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes);
 
   std::unique_ptr<Source> source_;
   std::size_t chunk_bytes_;
@@ -78,30 +77,6 @@ class TableReader {
   bool interrupted_ = false;
 };
 
-KeyLiterals last_key_of(const ReadableTable& table, const Chunk& chunk);
-
-// Throttles to a number of rows a second; 0 is no limit.
-class Pace {
- public:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::size_t kMostChunkRows = 65536;
-
-  explicit Pace(std::uint64_t rows_per_second) : rows_per_second_(rows_per_second) {}
-
-  [[nodiscard]] std::size_t chunk_rows() const {
-    return rows_per_second_ == 0 ? kMostChunkRows
-                                 : std::clamp<std::uint64_t>(rows_per_second_ / 5, 1, kMostChunkRows);
-  }
-  [[nodiscard]] Clock::time_point next_read() const { return next_read_; }
-  void pause(Clock::duration time) { next_read_ = std::max(next_read_, Clock::now() + time); }
-  void note_read(Clock::time_point asked, std::size_t rows) {
-    if (rows_per_second_ != 0)
-      next_read_ = asked + std::chrono::microseconds(rows * 1'000'000 / rows_per_second_);
-  }
-
- private:
-  std::uint64_t rows_per_second_;
-  Clock::time_point next_read_;
-};
+KeyLiterals last_key_of(const ReadableTable& table, const SnapshotChunk& chunk);
 
 }  // namespace rowcast

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "rowcast/binlog/position.h"
+#include "rowcast/row/key_range.h"
 #include "rowcast/schema/table.h"
 
 namespace rowcast {
@@ -32,6 +33,7 @@ struct UndecidedXa {
 
 // The copying of one table. Keys are lists of SQL literals.
 struct SnapshotJob {
+  std::uint64_t id = 0;       // No other job in the list has it.
   std::uint64_t request = 0;  // The id of its bootstrap request; 0 in the initial snapshot.
   TableName table;
   std::string where;
@@ -39,9 +41,9 @@ struct SnapshotJob {
 
   bool started = false;  // Its first marker is out.
   std::vector<std::string> key_columns;
-  std::string key_order;                       // What `after` and `rereads` are valid under.
-  std::vector<std::string> after;              // The last key that is dealt with; empty before the first.
-  bool scanned = false;                        // No key follows it.
+  std::string key_order;                       // The order that `range` and `rereads` are valid under.
+  KeyRange range;                              // The keys that are still to be read.
+  bool scanned = false;                        // The range has no more rows.
   std::set<std::vector<std::string>> rereads;  // Rows of which consumers may have only a part.
   std::uint64_t rows = 0;
   std::uint64_t expected_rows = 0;
@@ -59,6 +61,8 @@ struct SnapshotProgress {
   std::uint64_t finished_rows = 0;
   std::string failure;
 
+  // Puts the job at the end of the list, with an id of its own.
+  void add(SnapshotJob job);
   bool operator==(const SnapshotProgress&) const = default;
 };
 
@@ -75,18 +79,18 @@ struct Checkpoint {
 
   std::string history;  // Names the schema history that `schema_id` belongs to.
   std::uint64_t schema_id = 0;
-  bool capture_pending = false;  // Tables that the schema lacks have yet to be read from the server.
-  bool from_maxwell = false;     // That reading also replaces Maxwell's definitions, which lack detail.
-  bool has_unconfirmed_tables = false;  // Or ours, since one may be from a CREATE that did nothing.
+  bool capture_pending = false;         // Tables that the schema lacks have yet to be read from the server.
+  bool from_maxwell = false;            // Maxwell's definitions lack detail, so the capture replaces them.
+  bool has_unconfirmed_tables = false;  // A definition may be from a CREATE that did nothing.
   int lower_case_table_names = 0;
 
   std::uint64_t sequence = 0;  // Rises with every save, to tell the later of two copies.
-  bool is_moved = false;       // By an operator, since the destination last saved its copy.
+  bool is_moved = false;       // An operator has moved it since the destination saved its copy.
   std::string client_id;
   std::vector<std::uint32_t> scopes;  // Checksums of the options that say which changes go where.
   std::string maxwell_database;       // Where Maxwell's position was taken over from.
   std::string init_position;          // The last one applied.
-  std::string mark;                   // The producer's.
+  std::string resume_token;           // The producer's.
 
   bool operator==(const Checkpoint&) const = default;
 };

@@ -26,9 +26,9 @@ std::optional<FlatConfig> flat_config(const Options& options) {
 }  // namespace
 
 void apply_command(const Options& options) {
-  Requests requests;
-  requests.delivering = true;
-  const SignalWatcher signals(requests);
+  Controls controls;
+  controls.delivering = true;
+  const SignalWatcher signals(controls);
   if (!options.given("sql_url") && !options.given("jdbcUrl"))
     throw Error("rowcast apply needs a database. Add --sql_url=URL.");
   const Filter filter(options.text("filter"));
@@ -42,7 +42,7 @@ void apply_command(const Options& options) {
                      options.given("exclude_columns")};
   config.copy.has_source = false;
   config.input.group = "rowcast-" + config.copy.client_id;
-  apply_input(config, requests.stop);
+  apply_input(config, controls.stop);
 }
 
 }  // namespace rowcast

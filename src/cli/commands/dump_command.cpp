@@ -2,7 +2,7 @@
 #include "rowcast/cli/output.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/io/file.h"
-#include "rowcast/replicator/dump.h"
+#include "rowcast/pipeline/dump.h"
 
 namespace rowcast {
 
@@ -11,6 +11,7 @@ void dump_command(const Options& options) {
   PipelineConfig config = pipeline_config(options);
   Output output(options, config);  // The option `producer` does not apply to dump, so this is stdout.
   const auto producer = output.open();
+  const Outlet outlet{*producer, output.format().factory, output.requirements()};
   try {
     if (options.given("table") || options.given("where") ||
         (options.given("database") && !options.given("schema_file"))) {
@@ -27,12 +28,12 @@ void dump_command(const Options& options) {
       }
       Source source = source_of(options, false);
       dump_table(source, table, options.text("where"), options.number("snapshot_rows_per_second"), config,
-                 *producer);
+                 outlet);
     } else if (options.arguments().empty()) {
       Source source = source_of(options, range.needs_gtids());
-      dump_server(source, range, config, *producer);
+      dump_server(source, range, config, outlet);
     } else {
-      dump_files(options.arguments(), range, config, *producer);
+      dump_files(options.arguments(), range, config, outlet);
     }
   } catch (const PipeClosed&) {
     return;  // A reader such as `head` has all that it wants.

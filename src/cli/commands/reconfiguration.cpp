@@ -45,23 +45,23 @@ void Reconfiguration::reload(const std::function<Options()>& load_again) {
 
 void Reconfiguration::request_filter(const std::string& rules) {
   const Filter parsed(rules);
-  if (const auto source = vitals_.state().source) source->require_servable(parsed);
+  if (const auto source = metrics_.state().source) source->require_servable(parsed);
   const std::lock_guard lock(mutex_);
   if (rules == filter_) return;
   if (started_.flag("replay"))
     throw Error("replay saves no position to go on from, so its filter cannot change. Start it again.");
   filter_ = rules;
-  requests_.restart = true;
+  controls_.restart = true;
 }
 
 bool Reconfiguration::await_taken() {
   std::unique_lock lock(mutex_);
-  return taken_.wait_for(lock, std::chrono::seconds(5), [&] { return !requests_.restart; });
+  return taken_.wait_for(lock, std::chrono::seconds(5), [&] { return !controls_.restart; });
 }
 
 std::string Reconfiguration::take_filter() {
   const std::lock_guard lock(mutex_);
-  requests_.restart = false;
+  controls_.restart = false;
   taken_.notify_all();
   return filter_;
 }

@@ -3,19 +3,19 @@
 #include <mutex>
 
 #include "rowcast/options/options.h"
-#include "rowcast/replicator/replicator.h"
+#include "rowcast/pipeline/daemon.h"
 
 namespace rowcast {
 
 // Carries a new filter from SIGHUP or /config to the daemon, which stops, takes it and starts again.
 class Reconfiguration {
  public:
-  Reconfiguration(const Options& options, Requests& requests, const Vitals& vitals)
+  Reconfiguration(const Options& options, Controls& controls, const PipelineMetrics& metrics)
       : started_(options),
         loaded_filter_(options.text("filter")),
         filter_(loaded_filter_),
-        requests_(requests),
-        vitals_(vitals) {}
+        controls_(controls),
+        metrics_(metrics) {}
 
   // Applies log_level and the filter. A fault is logged, and changes nothing.
   void reload(const std::function<Options()>& load_again);
@@ -34,8 +34,8 @@ class Reconfiguration {
   std::mutex mutex_;
   std::condition_variable taken_;
   std::string filter_;
-  Requests& requests_;
-  const Vitals& vitals_;
+  Controls& controls_;
+  const PipelineMetrics& metrics_;
 };
 
 }  // namespace rowcast

@@ -1,17 +1,16 @@
 #include <libdeflate.h>
 
 #include <random>
-#include <thread>
 
 #include "reconfiguration.h"
 #include "rowcast/base/log.h"
-#include "rowcast/base/retry_pauses.h"
+#include "rowcast/base/retry_loop.h"
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/output.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/delivery/errors.h"
 #include "rowcast/io/scheduling.h"
-#include "rowcast/replicator/replicator.h"
+#include "rowcast/pipeline/daemon.h"
 #include "signal_watcher.h"
 
 namespace rowcast {
@@ -54,49 +53,54 @@ struct Stream {
   }
 
   Options options;
-  ReplicatorConfig config;
+  DaemonConfig config;
   Output output;
 };
 
-void replicate_through_target_outages(Stream& stream, Source& source, StateStore& store, Requests& requests,
-                                      Vitals& vitals) {
-  for (RetryPauses pauses; !requests.stop;) {
+void run_through_outages(Stream& stream, Source& source, StateStore& store, Controls& controls,
+                         PipelineMetrics& metrics) {
+  RetryLoop retries;
+  const auto attempt = [&] {
+    if (controls.stop) return;
     const auto began = std::chrono::steady_clock::now();
     try {
-      return replicate(stream.config, source, store,
-                       *stream.output.open([&] { vitals.refused_messages.add(); }), requests, vitals);
-    } catch (const DestinationLost& loss) {
-      // A target that has never answered is more likely a mistake than an outage.
-      if (!store.checkpoint() && !loss.has_answered()) throw;
-      if (std::chrono::steady_clock::now() - began > RetryPauses::kLongest) pauses = {};
-      const auto pause = pauses.next();
-      // A target's own text can quote a row, which monitoring must not show.
-      log::warn("{} Starting again from the target's checkpoint in {} ms.", loss.what(), pause.count());
-      log::show_trouble(
-          "The SQL target takes no changes for now, and rowcast tries again. The log has the cause.");
-      vitals.note_target_lost();
-      requests.delivering = false;
-      stream.config.recapture_schema = false;
-      std::this_thread::sleep_for(pause);
+      const auto producer = stream.output.open([&] { metrics.refused_messages.add(); });
+      run_daemon(stream.config, source, store,
+                 {*producer, stream.output.format().factory, stream.output.requirements()}, controls,
+                 metrics);
+    } catch (const DestinationLost&) {
+      if (std::chrono::steady_clock::now() - began > RetryLoop::kLongestPause) retries.reset();
+      throw;
     } catch (const DestinationRefused& refusal) {
       throw Error(
           "{}. The target has all changes before its last commit. Remove the cause there and start again. If "
-          "it "
-          "lies in one table, the filter can exclude that.",
+          "it lies in one table, the filter can exclude that.",
           refusal.what());
     }
-  }
+  };
+  retries.run<DestinationLost>(attempt, [&](const std::exception& loss, RetryLoop::Pause pause) {
+    // A target that has never answered is more likely a mistake than an outage.
+    if (!store.checkpoint() && !dynamic_cast<const DestinationLost&>(loss).has_answered()) throw;
+    // A target's own text can quote a row, which monitoring must not show.
+    log::warn("{} Starting again from the target's checkpoint in {} ms.", loss.what(), pause.count());
+    log::show_trouble(
+        "The SQL target takes no changes for now, and rowcast tries again. The log has the cause.");
+    metrics.note_target_lost();
+    controls.delivering = false;
+    stream.config.recapture_schema = false;
+  });
 }
 
 }  // namespace
 
 void run_command(const Options& options, const std::function<Options()>& load_again) {
   ask_for_short_time_slices();  // A row passes two threads, and each could wait out another program's turn.
-  Requests requests;
-  const auto vitals = std::make_shared<Vitals>(std::chrono::seconds(options.number("metrics_age_slo")));
-  Reconfiguration reconfiguration(options, requests, *vitals);
-  const SignalWatcher signals(requests, [&] {
-    requests.reopen = true;
+  Controls controls;
+  const auto metrics =
+      std::make_shared<PipelineMetrics>(std::chrono::seconds(options.number("metrics_age_slo")));
+  Reconfiguration reconfiguration(options, controls, *metrics);
+  const SignalWatcher signals(controls, [&] {
+    controls.checkpoint = true;
     reconfiguration.reload(load_again);
   });
   auto stream = std::make_unique<Stream>(options);
@@ -115,27 +119,27 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
       return reconfiguration.await_taken();
     };
   }
-  const Monitor monitor(std::move(monitoring), vitals);
+  const Monitor monitor(std::move(monitoring), metrics);
 
-  if (state.stands_by) vitals->enter(Vitals::Phase::kStandby);
+  if (state.stands_by) metrics->enter(PipelineMetrics::Phase::kStandby);
   // The lock comes before the producer, so that a second instance touches no destination.
   const auto store = open_state(state);
-  vitals->enter(Vitals::Phase::kStarting);
+  metrics->enter(PipelineMetrics::Phase::kStarting);
   // So does the refusal of a checkpoint that this version cannot read.
   const auto saved = store->checkpoint();
   if (saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
     log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
   for (bool recaptures = stream->config.recapture_schema;; recaptures = false) {
-    if (requests.restart) {
+    if (controls.restart) {
       stream = std::make_unique<Stream>(options.with("filter", reconfiguration.take_filter()));
       stream->config.recapture_schema = recaptures;
       stream->config.scopes.push_back(first_scope);  // The next start may have either filter.
       log::info("Going on with the filter \"{}\".", stream->config.pipeline.filter_text);
     }
     stream->config.pipeline.filter.hide_state(state.hidden_database());
-    replicate_through_target_outages(*stream, source, *store, requests, *vitals);
-    if (requests.stop || !requests.restart) return;
-    requests.delivering = false;
+    run_through_outages(*stream, source, *store, controls, *metrics);
+    if (controls.stop || !controls.restart) return;
+    controls.delivering = false;
   }
 }
 

@@ -1,7 +1,7 @@
+#include "rowcast/checkpoint/seek.h"
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/io/file.h"
-#include "rowcast/replicator/seek.h"
 
 namespace rowcast {
 

@@ -14,8 +14,8 @@ constexpr std::chrono::seconds kStopLimit(9);
 
 }  // namespace
 
-SignalWatcher::SignalWatcher(Requests& requests, std::function<void()> on_hangup)
-    : requests_(requests), on_hangup_(std::move(on_hangup)) {
+SignalWatcher::SignalWatcher(Controls& controls, std::function<void()> on_hangup)
+    : controls_(controls), on_hangup_(std::move(on_hangup)) {
   sigemptyset(&signals_);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals_, signal);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
@@ -32,9 +32,9 @@ SignalWatcher::~SignalWatcher() {
 void SignalWatcher::watch() {
   int signal = 0;
   while (sigwait(&signals_, &signal) == 0 && signal == SIGHUP && !finished_) on_hangup_();
-  requests_.stop = true;
+  controls_.stop = true;
   if (finished_) return;
-  if (requests_.delivering) {
+  if (controls_.delivering) {
     if (finishes_in_time()) return;
     log::warn(
         "Stopping without a last checkpoint, because the destination or the server has not answered for "

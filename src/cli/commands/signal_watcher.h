@@ -3,7 +3,7 @@
 #include <functional>
 #include <thread>
 
-#include "rowcast/replicator/replicator.h"
+#include "rowcast/pipeline/daemon.h"
 
 namespace rowcast {
 
@@ -12,14 +12,14 @@ namespace rowcast {
 class SignalWatcher {
  public:
   explicit SignalWatcher(
-      Requests& requests, std::function<void()> on_hangup = [] {});
+      Controls& controls, std::function<void()> on_hangup = [] {});
   ~SignalWatcher();
 
  private:
   void watch();
   [[nodiscard]] bool finishes_in_time() const;
 
-  Requests& requests_;
+  Controls& controls_;
   std::function<void()> on_hangup_;
   sigset_t signals_{};
   std::atomic<bool> finished_ = false;

@@ -8,7 +8,7 @@
 #include "rowcast/cli/commands.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/io/file.h"
-#include "rowcast/replicator/standing.h"
+#include "rowcast/replicator/backlog.h"
 
 namespace rowcast {
 namespace {

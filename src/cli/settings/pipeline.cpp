@@ -1,5 +1,7 @@
 
+#include <algorithm>
 #include <filesystem>
+#include <thread>
 
 #include "rowcast/base/text.h"
 #include "rowcast/cli/settings.h"
@@ -25,6 +27,13 @@ std::string spill_directory(const Options& options) {
                                  : std::filesystem::temp_directory_path().string();
 }
 
+// Beyond a few workers, the replicator's own thread is the limit.
+std::size_t encoder_threads(const Options& options) {
+  constexpr unsigned kMostUnasked = 4;
+  if (const std::size_t asked = options.number("encoder_threads"); asked != 0) return asked;
+  return std::clamp(std::thread::hardware_concurrency(), 1U, kMostUnasked);
+}
+
 }  // namespace
 
 PipelineConfig pipeline_config(const Options& options) {
@@ -38,7 +47,8 @@ PipelineConfig pipeline_config(const Options& options) {
           .skips_statement_dml = options.text("on_statement_dml") == "skip",
           .given_schema = options.given("schema_file") ? read_schema_file(options) : nullptr,
           .spill_directory = spill_directory(options),
-          .memory_limit = options.number("memory_limit")};
+          .memory_limit = options.number("memory_limit"),
+          .encoder_threads = encoder_threads(options)};
 }
 
 Source source_of(const Options& options, bool gtid_mode) {

@@ -81,7 +81,7 @@ void BackgroundWriter::append(const std::shared_ptr<File>& out, std::string_view
   if (!size) return;
   const std::uint64_t end = (std::max(*size / kStepBytes, kCachedSteps) - kCachedSteps) * kStepBytes;
   uncaching_ = std::async(std::launch::async, [file = out, end]() mutable {
-    std::exchange(file, nullptr)->uncache_before(end);  // Or it would keep a rotated file open.
+    std::exchange(file, nullptr)->uncache_before(end);  // The future must not keep a rotated file open.
   });
 }
 

@@ -28,6 +28,7 @@ Buffer& RecordLines::of(MessageBatch& batch) {
       append_all({std::exchange(joint, ",\""), header.first, "\":\"", header.second, "\""});
     records_.append(message.header_bytes > 0 || !route.headers.empty() ? "}}\n" : "}\n");
   }
+  batch_bytes_ = std::max<std::size_t>(write_bytes_ * batch.bytes.size() / records_.size(), 1);
   return records_;
 }
 

@@ -1,10 +1,15 @@
 #include "rowcast/delivery/destination.h"
 
 #include "rowcast/destinations/kind.h"
-#include "rowcast/destinations/none/discard.h"
 
 namespace rowcast {
 namespace {
+
+class DiscardingProducer final : public MessageProducer {
+ public:
+  void send(MessageBatch& /*batch*/) override {}
+  Acknowledgement commit(std::string_view /*checkpoint*/) override { return {}; }
+};
 
 class NoneDestination final : public Destination {
  public:
@@ -14,8 +19,8 @@ class NoneDestination final : public Destination {
   [[nodiscard]] Requirements requirements() const override { return {}; }
   void check(Findings& findings) const override { findings.pass("destination", "Messages go to nowhere."); }
 
-  [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
-    return make_discarding_producer(std::move(setup.format));
+  [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup /*setup*/) override {
+    return std::make_unique<DiscardingProducer>();
   }
 };
 

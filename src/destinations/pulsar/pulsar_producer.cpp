@@ -1,38 +1,36 @@
 #include "pulsar_producer.h"
 
-#include "rowcast/delivery/message_producer.h"
+#include "rowcast/delivery/producer.h"
 #include "rowcast/delivery/sender.h"
 #include "transport.h"
 
 namespace rowcast {
 namespace {
 
-// The replicator's end only fills the outbox. The sender thread does all the talking.
+// The pipeline's end only fills the outbox. The sender thread does all the talking.
 class PulsarProducer final : public MessageProducer {
  public:
-  PulsarProducer(PulsarConfig config, std::unique_ptr<Format> messages)
-      : MessageProducer(std::move(messages)),
+  PulsarProducer(PulsarConfig config, std::unique_ptr<Format> format)
+      : format_(std::move(format)),
         config_(std::move(config)),
-        transport_(config_, format()),
+        transport_(config_, *format_),
         outbox_(delivery::Sender::outbox_bytes(config_.delivery)),
-        sender_(config_.delivery, transport_, format(), outbox_) {}
+        sender_(config_.delivery, transport_, *format_, outbox_) {}
 
-  void resume(std::string_view mark) override { transport_.resume(mark); }
+  void resume(std::string_view resume_token) override { transport_.resume(resume_token); }
 
-  void flush() override {
-    MessageProducer::flush();
-    outbox_.throw_if_failed();
-  }
+  void flush() override { outbox_.throw_if_failed(); }
 
-  Receipt seal(std::string_view /*checkpoint*/) override {
+  Acknowledgement commit(std::string_view /*checkpoint*/) override {
     flush();
     return {transport_.next_mark(),
             [this, ticket = outbox_.last_ticket()] { outbox_.await_release(ticket); }};
   }
 
- private:
-  void deliver(MessageBatch& batch) override { outbox_.push_messages(batch); }
+  void send(MessageBatch& batch) override { outbox_.push_messages(batch); }
 
+ private:
+  const std::unique_ptr<Format> format_;
   const PulsarConfig config_;
   pulsar::Transport transport_;
   delivery::Outbox outbox_;

@@ -1,6 +1,7 @@
 #include "rowcast/destinations/sql/sql_producer.h"
 
 #include "rowcast/base/log.h"
+#include "rowcast/chunk/per_table.h"
 
 namespace rowcast::sql {
 namespace {
@@ -16,48 +17,54 @@ struct KeylessSnapshot {
   bool is_disturbed = false;
 };
 
-class CopySink final : public TableSink {
- public:
-  CopySink(std::unique_ptr<TableWriter> writer, KeylessSnapshot& keyless)
-      : writer_(std::move(writer)), keyless_(keyless) {}
-
-  void send(const RowMap& row) override {
-    if (keyless_.is_under_way && row.snapshot == SnapshotMark::kNone)
-      keyless_.is_disturbed |= row.plan->table->name == keyless_.table;
-    writer_->write(row, version_of(row.envelope->first_seqno + row.xoffset), TableWriter::Mode::kMirror);
-  }
-
- private:
-  std::unique_ptr<TableWriter> writer_;
-  KeylessSnapshot& keyless_;
-};
-
-class SqlProducer final : public Producer {
+class SqlProducer final : public RowProducer {
  public:
   SqlProducer(const CopyConfig& config, Cadence cadence)
       : copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
     copy_.continue_from_checkpoint(entry_);
   }
 
-  [[nodiscard]] bool keeps_checkpoint() const override { return true; }
-  [[nodiscard]] bool keeps_transactions_whole() const override { return true; }
-  [[nodiscard]] bool needs_seal_before_ddl() override { return copy_.session().kind().ddl_commits; }
-
-  [[nodiscard]] std::optional<std::string> kept_checkpoint() override {
+  [[nodiscard]] std::optional<std::string> stored_checkpoint() override {
     std::string kept = copy_.metadata().read(entry_);
     return kept.empty() ? std::nullopt : std::optional(std::move(kept));
   }
 
-  [[nodiscard]] std::unique_ptr<TableSink> open_table(std::shared_ptr<const Projection> projection) override {
-    return std::make_unique<CopySink>(copy_.open(projection->plan), keyless_);
+  // A change of partitions comes to a copy as a schema change, after which it reads the table again.
+  void send(const Change& change) override {
+    const Envelope& envelope = *change.envelope;
+    if (const auto* run = std::get_if<RowRun>(&change.content)) {
+      write(*run, envelope);
+    } else if (const auto* ddl = std::get_if<SchemaChange>(&change.content)) {
+      copy_.follow(ddl->change, ddl->sql, std::to_string(envelope.first_seqno));
+    } else if (const auto* truncation = std::get_if<Truncation>(&change.content)) {
+      copy_.truncate(truncation->table->name);
+    } else if (const auto* marker = std::get_if<SnapshotMarker>(&change.content)) {
+      take_marker(marker->edge, *marker->table, envelope);
+    }
   }
-  void send_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope) override {
-    copy_.follow(change, sql, std::to_string(envelope.first_seqno));
+
+  void flush() override { copy_.session().throw_if_failed(); }
+
+  [[nodiscard]] Acknowledgement commit(std::string_view checkpoint) override {
+    return {.await_durable = [done = copy_.commit({copy_.metadata().compare_and_set(
+                                  entry_, std::string(checkpoint))})] { done.get(); }};
   }
-  void send_truncate(const Table& table, const Envelope& /*envelope*/) override {
-    copy_.truncate(table.name);
+
+  [[nodiscard]] Feedback take_feedback() override {
+    return {copy_.uncommitted_rows() >= cadence_.batch_rows, copy_.take_resnapshot_requests()};
   }
-  void send_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope) override {
+
+ private:
+  void write(const RowRun& run, const Envelope& envelope) {
+    if (keyless_.is_under_way && !envelope.is_snapshot)
+      keyless_.is_disturbed |= run.table->projection->plan->table->name == keyless_.table;
+    TableWriter& writer =
+        writers_.of(run.table, [&](const auto& projection) { return copy_.open(projection->plan); });
+    for (const RowMap& row : run.rows().subspan(run.delivered_before))
+      writer.write(row, version_of(envelope.first_seqno + row.xoffset), TableWriter::Mode::kMirror);
+  }
+
+  void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
     if (edge == SnapshotEdge::kStart) {
       keyless_ = {table.name,
                   copy_.start_snapshot(table, envelope.has_condition ? SnapshotExtent::kSomeRows
@@ -75,21 +82,9 @@ class SqlProducer final : public Producer {
       attempts_.erase(table.name);
     }
   }
-  [[nodiscard]] std::vector<TableName> take_snapshot_wishes() override {
-    return copy_.take_resnapshot_requests();
-  }
 
-  void flush() override { copy_.session().throw_if_failed(); }
-
-  [[nodiscard]] Receipt seal(std::string_view checkpoint) override {
-    return {.await_durable = [done = copy_.commit({copy_.metadata().compare_and_set(
-                                  entry_, std::string(checkpoint))})] { done.get(); }};
-  }
-  [[nodiscard]] std::chrono::milliseconds busy_seal_interval() const override { return cadence_.timeout; }
-  [[nodiscard]] bool wants_seal() const override { return copy_.uncommitted_rows() >= cadence_.batch_rows; }
-
- private:
   Copy copy_;
+  PerTable<TableWriter> writers_;
   std::string entry_;
   Cadence cadence_;
   KeylessSnapshot keyless_;

@@ -5,7 +5,7 @@ namespace rowcast {
 Position Scan::run(const Source& source, const Visit& visit) const {
   if (from.has_reached(until)) return from;
   const auto stream = source.open({.from = from, .verifies_checksums = verifies_checksums});
-  GroupReader reader(from, opens_payloads);
+  GroupReader reader(from, opens_payloads ? GroupReader::Payloads::kOpened : GroupReader::Payloads::kClosed);
   const GroupTracker& tracker = reader.tracker();
   const auto visit_until_reached = [&](const Step& step, const Event& event) {
     return visit(tracker, step, event) && (tracker.inside_group() || !tracker.position().has_reached(until));

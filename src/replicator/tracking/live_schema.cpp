@@ -117,7 +117,8 @@ bool LiveSchema::confirms_creation(const Place& place, const TableName& name) {
          });
 }
 
-void LiveSchema::capture(const Place& place, bool replaces) {
+void LiveSchema::capture(const Place& place, Capture which) {
+  const bool replaces = which == Capture::kAll;
   Catalogue catalogue(source_.schema_sql());
   const std::vector<Database> databases = catalogue.databases();
   std::vector<Table> tables;
@@ -144,7 +145,7 @@ void LiveSchema::capture(const Place& place, bool replaces) {
 // the moment that it takes to read them and the position.
 Coordinates LiveSchema::capture_at_end() {
   Coordinates start = source_.end().at;
-  capture({source_.position_at(start), start.offset}, true);
+  capture({source_.position_at(start), start.offset}, Capture::kAll);
   std::set<TableName> busy;
   std::vector<TableName> unsettled = lookahead_.forget_names_from(start);
   if (unsettled.empty()) return start;
@@ -166,7 +167,7 @@ Coordinates LiveSchema::capture_at_end() {
     for (Table& table : tables) schema_.put(std::move(table));
     std::erase_if(unsettled, [&](const TableName& name) { return name.table.empty() || schema_.find(name); });
   }
-  capture({source_.position_at(start), start.offset}, false);
+  capture({source_.position_at(start), start.offset}, Capture::kMissing);
   return start;
 }
 

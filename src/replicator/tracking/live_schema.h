@@ -25,6 +25,8 @@ struct Place {
   [[nodiscard]] Coordinates coordinates() const { return {boundary.at.file, offset}; }
 };
 
+enum class Capture { kMissing, kAll };
+
 // Definitions from the server's catalogue, for earlier places in its binlog. One holds at such a place if no
 // DDL between there and the end of the binlog changes it. Every call may throw ConnectionLost.
 class LiveSchema {
@@ -48,9 +50,8 @@ class LiveSchema {
   // server has now. If so, it gave the table's columns, whether or not it made it.
   [[nodiscard]] bool confirms_creation(const Place& place, const TableName& name);
 
-  // Puts every definition that holds at `place` into the schema; without `replaces`, only those that it
-  // lacks.
-  void capture(const Place& place, bool replaces);
+  // Puts the definitions that hold at `place` into the schema: all of them, or those that it lacks.
+  void capture(const Place& place, Capture which);
 
   // Fills the empty schema, and returns a position at the end of the binlog where it is exact.
   [[nodiscard]] Coordinates capture_at_end();

@@ -265,14 +265,15 @@ void SchemaTracker::capture_once(const Place& place) {
   if (!live_ || !history_.capture_pending || captured_ || healing_.is_dump) return;
   log::info("Reading the binlog ahead for DDL, to learn which of the server's tables were the same at {}.",
             place.boundary.at.text());
-  live_->capture(place, false);
+  live_->capture(place, Capture::kMissing);
   captured_ = true;
   ++generation_;
 }
 
-void SchemaTracker::capture(const Position& position, bool replaces) {
+void SchemaTracker::capture(const Position& position, Capture which) {
   roll_back();
-  if (live_) live_->capture({position, position.at.offset}, replaces || history_.has_unconfirmed_tables);
+  if (live_)
+    live_->capture({position, position.at.offset}, history_.has_unconfirmed_tables ? Capture::kAll : which);
   history_.has_unconfirmed_tables = false;
   ++generation_;
 }

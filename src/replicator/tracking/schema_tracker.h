@@ -38,7 +38,7 @@ class SchemaTracker {
   std::vector<DdlChange> apply(const Statement& statement, const Place& place, bool describes);
 
   // Reads from the server what the schema lacks, or everything anew.
-  void capture(const Position& position, bool replaces);
+  void capture(const Position& position, Capture which);
 
   void roll_back();
 

@@ -18,16 +18,16 @@ bool ends_statement(const Event& rows) {
 
 // A consumer that merges updates would keep the column's old value. An image that also lacks ordinary columns
 // is partial because the user has asked for that.
-void require_generated_columns(const Target& target, const RowsEvent& rows) {
+void require_generated_columns(const CapturedTable& captured, const RowsEvent& rows) {
   if (rows.kind != RowKind::kUpdate) return;
   const auto has = [](Bytes bitmap, std::size_t column) {
     return column / 8 < bitmap.size() && (bitmap[column / 8] >> column % 8 & 1) != 0;
   };
-  const Table& table = *target.plan->table;
+  const Table& table = *captured.plan().table;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (!table.columns[i].generated && !(has(rows.before_columns, i) && has(rows.after_columns, i))) return;
   }
-  for (const std::size_t column : target.omissible_columns) {
+  for (const std::size_t column : captured.omissible_columns) {
     if (has(rows.after_columns, column)) continue;
     throw Undeliverable(
         "This release of MariaDB has left the generated column {0}.{1} out of an UPDATE, so its new value is "
@@ -89,14 +89,14 @@ void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   if (!table.wanted) return;
   if (!tables_.is_current(table)) tables_.refresh(table, tracker.server(), Place::of(tracker, event));
   if (table.has_unconfirmed_labels) tables_.confirm_labels(table, event, Place::of(tracker, event));
-  Target& target = *table.target;
-  if (!has_rows_to_deliver(target, tracker, event)) return;
-  if (!target.omissible_columns.empty())
-    require_generated_columns(target, read_rows_event(event.header.type, event.body, inflated_));
+  CapturedTable& captured = *table.captured;
+  if (!has_rows_to_deliver(captured, tracker, event)) return;
+  if (!captured.omissible_columns.empty())
+    require_generated_columns(captured, read_rows_event(event.header.type, event.body, inflated_));
 
-  if (std::exchange(target.last_holder, serial_) != serial_) transaction_.targets.push_back(table.target);
+  if (std::exchange(captured.last_holder, serial_) != serial_) transaction_.tables.push_back(table.captured);
   if (owes_query_) spool_query();
-  transaction_.spool.append({.target = &target,
+  transaction_.spool.append({.table = &captured,
                              .offset = event.offset,
                              .timestamp = event.header.timestamp,
                              .type = event.header.type},
@@ -126,12 +126,14 @@ TableCache::Entry& RowGatherer::mapped_table(const Event& event) {
 
 // A partial JSON update is tried in full, so that one that cannot be applied stops the stream before any of
 // its transaction is out.
-bool RowGatherer::has_rows_to_deliver(const Target& target, const GroupTracker& tracker, const Event& event) {
+bool RowGatherer::has_rows_to_deliver(const CapturedTable& captured, const GroupTracker& tracker,
+                                      const Event& event) {
   const RowsEvent rows = read_rows_event(event.header.type, event.body, inflated_);
-  RowCursor cursor(*target.plan, rows);
-  if (!target.filter && !target.plan->hides_rows && !rows.partial_json && !rows.rows.empty()) return true;
+  RowCursor cursor(captured.plan(), rows);
+  if (!captured.filter && !captured.plan().hides_rows && !rows.partial_json && !rows.rows.empty())
+    return true;
   try {
-    const bool any = target.next_row(cursor, slot_);
+    const bool any = captured.next_row(cursor, slot_);
     while (rows.partial_json && cursor.next(slot_)) {
     }
     return any;

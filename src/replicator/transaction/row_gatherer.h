@@ -35,7 +35,7 @@ class RowGatherer {
   void take_rows(const GroupTracker& tracker, const Event& event);
   void spool_query();
   TableCache::Entry& mapped_table(const Event& event);
-  bool has_rows_to_deliver(const Target& target, const GroupTracker& tracker, const Event& event);
+  bool has_rows_to_deliver(const CapturedTable& captured, const GroupTracker& tracker, const Event& event);
   void roll_back_to(const GroupTracker& tracker);
 
   TableCache& tables_;

@@ -1,15 +1,14 @@
 #pragma once
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "rowcast/base/buffer.h"
 #include "rowcast/binlog/event.h"
-#include "rowcast/io/file.h"
+#include "rowcast/io/spill_file.h"
 
 namespace rowcast {
 
-struct Target;
+struct CapturedTable;
 
 struct SpoolConfig {
   std::string directory;
@@ -20,7 +19,7 @@ struct SpoolConfig {
 class Spool {
  public:
   struct Record {
-    Target* target = nullptr;  // Null for the text of a statement.
+    CapturedTable* table = nullptr;  // Null for the text of a statement.
     std::uint64_t offset = 0;
     std::uint32_t timestamp = 0;
     std::uint32_t size = 0;
@@ -28,33 +27,30 @@ class Spool {
   };
 
   // The configuration must outlive it.
-  explicit Spool(const SpoolConfig& config) : config_(&config) {}
+  explicit Spool(const SpoolConfig& config) : config_(&config), file_(config.directory) {}
 
-  [[nodiscard]] std::uint64_t size() const { return file_bytes_ + buffer_.size(); }
-  [[nodiscard]] std::uint64_t spilled_bytes() const { return file_bytes_; }
+  [[nodiscard]] std::uint64_t size() const { return file_.size() + buffer_.size(); }
+  [[nodiscard]] std::uint64_t spilled_bytes() const { return file_.size(); }
   [[nodiscard]] std::size_t memory_bytes() const { return buffer_.capacity(); }
 
   void append(Record record, Bytes body);
   // Goes back to an earlier size().
   void truncate(std::uint64_t size);
   void clear();
-  // Gives back the memory that it does not need; with `spills`, all of it.
-  void shrink(bool spills);
+  // Moves what is in memory to the file.
+  void spill();
+  void shrink_to_fit();
 
   // Reading ends the writing, until clear(). A body lies in a Buffer, and holds until the next call.
   void start_reading();
   bool next(Record& record, Bytes& body);
 
  private:
-  void write(std::string_view bytes);
-  void spill();
   void fill(std::size_t count);
 
   const SpoolConfig* config_;
   Buffer buffer_;
-  std::optional<File> file_;
-  std::uint64_t file_bytes_ = 0;
-  std::uint64_t file_read_ = 0;
+  SpillFile file_;
   std::size_t buffer_read_ = 0;
 };
 

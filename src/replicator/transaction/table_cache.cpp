@@ -32,21 +32,21 @@ TableCache::Entry& TableCache::find(const TableMapHead& head, Bytes body) {
 }
 
 void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place) {
-  const Table* const compiled = entry.target ? entry.target->plan->table.get() : nullptr;
+  const Table* const compiled = entry.captured ? entry.captured->plan().table.get() : nullptr;
   if (compiled == nullptr || schema_.schema().find(compiled->name).get() != compiled) {
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
-    entry.target = std::make_shared<Target>(
-        Target{plan, filter_.compile(*plan), producer_.open_table(transforms_.project(plan))});
+    entry.captured = std::make_shared<CapturedTable>(CapturedTable{
+        std::make_shared<const ChunkTable>(ChunkTable{transforms_.project(plan)}), filter_.compile(*plan)});
     if (may_omit_generated_columns(server))
-      entry.target->omissible_columns = published_generated_columns(*plan->table, transforms_);
+      entry.captured->omissible_columns = published_generated_columns(*plan->table, transforms_);
     entry.has_unconfirmed_labels = plan->table->has_unconfirmed_labels();
   }
   entry.generation = schema_.generation();
 }
 
 void TableCache::confirm_labels(Entry& entry, const Event& rows, const Place& place) {
-  schema_.confirm_labels(*entry.target->plan, rows, place);
+  schema_.confirm_labels(entry.captured->plan(), rows, place);
   if (!is_current(entry)) refresh(entry, place.version, place);
 }
 

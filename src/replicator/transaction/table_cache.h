@@ -18,20 +18,20 @@ class TableCache {
     bool wanted = false;  // Whether the filter lets any of its rows through.
     bool is_state = false;
     bool has_unconfirmed_labels = false;
-    std::shared_ptr<Target> target;
-    std::uint64_t generation = 0;  // Of the schema when `target` was last found good.
+    std::shared_ptr<CapturedTable> captured;
+    std::uint64_t generation = 0;  // Of the schema when `captured` was last found good.
   };
 
-  TableCache(SchemaTracker& schema, const Filter& filter, const Transforms& transforms, Producer& producer)
-      : schema_(schema), filter_(filter), transforms_(transforms), producer_(producer) {}
+  TableCache(SchemaTracker& schema, const Filter& filter, const Transforms& transforms)
+      : schema_(schema), filter_(filter), transforms_(transforms) {}
 
   // The entry holds until trim().
   Entry& find(const TableMapHead& head, Bytes body);
 
   [[nodiscard]] bool is_current(const Entry& entry) const { return entry.generation == schema_.generation(); }
-  // Gives the entry a target for the schema as it is. Throws Undeliverable.
+  // Compiles the entry for the schema as it is. Throws Undeliverable.
   void refresh(Entry& entry, ServerVersion server, const Place& place);
-  // The same, after learning the unconfirmed labels that the event's rows hold.
+  // Learns the unconfirmed labels that the event's rows hold, and compiles the entry again if need be.
   void confirm_labels(Entry& entry, const Event& rows, const Place& place);
 
   // Whether the text of a statement that writes these tables may hold a value that is not to be published.
@@ -50,7 +50,6 @@ class TableCache {
   SchemaTracker& schema_;
   const Filter& filter_;
   const Transforms& transforms_;
-  Producer& producer_;
   std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
   std::size_t trim_above_ = kSpareEntries;
 };

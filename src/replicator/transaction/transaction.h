@@ -4,23 +4,24 @@
 #include <vector>
 
 #include "rowcast/base/counters.h"
-#include "rowcast/delivery/producer.h"
+#include "rowcast/chunk/chunk.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/row/row_cursor.h"
 #include "spool.h"
 
 namespace rowcast {
 
-// All that one table's rows need between the binlog and the producer, for one definition of it.
-struct Target {
-  std::shared_ptr<const Plan> plan;
+// All that one table's rows need between the binlog and a chunk, for one definition of it.
+struct CapturedTable {
+  std::shared_ptr<const ChunkTable> in_chunks;
   std::unique_ptr<RowFilter> filter;  // Null if every row passes.
-  std::unique_ptr<TableSink> sink;
-  std::uint64_t last_holder = 0;  // The serial of the last transaction that took a share in it.
-  Counter* rows_sent = nullptr;   // The watcher's, once it has been told of a row.
+  std::uint64_t last_holder = 0;      // The serial of the last transaction that took a share in it.
+  Counter* rows_sent = nullptr;       // Its metric, from its first row on.
 
   // The generated columns that are published, if the server may leave them out of a full row image.
   std::vector<std::size_t> omissible_columns;
+
+  [[nodiscard]] const Plan& plan() const { return *in_chunks->projection->plan; }
 
   // Fills `slot` with the next row that passes.
   bool next_row(RowCursor& cursor, RowSlot& slot) const {
@@ -31,12 +32,9 @@ struct Target {
   }
 };
 
-// A message that is not a row. It goes out before the transaction's rows.
-struct Notice {
-  std::optional<DdlChange> change;                  // Empty where `table` has lost or gained rows wholesale.
-  std::shared_ptr<const Table> table;               // With no columns if they are unknown.
-  std::optional<PartitionChange> partition_change;  // Empty for a TRUNCATE.
-  std::string sql;
+// A schema change, a TRUNCATE or a change of partitions. It goes out before the transaction's rows.
+struct StatementChange {
+  Change::Content content;
   std::uint64_t offset = 0;
   std::uint32_t timestamp = 0;
   std::uint32_t thread_id = 0;
@@ -49,20 +47,20 @@ struct Transaction {
 
   Spool spool;
   std::uint64_t row_events = 0;
-  std::vector<std::shared_ptr<Target>> targets;  // Keeps those in the spool alive through later DDL.
-  std::vector<Notice> notices;
+  std::vector<std::shared_ptr<CapturedTable>> tables;  // Keeps those in the spool alive through later DDL.
+  std::vector<StatementChange> statement_changes;
 
-  [[nodiscard]] bool empty() const { return row_events == 0 && notices.empty(); }
+  [[nodiscard]] bool empty() const { return row_events == 0 && statement_changes.empty(); }
 
   void drop_rows() {
     spool.clear();
     row_events = 0;
-    targets.clear();
+    tables.clear();
   }
 
   void clear() {
     drop_rows();
-    notices.clear();
+    statement_changes.clear();
   }
 };
 

@@ -89,7 +89,7 @@ class Groups : public testing::Test {
 
   // The offsets at which groups end.
   std::vector<std::uint64_t> boundaries() {
-    GroupReader reader({}, true);
+    GroupReader reader({}, GroupReader::Payloads::kOpened);
     std::vector<std::uint64_t> ends;
     reader.read(batch_, [&](const Step& step, const Event&) {
       if (step.kind == Step::Kind::kBoundary) ends.push_back(reader.tracker().position().at.offset);

@@ -1,0 +1,1 @@
+rowcast_module(checkpoint PUBLIC rowcast_replicator rowcast_delivery PRIVATE rowcast_internal_headers)

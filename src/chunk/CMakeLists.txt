@@ -1,0 +1,1 @@
+rowcast_module(chunk PUBLIC rowcast_transform)

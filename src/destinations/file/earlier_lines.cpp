@@ -1,0 +1,137 @@
+#include "earlier_lines.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "record_lines.h"
+#include "rowcast/base/log.h"
+#include "rowcast/base/text.h"
+
+namespace rowcast {
+
+LineKind EarlierLines::kind_of(std::string_view line) const {
+  return format_.kind_of(RecordLines::value_in(line));
+}
+
+std::size_t EarlierLines::hash_of(std::string_view line) const {
+  return std::hash<std::string>()(format_.fingerprint(RecordLines::value_in(line)));
+}
+
+void EarlierLines::expect(std::uint64_t start, std::uint64_t end) {
+  if (end > start) tail_.emplace(*file_, terminator_, start, end);
+  tail_end_ = end;
+}
+
+void EarlierLines::expect_snapshot_lines(std::string_view token) {
+  for (const std::string_view region : split_list(token, ' ')) {
+    const std::size_t dash = region.find('-');
+    const auto start = parse_integer<std::uint64_t>(region.substr(0, dash));
+    const auto end = parse_integer<std::uint64_t>(region.substr(dash + 1));
+    if (start && end) collect_snapshot_lines({*start, *end});
+  }
+}
+
+std::optional<std::uint64_t> EarlierLines::unreached() const {
+  return tail_ ? std::optional(tail_->offset()) : std::nullopt;
+}
+
+std::string EarlierLines::token() const {
+  std::string token;
+  for (const Region& region : regions_) token += fmt::format(" {}-{}", region.start, region.end);
+  return token;
+}
+
+void EarlierLines::leave_file() {
+  file_ = nullptr;
+  regions_.clear();
+}
+
+void EarlierLines::leave_out(const MessageBatch& batch, Buffer& lines) {
+  std::string_view missing = lines.text();
+  while (tail_ && !missing.empty()) match_in_order(missing);
+  if (missing.size() < lines.size()) lines.drop_front(lines.size() - missing.size());
+
+  // A consumer may empty its table when a snapshot starts, and then it needs every row.
+  if (batch.starts_snapshot) forget_snapshot_rows();
+  if (batch.is_snapshot && (!rows_.empty() || start_marker_ || complete_marker_))
+    leave_out_snapshot_lines(lines);
+  if (batch.starts_snapshot) start_marker_.reset();
+  if (rows_.empty() && !start_marker_ && !complete_marker_) regions_.clear();
+}
+
+void EarlierLines::match_in_order(std::string_view& lines) {
+  const std::string_view line = lines.substr(0, lines.find(terminator_));
+  if (kind_of(line) == LineKind::kHeartbeat) return lines.remove_prefix(line.size() + terminator_.size());
+  const std::uint64_t offset = tail_->offset();
+  const std::string_view present = tail_->take_line();
+  if (kind_of(present) == LineKind::kHeartbeat) {
+    if (!tail_->exhausted()) return;
+  } else if (format_.same_value(RecordLines::value_in(line), RecordLines::value_in(present))) {
+    lines.remove_prefix(line.size() + terminator_.size());
+    if (!tail_->exhausted()) return;
+  } else if (!collect_snapshot_lines({offset, tail_end_})) {
+    log::warn(
+        "The line at byte {} of {} does not match the change that is replayed there, so the changes from "
+        "there on may repeat. Options that shape messages may have changed.",
+        offset, file_->name());
+  }
+  tail_.reset();
+}
+
+// Returns false at a line of the stream, which never shares a checkpoint with a snapshot's.
+bool EarlierLines::collect_snapshot_lines(Region region) {
+  for (FileTail lines(*file_, terminator_, region.start, region.end); !lines.exhausted();) {
+    const std::string_view line = lines.take_line();
+    const LineKind kind = kind_of(line);
+    if (kind == LineKind::kChange) return false;
+    if (kind == LineKind::kSnapshotStart) {
+      start_marker_ = hash_of(line);
+    } else if (kind == LineKind::kSnapshotComplete) {
+      complete_marker_ = hash_of(line);
+    } else if (kind != LineKind::kHeartbeat) {
+      rows_.insert(hash_of(line));
+    }
+  }
+  regions_.push_back(region);
+  return true;
+}
+
+void EarlierLines::leave_out_snapshot_lines(Buffer& lines) {
+  char* kept_end = lines.data();
+  for (std::string_view rest = lines.text(); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find(terminator_));
+    const std::size_t size = line.size() + terminator_.size();
+    rest.remove_prefix(size);
+    if (has_snapshot_line(line)) continue;
+    std::memmove(kept_end, line.data(), size);
+    kept_end += size;
+  }
+  lines.end_at(kept_end);
+}
+
+bool EarlierLines::has_snapshot_line(std::string_view line) {
+  // A row that has changed never comes again. After so many others, the snapshot has passed all earlier ones.
+  constexpr std::size_t kMostRowsMissed = 200'000;
+  const std::size_t hash = hash_of(line);
+  if (hash == start_marker_) return true;
+  if (hash == complete_marker_) {
+    forget_snapshot_rows();
+    return true;
+  }
+  if (const auto found = rows_.find(hash); found != rows_.end()) {
+    rows_.erase(found);
+    return true;
+  }
+  complete_marker_.reset();  // The marker must follow the last row, so it is written again.
+  if (++rows_missed_ > kMostRowsMissed || kind_of(line) == LineKind::kSnapshotComplete)
+    forget_snapshot_rows();
+  return false;
+}
+
+void EarlierLines::forget_snapshot_rows() {
+  rows_.clear();
+  complete_marker_.reset();
+}
+
+}  // namespace rowcast

@@ -1,0 +1,1 @@
+rowcast_module(pipeline PUBLIC rowcast_snapshot rowcast_checkpoint PRIVATE rowcast_internal_headers)

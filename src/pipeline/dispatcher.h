@@ -1,0 +1,70 @@
+#pragma once
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "encoding_worker.h"
+#include "rowcast/delivery/producer.h"
+
+namespace rowcast {
+
+// Takes chunks to the producer in order, through the encoders if the producer takes messages. In a backlog,
+// workers encode side by side. A small chunk is encoded on the caller's thread, which keeps a quiet stream's
+// delay short.
+//
+// Any call may throw the failure of a change in an earlier chunk. The producer then gets everything before
+// that change and nothing after it.
+class Dispatcher {
+ public:
+  // `formats` is unused for a RowProducer. With one thread, or a stateful format, there are no workers.
+  Dispatcher(Producer& producer, const FormatFactory& formats, std::size_t encoder_threads);
+
+  // The chunk to fill next, and how full it should get.
+  [[nodiscard]] TrackedChunk& chunk() { return *filling_; }
+  [[nodiscard]] std::size_t full_bytes() const { return full_bytes_; }
+
+  // Passes that chunk on. It blocks while all workers are busy, or the destination is behind.
+  void submit();
+  // Submits, and returns once every chunk is encoded.
+  void settle();
+  // Settles, and returns once the producer has been sent everything.
+  void drain();
+
+  // After drain(), how many of the last rows the format has kept back.
+  [[nodiscard]] std::uint64_t rows_held() const {
+    return workers_.empty() ? 0 : workers_.front()->encoder.rows_held();
+  }
+  // Whether a change has failed and, if it is from the binlog, where the stream then stands.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  [[nodiscard]] const std::optional<ResumePoint>& resume_point() const { return resume_point_; }
+
+ private:
+  void send_rows();
+  void encode_here();
+  void hand_to_worker();
+  void finish_oldest();
+  template <typename Encode>
+  bool encode_or_fail(const Encode& encode, const ChunkEncoder& encoder, const TrackedChunk& chunk);
+  void send(MessageBatch& batch);
+  void fit_chunks_to_batches(std::size_t chunk_bytes, std::size_t message_bytes);
+  [[nodiscard]] std::size_t worker_batch_bytes() const;
+
+  RowProducer* row_producer_;
+  MessageProducer* message_producer_;
+  const FormatFactory& formats_;
+  std::size_t most_workers_;
+  std::size_t full_bytes_;
+  std::uint64_t chunks_ = 1;
+  std::unique_ptr<TrackedChunk> filling_ = std::make_unique<TrackedChunk>();
+  MessageBatch unsent_;  // It comes before all that the workers have.
+  bool has_untold_snapshot_start_ = false;
+
+  // The busy ones come first, oldest first. While none is busy, the first lends its encoder to this thread.
+  std::deque<std::unique_ptr<EncodingWorker>> workers_;
+  std::size_t busy_ = 0;
+
+  bool has_failed_ = false;
+  std::optional<ResumePoint> resume_point_;
+};
+
+}  // namespace rowcast

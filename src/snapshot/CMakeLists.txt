@@ -1,0 +1,1 @@
+rowcast_module(snapshot PUBLIC rowcast_replicator PRIVATE rowcast_internal_headers)

@@ -1,0 +1,79 @@
+#pragma once
+#include "initial_tables.h"
+#include "replicator/tracking/schema_history.h"
+#include "rowcast/replicator/metrics.h"
+#include "rowcast/state/snapshot_requests.h"
+#include "table_snapshot.h"
+
+namespace rowcast {
+
+// Runs the initial snapshot and the bootstrap requests beside the stream, one job at a time. It reads the
+// stream's chunks and statements, and fills chunks of its own when asked.
+class Snapshotter {
+ public:
+  // Without `requests` it serves none. Without a `source` there must be no jobs.
+  Snapshotter(const DaemonConfig& config, const SchemaHistory& history, const Source* source,
+              std::unique_ptr<SnapshotRequests> requests, SnapshotProgress progress,
+              PipelineMetrics& metrics);
+
+  // Does what it can without waiting, between two batches of events. Returns true if messages are due. The
+  // caller then saves a checkpoint, calls begin_messages(), and calls fill() until that returns true.
+  bool advance(const StreamPlace& stream);
+  void begin_messages(std::uint64_t first_seqno, const StreamPlace& stream);
+  bool fill(Chunk& chunk, std::size_t full_bytes);
+
+  // Gives up what has been read and not sent, for a stream that starts again.
+  void interrupt();
+  // Whether to call attend_to_requests() now.
+  [[nodiscard]] bool requests_are_due() const { return Clock::now() >= next_poll_; }
+  // Whoever waits for such a request must be told only of what is durable, so a checkpoint comes first.
+  [[nodiscard]] bool has_finished_request() const { return requests_ && progress_.finished_request != 0; }
+  // Brings the requests' records up to date, and takes the next request if there is no other job.
+  void attend_to_requests();
+
+  // Copies it from its first row on, unless it waits for that already.
+  void copy_again(const TableName& table);
+
+  [[nodiscard]] bool has_work() const { return !progress_.jobs.empty() || progress_.initial_after; }
+  [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
+  [[nodiscard]] const SnapshotProgress& progress() const { return progress_; }
+
+  // It must see each of the stream's chunks, and each statement once its group has ended.
+  void observe(const Chunk& chunk);
+  void observe(const Statement& statement);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void take_initial_table();
+  void start_copy(const StreamPlace& stream);
+  void end_job(std::uint64_t id);
+  void finish_request(const SnapshotJob& job, std::string failure);
+  [[nodiscard]] bool watches(const Plan& plan);
+  void observe(const RowMap& row, const Coordinates& committed_at);
+  void give_up(const SnapshotRefused& refusal);
+  std::optional<TableName> follow_renames(SnapshotJob& job, const Statement& statement) const;
+  void update_requests();
+
+  const PipelineConfig& config_;
+  const SchemaHistory& history_;
+  const Source* source_;
+  PipelineMetrics& metrics_;
+  std::unique_ptr<SnapshotRequests> requests_;
+  InitialTables initial_tables_;
+  RateLimiter rate_;
+  SnapshotProgress progress_;
+  Clock::time_point next_attempt_;
+  Clock::time_point next_poll_;
+  bool requests_failing_ = false;
+
+  std::optional<TableReader> reader_;
+  std::optional<TableSnapshot> copy_;
+
+  // These describe the run of rows at hand.
+  std::vector<std::size_t> key_columns_;
+  KeyLiterals old_key_;
+  KeyLiterals new_key_;
+};
+
+}  // namespace rowcast
