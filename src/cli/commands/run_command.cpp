@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "ack_watchdog.h"
 #include "reconfiguration.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/retry_loop.h"
@@ -125,10 +126,12 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
   // The lock comes before the producer, so that a second instance touches no destination.
   const auto store = open_state(state);
   metrics->enter(PipelineMetrics::Phase::kStarting);
-  // So does the refusal of a checkpoint that this version cannot read.
+  // The refusal of a checkpoint that this version cannot read comes before it too.
   const auto saved = store->checkpoint();
   if (saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
     log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
+  const AckWatchdog watchdog(std::chrono::milliseconds(options.number("producer_ack_timeout")),
+                             stream->config.destination, *metrics, controls);
   for (bool recaptures = stream->config.recapture_schema;; recaptures = false) {
     if (controls.restart) {
       stream = std::make_unique<Stream>(options.with("filter", reconfiguration.take_filter()));

@@ -16,7 +16,6 @@ from rig.targets import Target
 class CopyRig(Rig):
     kind: str
     shows_each_change = False
-    obeys_ack_timeout = False
     refusing: str  # The statement that makes the table {t} turn rows down.
     accepting = "ALTER TABLE {t} DROP CONSTRAINT refusal"
 

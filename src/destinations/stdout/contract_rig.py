@@ -10,7 +10,6 @@ from rig.destinations import Stdout
 
 class StdoutRig(Stdout, Rig):
     flags = ["--producer=stdout"]
-    obeys_ack_timeout = False
     check_sees_outage = False
     _has_reader = True
 
