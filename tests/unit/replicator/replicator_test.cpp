@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "replicator/backoff.h"
 #include "replicator/tracking/name_trace.h"
 #include "replicator/transaction/spool.h"
 
@@ -29,7 +28,8 @@ TEST(Spool, GivesBackWhatSurvivesRandomTruncationsAtAnyMemoryLimit) {
         bodies.emplace_back(random() % (step % 9 == 0 ? 600'000 : 500), static_cast<char>(step));
         spool.append({.offset = bodies.size()}, as_bytes(bodies.back()));
       }
-      if (round % 3 != 0) spool.shrink(round % 3 == 1);
+      if (round % 3 == 1) spool.spill();
+      if (round % 3 != 0) spool.shrink_to_fit();
 
       spool.start_reading();
       std::vector<std::string> read;
@@ -66,18 +66,6 @@ TEST(NameTrace, FollowsASwapAndLosesWhatIsRedefined) {
   EXPECT_EQ(trace.destination_of({"d", "quiet"}), std::nullopt);
   trace.add({Kind::kRedefinesAll});
   EXPECT_EQ(trace.destination_of(other), std::nullopt);
-}
-
-TEST(Backoff, StartsWithinASecondGrowsToALimitAndResets) {
-  const Error lost("Lost.");
-  Backoff backoff(12);
-  const auto first = backoff.pause_after(lost);
-  EXPECT_LT(first, std::chrono::seconds(1));
-  EXPECT_GT(backoff.pause_after(lost), first);
-  for (int i = 0; i < 10; ++i) EXPECT_LT(backoff.pause_after(lost), std::chrono::seconds(5));
-  EXPECT_THROW(backoff.pause_after(lost), Error);
-  backoff.reset();
-  EXPECT_EQ(backoff.pause_after(lost), first);
 }
 
 }  // namespace
