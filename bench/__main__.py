@@ -6,12 +6,13 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import backlog, delay, dump, formats, idle, kafka, shapes, snapshot, sql, tables
+from bench import backlog, delay, dump, formats, idle, kafka, shapes, snapshot, sql, tables, workers
 from bench.measure import Bench, Row
 from rig import ROOT
 
+BACKLOGS = backlog.WORKLOADS | shapes.WORKLOADS
 BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
-    **{name: workload.measure for name, workload in (backlog.WORKLOADS | shapes.WORKLOADS).items()},
+    **{name: workload.measure for name, workload in BACKLOGS.items()},
     "delay": delay.measure,
     "idle": idle.measure,
     "dump": dump.measure,
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "kafka": kafka.measure,
     "snapshot": snapshot.measure,
     "formats": formats.measure,
+    "workers": workers.measure,
     "sql": sql.measure,
 }
 
@@ -34,6 +36,22 @@ def print_tables(rows: list[Row]) -> None:
             print("|", " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)), "|")
 
 
+def measure(name: str, options: argparse.Namespace) -> list[Row]:
+    """A backlog's two builds take turns. Another benchmark runs for one build, and then for the other."""
+
+    def run(program: Path, baseline: Path | None = None) -> list[Row]:
+        with tempfile.TemporaryDirectory(prefix="rowcast-bench-") as folder:
+            bench = Bench(program.resolve(), Path(folder), options.scale, options.runs, options.tls, baseline)
+            return list(BENCHMARKS[name](bench))
+
+    if options.baseline is None or name == "workers":
+        return run(options.program)
+    if name in BACKLOGS:
+        return run(options.program, options.baseline.resolve())
+    builds = {"baseline": options.baseline, "this": options.program}
+    return [{"Build": build, **row} for build, program in builds.items() for row in run(program)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__, allow_abbrev=False)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of {', '.join(BENCHMARKS)} (default: all)")
@@ -41,6 +59,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="the best of this many counts (default: 3)")
     parser.add_argument("--tls", action="store_true", help="read the source over TLS, as rowcast does by default")
     parser.add_argument("--program", type=Path, default=ROOT / "build/rowcast", help="measure this, and do not build")
+    parser.add_argument("--baseline", type=Path, help="another build of rowcast, to measure in the same run")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is named {unknown.pop()}; choose from {', '.join(BENCHMARKS)}")
@@ -51,9 +70,7 @@ def main() -> None:
     rows: list[Row] = []
     try:
         for name in options.names or BENCHMARKS:
-            with tempfile.TemporaryDirectory(prefix="rowcast-bench-") as folder:
-                bench = Bench(options.program.resolve(), Path(folder), options.scale, options.runs, options.tls)
-                rows += BENCHMARKS[name](bench)
+            rows += measure(name, options)
     finally:
         print_tables(rows)
 

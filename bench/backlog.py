@@ -1,7 +1,7 @@
 """How fast, and in how much memory, a backlog reaches a file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.measure import SERVER_ARGUMENTS, Bench, Delivery, Row, progress, start_new_binlog
 from rig import ROOT, Server
@@ -45,6 +45,9 @@ class Workload:
                 progress(f"{self.name}: run {run + 1}")
                 raw.append(bench.timed(bench.raw_dump(server, file)).seconds)
                 starts["saved state"].append(bench.deliver(server, primed, rows, self.flags))
+                if bench.baseline:
+                    earlier = replace(bench, program=bench.baseline).deliver(server, primed, rows, self.flags)
+                    starts.setdefault("saved state, baseline", []).append(earlier)
                 first_start = [*self.flags, f"--init_position={file}:4"]
                 starts["init_position"].append(bench.deliver(server, None, rows, first_start))
 
@@ -57,7 +60,7 @@ class Workload:
                 "Output": f"{best.output_bytes / 1e6:,.1f} MB",
                 "Start from": start,
                 "Raw dump": f"{min(raw):.2f} s",
-                "rowcast": f"{best.seconds:.2f} s",
+                "rowcast": f"{best.seconds:.3f} s",
                 "Multiple": f"{best.seconds / min(raw):.1f}x",
                 "Until exit": f"{best.usage.seconds:.2f} s",
                 "CPU": f"{best.usage.cpu_seconds:.2f} s",

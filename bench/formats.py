@@ -1,4 +1,4 @@
-"""`bulk` to a file in each layout, and Debezium itself on the same backlog."""
+"""`bulk` to a file in each format, and Debezium itself on the same backlog."""
 
 import time
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from rig.debezium import debezium
 
 WITHOUT_SCHEMAS = {f"{part}.converter.schemas.enable": "false" for part in ("key", "value")}
 WITHOUT_SCHEMAS |= {"include.schema.changes": "false", "tombstones.on.delete": "false"}
-LAYOUTS: dict[str, list[str]] = {
+FORMATS: dict[str, list[str]] = {
     "maxwell": [],
-    "debezium": ["--output_records=true", *(f"--debezium.{name}={value}" for name, value in WITHOUT_SCHEMAS.items())],
+    "debezium": ["--output_records=true", *(f"--debezium.{key}={value}" for key, value in WITHOUT_SCHEMAS.items())],
     "avro": [],
     "canal": [],
 }
@@ -51,25 +51,25 @@ def time_debezium(server: Server, folder: Path, rows: int) -> tuple[float, float
 def measure(bench: Bench) -> Iterator[Row]:
     output, peer = bench.folder / "out", bench.folder / "debezium"
 
-    def flags(layout: str) -> list[str]:
-        return ["--producer=file", f"--output_file={output}", f"--output_format={layout}", *LAYOUTS[layout]]
+    def flags(name: str) -> list[str]:
+        return ["--producer=file", f"--output_file={output}", f"--output_format={name}", *FORMATS[name]]
 
     with Server("8.4", SERVER_ARGUMENTS) as server:
         load_schema(server)
         prime_debezium(server, peer)
         bench.catch_up(server, bench.folder / "primed")
         rows = WORKLOADS["bulk"].write(server, bench)
-        results: dict[str, list[tuple[float, float]]] = {layout: [] for layout in LAYOUTS}
-        for layout in list(LAYOUTS) * bench.runs:
-            usage = bench.catch_up(server, bench.copy_of(bench.folder / "primed"), flags(layout))
-            results[layout].append((output.stat().st_mtime - usage.started, usage.peak_megabytes))
+        results: dict[str, list[tuple[float, float]]] = {name: [] for name in FORMATS}
+        for name in list(FORMATS) * bench.runs:
+            usage = bench.catch_up(server, bench.copy_of(bench.folder / "primed"), flags(name))
+            results[name].append((output.stat().st_mtime - usage.started, usage.peak_megabytes))
             output.unlink()
         progress("formats: running Debezium")
         results["Debezium itself"] = [time_debezium(server, peer, rows)]
 
-    for layout, runs in results.items():
+    for name, runs in results.items():
         yield {
-            "Layout": layout,
+            "Format": name,
             "Time": f"{min(runs)[0]:.2f} s",
             "Against maxwell": f"{min(runs)[0] / min(results['maxwell'])[0]:.2f}x",
             "Peak memory": f"{max(peak for _, peak in runs):.0f} MB",

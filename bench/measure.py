@@ -48,6 +48,7 @@ class Bench:
     scale: float
     runs: int
     uses_tls: bool  # Between the source and whatever reads it.
+    baseline: Path | None = None  # Another build, which takes turns with `program`.
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
