@@ -20,7 +20,6 @@ std::size_t EarlierLines::hash_of(std::string_view line) const {
 
 void EarlierLines::expect(std::uint64_t start, std::uint64_t end) {
   if (end > start) tail_.emplace(*file_, terminator_, start, end);
-  tail_end_ = end;
 }
 
 void EarlierLines::expect_snapshot_lines(std::string_view token) {
@@ -28,7 +27,11 @@ void EarlierLines::expect_snapshot_lines(std::string_view token) {
     const std::size_t dash = region.find('-');
     const auto start = parse_integer<std::uint64_t>(region.substr(0, dash));
     const auto end = parse_integer<std::uint64_t>(region.substr(dash + 1));
-    if (start && end) collect_snapshot_lines({*start, *end});
+    if (!start || !end) continue;
+    for (FileTail lines(*file_, terminator_, *start, *end); !lines.exhausted();) {
+      const std::uint64_t offset = lines.offset();
+      keep_snapshot_line(lines.take_line(), offset);
+    }
   }
 }
 
@@ -65,36 +68,32 @@ void EarlierLines::match_in_order(std::string_view& lines) {
   if (kind_of(line) == LineKind::kHeartbeat) return lines.remove_prefix(line.size() + terminator_.size());
   const std::uint64_t offset = tail_->offset();
   const std::string_view present = tail_->take_line();
-  if (kind_of(present) == LineKind::kHeartbeat) {
-    if (!tail_->exhausted()) return;
-  } else if (format_.same_value(RecordLines::value_in(line), RecordLines::value_in(present))) {
+  const LineKind kind = kind_of(present);
+  if (format_.same_value(RecordLines::value_in(line), RecordLines::value_in(present))) {
     lines.remove_prefix(line.size() + terminator_.size());
-    if (!tail_->exhausted()) return;
-  } else if (!collect_snapshot_lines({offset, tail_end_})) {
+  } else if (kind == LineKind::kChange) {
     log::warn(
         "The line at byte {} of {} does not match the change that is replayed there, so the changes from "
         "there on may repeat. Options that shape messages may have changed.",
         offset, file_->name());
+    return tail_.reset();
+  } else if (kind != LineKind::kHeartbeat) {
+    keep_snapshot_line(present, offset);
   }
-  tail_.reset();
+  if (tail_->exhausted()) tail_.reset();
 }
 
-// Returns false at a line of the stream, which never shares a checkpoint with a snapshot's.
-bool EarlierLines::collect_snapshot_lines(Region region) {
-  for (FileTail lines(*file_, terminator_, region.start, region.end); !lines.exhausted();) {
-    const std::string_view line = lines.take_line();
-    const LineKind kind = kind_of(line);
-    if (kind == LineKind::kChange) return false;
-    if (kind == LineKind::kSnapshotStart) {
-      start_marker_ = hash_of(line);
-    } else if (kind == LineKind::kSnapshotComplete) {
-      complete_marker_ = hash_of(line);
-    } else if (kind != LineKind::kHeartbeat) {
-      rows_.insert(hash_of(line));
-    }
+void EarlierLines::keep_snapshot_line(std::string_view line, std::uint64_t offset) {
+  const LineKind kind = kind_of(line);
+  if (kind == LineKind::kSnapshotStart) {
+    start_marker_ = hash_of(line);
+  } else if (kind == LineKind::kSnapshotComplete) {
+    complete_marker_ = hash_of(line);
+  } else {
+    rows_.insert(hash_of(line));
   }
-  regions_.push_back(region);
-  return true;
+  if (regions_.empty() || regions_.back().end != offset) regions_.push_back({offset, offset});
+  regions_.back().end += line.size() + terminator_.size();
 }
 
 void EarlierLines::leave_out_snapshot_lines(Buffer& lines) {

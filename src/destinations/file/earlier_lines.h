@@ -41,7 +41,7 @@ class EarlierLines {
   [[nodiscard]] LineKind kind_of(std::string_view line) const;
   [[nodiscard]] std::size_t hash_of(std::string_view line) const;
   void match_in_order(std::string_view& lines);
-  bool collect_snapshot_lines(Region region);
+  void keep_snapshot_line(std::string_view line, std::uint64_t offset);
   void leave_out_snapshot_lines(Buffer& lines);
   bool has_snapshot_line(std::string_view line);
   void forget_snapshot_rows();
@@ -50,7 +50,6 @@ class EarlierLines {
   const Format& format_;
   std::string_view terminator_;
   std::optional<FileTail> tail_;
-  std::uint64_t tail_end_ = 0;
 
   std::vector<Region> regions_;
   std::unordered_multiset<std::size_t> rows_;  // Equal rows of a table without a key have equal hashes.
