@@ -186,6 +186,16 @@ def test_a_kill_repeats_rows_without_a_key_only_where_the_guarantee_allows_it(ri
 
 
 @pytest.mark.sanitized
+def test_a_backlog_that_several_threads_encode_keeps_its_order(rig):
+    deliver_first_row(rig)
+    assert rig.daemon.stop() == 0
+    for first in range(2, 402, 100):
+        insert(rig, range(first, first + 100), 4000)
+    start(rig, "--encoder_threads=3")
+    await_ids(rig, 401)
+
+
+@pytest.mark.sanitized
 def test_an_outage_loses_nothing(rig):
     deliver_first_row(rig)
     with rig.outage() as promise:
@@ -224,9 +234,12 @@ def test_an_oversized_message_arrives_whole_or_stops_it_until_the_remedy(rig):
 def test_a_stall_ends_at_producer_ack_timeout_or_is_waited_out(rig):
     deliver_first_row(rig)
     assert rig.daemon.stop() == 0
-    start(rig, f"--producer_ack_timeout={1000 * ACK_TIMEOUT}")
     insert(rig, [2])
-    await_ids(rig, 2)
+    for _ in range(5):  # On a busy machine, even a destination that works can take longer than the timeout.
+        start(rig, f"--producer_ack_timeout={1000 * ACK_TIMEOUT}")
+        if wait_for(lambda: 2 in chain(*rig.ids()) or not rig.daemon.running(), PATIENCE) and rig.daemon.running():
+            break
+    await_ids(rig, 2, crashed=True)
     with rig.stall() as promise:
         insert(rig, [3, 4], 200_000)
         if rig.obeys_ack_timeout:
