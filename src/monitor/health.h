@@ -21,7 +21,8 @@ struct Health {
 Clock::duration stall_of(const PipelineMetrics& pipeline, const PipelineMetrics::State& state);
 inline constexpr std::chrono::seconds kLongestStall{20};
 
-Health judge(const PipelineMetrics& pipeline, const PipelineMetrics::State& state, const Sighting& sighting);
+Health judge(const PipelineMetrics& pipeline, const PipelineMetrics::State& state,
+             const LagSample& lag_sample);
 
 std::string_view phase_name(PipelineMetrics::Phase phase);
 

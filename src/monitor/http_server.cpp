@@ -58,8 +58,8 @@ std::string filter_in(const std::string& body) {
 
 }  // namespace
 
-HttpServer::HttpServer(const MonitorConfig& config, const Observer& observer)
-    : config_(config), http_(*config.http), observer_(observer) {
+HttpServer::HttpServer(const MonitorConfig& config, const Collector& collector)
+    : config_(config), http_(*config.http), collector_(collector) {
   server_.new_task_queue = [] { return new httplib::ThreadPool(8); };
   server_.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2).set_write_timeout(2);
   server_.set_pre_routing_handler(limit_body).set_default_headers({{"Cache-Control", "no-store"}});
@@ -99,7 +99,7 @@ void HttpServer::add_page() {
     response.set_content(kStatusPage, "text/html; charset=utf-8");
   });
   server_.Get(http_.prefix + "/status", [this](const Request&, Response& response) {
-    answer(response, 200, status_report(config_, observer_));
+    answer(response, 200, status_report(config_, collector_));
   });
 }
 
@@ -107,20 +107,21 @@ void HttpServer::add_metrics() {
   server_.Get(http_.prefix + "/ping",
               [](const Request&, Response& response) { response.set_content("pong\n", "text/plain"); });
   server_.Get(http_.prefix + "/healthcheck", [this](const Request&, Response& response) {
-    const Health health = observer_.health();
+    const Health health = collector_.health();
     answer(response, health.is_good() ? 200 : 500, health_report(health));
   });
   server_.Get(http_.prefix + "/metrics", [this](const Request&, Response& response) {
-    response.set_content(as_dropwizard_json(observer_.metrics()), "application/json");
+    response.set_content(as_dropwizard_json(collector_.metrics()), "application/json");
   });
   server_.Get(http_.prefix + "/prometheus", [this](const Request&, Response& response) {
-    response.set_content(as_prometheus_text(observer_.metrics()), "text/plain; version=0.0.4; charset=utf-8");
+    response.set_content(as_prometheus_text(collector_.metrics()),
+                         "text/plain; version=0.0.4; charset=utf-8");
   });
 }
 
 void HttpServer::add_diagnostic() {
   server_.Get(http_.prefix + "/diagnostic", [this](const Request&, Response& response) {
-    const Report report = diagnostic_report(config_, observer_, stopping_);
+    const Report report = diagnostic_report(config_, collector_, stopping_);
     answer(response, report["success"] ? 200 : 503, report);
   });
 }

@@ -1,14 +1,14 @@
 #pragma once
 #include <httplib.h>
 
-#include "observer.h"
+#include "collector.h"
 
 namespace rowcast::monitor {
 
 class HttpServer {
  public:
   // Throws Error if it cannot listen.
-  HttpServer(const MonitorConfig& config, const Observer& observer);
+  HttpServer(const MonitorConfig& config, const Collector& collector);
   ~HttpServer();
 
  private:
@@ -19,7 +19,7 @@ class HttpServer {
 
   const MonitorConfig& config_;
   const HttpConfig& http_;
-  const Observer& observer_;
+  const Collector& collector_;
   std::atomic<bool> stopping_ = false;
   httplib::Server server_;
   std::future<void> listening_;

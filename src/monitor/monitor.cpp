@@ -17,7 +17,7 @@ struct Monitor::Parts {
   MonitorConfig config;
   std::shared_ptr<const PipelineMetrics> pipeline;
   monitor::ServiceNotifier notifier{*pipeline};
-  std::optional<monitor::Observer> observer;
+  std::optional<monitor::Collector> collector;
   std::optional<monitor::HttpServer> http;
   std::list<Ticker> reporters;
 
@@ -30,7 +30,7 @@ struct Monitor::Parts {
 
   void keep_health_file() const {
     try {
-      if (observer->health().is_good()) return write_health_file();
+      if (collector->health().is_good()) return write_health_file();
       unlink(config.health_file.c_str());
     } catch (const Error& failure) {
       log::warn("{}", failure.what());
@@ -43,15 +43,15 @@ Monitor::Monitor(MonitorConfig given, std::shared_ptr<const PipelineMetrics> pip
   Parts& parts = *parts_;
   const MonitorConfig& config = parts.config;
   if (!config.http && !config.datadog && !config.log_interval && config.health_file.empty()) return;
-  const monitor::Observer& observer = parts.observer.emplace(config, parts.pipeline);
-  if (config.http) parts.http.emplace(config, observer);
+  const monitor::Collector& collector = parts.collector.emplace(config, parts.pipeline);
+  if (config.http) parts.http.emplace(config, collector);
   if (config.datadog) {
     parts.reporters.emplace_back(config.datadog->interval,
-                                 [&] { monitor::send_to_datadog(*config.datadog, observer.metrics()); });
+                                 [&] { monitor::send_to_datadog(*config.datadog, collector.metrics()); });
   }
   if (config.log_interval)
     parts.reporters.emplace_back(*config.log_interval,
-                                 [&] { log::info("{}", as_log_line(observer.metrics())); });
+                                 [&] { log::info("{}", as_log_line(collector.metrics())); });
   if (!config.health_file.empty()) {
     parts.write_health_file();
     parts.reporters.emplace_back(std::chrono::seconds(1), [&] { parts.keep_health_file(); });

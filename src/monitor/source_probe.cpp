@@ -34,7 +34,7 @@ class SourceProbe::Work {
     wake_.notify_all();
   }
 
-  Sighting sighting() {
+  LagSample lag_sample() {
     const std::lock_guard lock(mutex_);
     return shown_;
   }
@@ -110,11 +110,11 @@ class SourceProbe::Work {
   std::unique_ptr<Source> source_;
   Clock::time_point server_epoch_;
   Clock::time_point next_survey_;
-  Sighting seen_;
+  LagSample seen_;
 
   std::mutex mutex_;
   std::condition_variable wake_;
-  Sighting shown_;
+  LagSample shown_;
   bool stopped_ = false;
 };
 
@@ -131,6 +131,6 @@ SourceProbe::~SourceProbe() {
   ended_.wait_for(2s) == std::future_status::ready ? thread_.join() : thread_.detach();
 }
 
-Sighting SourceProbe::sighting() const { return work_->sighting(); }
+LagSample SourceProbe::lag_sample() const { return work_->lag_sample(); }
 
 }  // namespace rowcast::monitor

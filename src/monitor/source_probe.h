@@ -9,7 +9,7 @@ namespace rowcast::monitor {
 using Clock = PipelineMetrics::Clock;
 
 // How the delivered position stands to the server's binlog.
-struct Sighting {
+struct LagSample {
   Clock::time_point answered = Clock::now();
   std::string failure;  // Of the last look since then.
   std::optional<Clock::time_point> first_asked;
@@ -28,7 +28,7 @@ class SourceProbe {
   SourceProbe(std::shared_ptr<const PipelineMetrics> pipeline, std::string state_database);
   ~SourceProbe();
 
-  [[nodiscard]] Sighting sighting() const;
+  [[nodiscard]] LagSample lag_sample() const;
 
  private:
   class Work;

@@ -19,7 +19,7 @@ class TouchLog {
     transactions_.clear();
     is_spoilt_ = true;
   }
-  // If so, it lacks changes, and nothing that has been read since it began can be trusted.
+  // A spoilt log lacks changes, so nothing that has been read since it began can be trusted.
   [[nodiscard]] bool is_spoilt() const { return is_spoilt_; }
 
   // The changes that a SELECT of that Visibility may have missed.

@@ -66,7 +66,7 @@ GtidSet read_earlier_gtids(const Event& event);
 
 struct XaPrepare {
   bool one_phase = false;
-  std::string xid;  // As the server spells it in XA COMMIT, in lower case.
+  std::string xid;  // It is spelt as in XA COMMIT, in lower case.
 };
 
 XaPrepare read_xa_prepare(Bytes body);

@@ -19,7 +19,7 @@ struct Group {
   std::uint64_t commit_time_us = 0;  // At the original source; 0 where the binlog does not say.
   bool prepares_xa = false;
 
-  // The same in every reading of the binlog and, where it is a GTID, on every server.
+  // Every reading of the binlog gives a group this id. Where it is a GTID, so does every server.
   [[nodiscard]] std::string id() const { return gtid ? gtid->text() : start.text(); }
 };
 

@@ -67,7 +67,7 @@ struct MapColumn {
   std::optional<std::uint32_t> collation;
   std::string name;
   std::vector<std::string> labels;  // In the column's own charset.
-  std::uint8_t geometry_type = 0;   // As in WKB; 0 for any.
+  std::uint8_t geometry_type = 0;   // It is WKB's number, or 0 for any type.
   std::optional<std::uint32_t> dimensions;
 };
 

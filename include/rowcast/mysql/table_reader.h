@@ -33,7 +33,7 @@ struct Visibility {
   Coordinates end;
   std::uint64_t anonymous = 0;   // Transactions under way without a GTID.
   std::vector<GtidSet> owned;    // One for each of the others.
-  bool commits_in_order = true;  // If not, those under way may be any, and not only the last.
+  bool commits_in_order = true;  // Otherwise any transaction may be under way, not only the last.
 
   // How many those are at most, to a stream that has passed `end`.
   [[nodiscard]] std::uint64_t unsure(const Position& stream) const;

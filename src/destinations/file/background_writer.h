@@ -16,7 +16,7 @@ namespace rowcast {
 // is one write. Once a write has failed, nothing more is written and a later call throws that failure.
 class BackgroundWriter {
  public:
-  // As large as lets the queue fit an eighth of the limit, up to 2 MB. Larger writes cost less.
+  // Larger writes cost less, so a batch is as large as lets the queue fit an eighth of the limit, up to 2 MB.
   static std::size_t batch_bytes(std::size_t memory_limit);
 
   explicit BackgroundWriter(std::size_t memory_limit);

@@ -16,7 +16,7 @@ class DdlLookahead {
 
   // Of what has been read, the statements at or after `start`.
   [[nodiscard]] NameTrace trace_from(const Coordinates& start) const;
-  // The same as trace_from(start).destination_of(name), without a walk for the usual, untouched name.
+  // Gives trace_from(start).destination_of(name), without a walk for the usual, untouched name.
   [[nodiscard]] std::optional<TableName> destination_of(const TableName& name,
                                                         const Coordinates& start) const;
   // Takes out of the schema whatever they name, and returns those names.

@@ -32,7 +32,7 @@ enum class Capture { kMissing, kAll };
 class LiveSchema {
  public:
   struct Lookup {
-    std::optional<Table> table;  // As it is now, under the name asked for.
+    std::optional<Table> table;  // The present definition, under the name asked for.
     std::string obstacle;        // Why that may not hold at the place; empty if it does.
   };
 

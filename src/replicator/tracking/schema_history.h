@@ -13,7 +13,7 @@ struct SchemaHistory {
   std::vector<SchemaVersion> unsaved;
   // Set after a start at an old position, until the tables that the binlog did not define have been read.
   bool capture_pending = false;
-  bool has_unconfirmed_tables = false;  // If so, that reading replaces all definitions.
+  bool has_unconfirmed_tables = false;  // The capture must then replace all definitions.
 
   // The id that the schema has with its open edits.
   [[nodiscard]] std::uint64_t current_id() const { return id + (schema.has_edits() ? 1 : 0); }

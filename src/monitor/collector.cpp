@@ -1,27 +1,27 @@
-#include "observer.h"
+#include "collector.h"
 
 namespace rowcast::monitor {
 
 using namespace std::chrono_literals;
 
-Observer::Observer(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline)
+Collector::Collector(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline)
     : config_(config),
       pipeline_(std::move(pipeline)),
       probe_(pipeline_, config.state_database),
       ticker_(1s, [this] { tick(); }) {}
 
-Health Observer::health() const {
-  Health health = judge(*pipeline_, pipeline_->state(), sighting());
+Health Collector::health() const {
+  Health health = judge(*pipeline_, pipeline_->state(), lag_sample());
   const std::lock_guard lock(mutex_);
   if (health.is_good() && last_refusal_ && Clock::now() - *last_refusal_ < 30s)
     health.destination_fault = "The destination has just refused messages. The log names them and the cause.";
   return health;
 }
 
-Metrics Observer::counts() const {
+Metrics Collector::counts() const {
   const PipelineMetrics& pipeline = *pipeline_;
   const PipelineMetrics::State state = pipeline.state();
-  const Sighting seen = sighting();
+  const LagSample seen = lag_sample();
   const Health now = health();
   Metrics metrics{config_.metrics_prefix};
   const auto add = [&](const char* name, Kind kind, auto value, std::string_view help) {
@@ -83,7 +83,7 @@ Metrics Observer::counts() const {
   return metrics;
 }
 
-Metrics Observer::metrics() const {
+Metrics Collector::metrics() const {
   Metrics metrics = counts();
   metrics.tables = pipeline_->tables();
   const std::lock_guard lock(mutex_);
@@ -94,12 +94,12 @@ Metrics Observer::metrics() const {
   return metrics;
 }
 
-std::deque<Observer::Moment> Observer::history() const {
+std::deque<Collector::Moment> Collector::history() const {
   const std::lock_guard lock(mutex_);
   return history_;
 }
 
-void Observer::tick() {
+void Collector::tick() {
   using Seconds = std::chrono::duration<double>;
   constexpr std::size_t kMoments = 300;
   constexpr double kWindowSeconds[] = {60, 300, 900};

@@ -8,18 +8,19 @@
 
 namespace rowcast::monitor {
 
-// Adds to the pipeline what takes time or the server to know: rates, lag and health. Any thread may ask.
-class Observer {
+// Adds to the pipeline's metrics what takes time or the server to know: rates, lag and health. Any thread may
+// ask.
+class Collector {
  public:
   struct Moment {
     double rows_per_second = 0;
     double lag_seconds = 0;
   };
 
-  Observer(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline);
+  Collector(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline);
 
   [[nodiscard]] const PipelineMetrics& pipeline() const { return *pipeline_; }
-  [[nodiscard]] Sighting sighting() const { return probe_.sighting(); }
+  [[nodiscard]] LagSample lag_sample() const { return probe_.lag_sample(); }
   [[nodiscard]] Health health() const;
   [[nodiscard]] Metrics metrics() const;
   // One for each second of the last five minutes, oldest first.
