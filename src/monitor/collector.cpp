@@ -3,6 +3,7 @@
 namespace rowcast::monitor {
 
 using namespace std::chrono_literals;
+using Kind = Metric::Kind;
 
 Collector::Collector(const MonitorConfig& config, std::shared_ptr<const PipelineMetrics> pipeline)
     : config_(config),

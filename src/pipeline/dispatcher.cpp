@@ -121,7 +121,13 @@ void Dispatcher::send(MessageBatch& batch) {
   has_untold_snapshot_start_ |= std::exchange(batch.starts_snapshot, false);
   if (batch.bytes.empty()) return;
   batch.starts_snapshot = std::exchange(has_untold_snapshot_start_, false);
-  message_producer_->send(batch);
+  try {
+    message_producer_->send(batch);
+  } catch (...) {
+    has_failed_ = true;
+    batch.bytes.clear();
+    throw;
+  }
   batch.starts_snapshot = false;
   batch.bytes.reset(2 * kAllBatchesBytes);
   batch.messages.clear();

@@ -34,7 +34,7 @@ class Dispatcher {
   [[nodiscard]] std::uint64_t rows_held() const {
     return workers_.empty() ? 0 : workers_.front()->encoder.rows_held();
   }
-  // Whether a change has failed and, if it is from the binlog, where the stream then stands.
+  // Whether delivery has broken off and, if that was at a change from the binlog, where the stream stands.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
   [[nodiscard]] const std::optional<ResumePoint>& resume_point() const { return resume_point_; }
 

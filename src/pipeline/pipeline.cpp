@@ -167,6 +167,7 @@ void Pipeline::show_progress(SourceLoad load) {
 }
 
 bool Pipeline::can_commit() const {
+  if (dispatcher_.has_failed()) return false;
   return !replicator_.is_inside_transaction() || !outlet_.requirements.whole_transactions;
 }
 

@@ -22,6 +22,10 @@ class Pipeline {
   [[nodiscard]] Replicator& replicator() { return replicator_; }
   [[nodiscard]] const Snapshotter& snapshots() const { return snapshots_; }
   [[nodiscard]] const Position& saved_position() const { return coordinator_.last().position; }
+  // Whether all that the replicator has read can still be delivered, and ends between two transactions.
+  [[nodiscard]] bool can_reconnect() const {
+    return !dispatcher_.has_failed() && !replicator_.is_inside_transaction();
+  }
 
   // Prepares for a stream that starts, or starts again.
   void begin_stream();

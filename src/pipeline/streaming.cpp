@@ -63,8 +63,7 @@ class Streaming {
   }
 
   void note_loss(const std::exception& failure, RetryLoop::Pause pause) {
-    // Only the source's own loss can be mended by connecting again, and that never comes at such a place.
-    if (replicator_.is_inside_transaction()) throw;
+    if (!pipeline_.can_reconnect()) throw;
     metrics_.enter(PipelineMetrics::Phase::kReconnecting);
     metrics_.reconnects.add();
     if (reconnection_.loop.failures() == 1) pipeline_.checkpoint_now();
