@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import backlog, delay, dump, formats, idle, kafka, shapes, snapshot, sql, tables, workers
+from bench import backlog, delay, dump, formats, idle, kafka, pulsar, shapes, snapshot, sql, tables, workers
 from bench.measure import Bench, Row
 from rig import ROOT
 
@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "dump": dump.measure,
     "tables": tables.measure,
     "kafka": kafka.measure,
+    "pulsar": pulsar.measure,
     "snapshot": snapshot.measure,
     "formats": formats.measure,
     "workers": workers.measure,

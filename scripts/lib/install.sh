@@ -64,6 +64,7 @@ configure() {
 # build PRESET [arguments of cmake --build], from the project's root.
 build() {
   install_build_tools
+  install_libpulsar
   configure "$1" && cmake --build --preset "$1" --parallel "$(nproc)" "${@:2}"
 } >&2
 
@@ -159,16 +160,21 @@ install_librdkafka() (
   micromamba create -q -y -p "$prefix.part" -c conda-forge --no-deps "librdkafka=$librdkafka_version" && mv "$prefix.part" "$prefix"
 ) >&2 </dev/null
 
-# Apache's Python wheel has a libpulsar that runs on Debian's libstdc++, and conda-forge has headers that fit it.
-install_libpulsar() {
-  local prefix=$cache/libpulsar
+libpulsar_version=4.1.0
+
+# Apache's Python wheel has a libpulsar that runs on Debian's libstdc++, and conda-forge has that release's headers.
+install_libpulsar() (
+  local prefix=$cache/libpulsar-$libpulsar_version
+  mkdir -p "$cache"
+  exec 9>"$cache/conda.lock"
+  flock 9
   [ ! -d "$prefix/lib" ] || return 0
   install_micromamba
   apt_install python3-pip
   echo "Installing libpulsar in $prefix"
   rm -rf "$prefix"
-  micromamba create -q -y -p "$prefix/conda" -c conda-forge --no-deps libpulsar=4.1.0
-  /usr/bin/python3 -m pip install -q --no-deps --only-binary :all: --target "$prefix/python" pulsar-client==3.13.0 certifi fastavro
-  ln -s conda/include "$prefix/include"
-  ln -s python/pulsar_client.libs "$prefix/lib"
-} >&2 </dev/null
+  micromamba create -q -y -p "$prefix/conda" -c conda-forge --no-deps "libpulsar=$libpulsar_version" &&
+    /usr/bin/python3 -m pip install -q --no-deps --only-binary :all: --target "$prefix/python" pulsar-client==3.12.0 certifi fastavro &&
+    ln -s conda/include "$prefix/include" &&
+    ln -s python/pulsar_client.libs "$prefix/lib"
+) >&2 </dev/null

@@ -258,14 +258,16 @@ def test_times_out_of_order_are_no_sign_of_a_new_topic(daemon, broker, sqlite):
 
 
 @pytest.mark.long
-def test_a_pulsar_topic_that_was_made_anew_is_read_from_its_start(daemon, pulsar, sqlite):
+def test_a_pulsar_topic_that_was_made_anew_is_read_from_its_start_when_told_to(daemon, pulsar, sqlite):
     topic = f"t{uuid.uuid4().hex}"
     for rows in [1, 2], [3, 4, 5]:
         with pulsar.client() as client:
             producer = client.create_producer(topic)
             for each in rows:
                 producer.send(maxwell("insert", id=each).encode())
-        apply(daemon, f"{pulsar.url}/{topic}", sqlite)
+        if 1 not in rows:
+            assert "made anew" in apply(daemon, f"{pulsar.url}/{topic}", sqlite, status=1).stderr
+        apply(daemon, f"{pulsar.url}/{topic}", sqlite, "--skip")
         pulsar.admin("DELETE", f"{topic}?force=true")
     assert ids(sqlite) == [1, 2, 3, 4, 5]
 

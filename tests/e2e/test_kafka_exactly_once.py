@@ -93,6 +93,35 @@ def test_a_transaction_that_outlives_the_fencing_stops_it(feed, broker):
     assert feed.ids() == [1, 2]
 
 
+@pytest.mark.long
+def test_an_account_that_may_only_write_is_warned_and_goes_on(feed, broker, program):
+    broker.create_topic(feed.topic, 1)
+    only_writing = ["--topic", feed.topic, "--allow-principal", "User:*", "--operation", "Write"]
+    broker.run("AclCommand", "--add", *only_writing)
+    feed.finish()
+    feed.insert([1])
+    crash_at(feed, program, "kafka-after-commit")
+    feed.insert([2])
+    feed.finish()
+    assert "cannot check that a broker's crash has lost nothing" in feed.log_text()
+    broker.run("AclCommand", "--remove", "--force", *only_writing)
+    assert feed.ids() == [1, 2]
+
+
+@pytest.mark.parametrize("is_made_anew", [False, True])
+def test_it_goes_on_after_the_topic_of_the_last_commit_was_deleted(feed, broker, program, is_made_anew):
+    feed.finish()
+    feed.insert([1, 2])
+    crash_at(feed, program, "kafka-after-commit")
+    broker.delete_topic(feed.topic)
+    assert wait_for(lambda: feed.topic not in broker.topics())
+    if is_made_anew:
+        broker.create_topic(feed.topic, 12)
+    feed.insert([3])
+    feed.finish()
+    assert feed.ids() == [3]
+
+
 def test_a_checkpoint_topic_that_would_expire_is_refused(feed, broker):
     broker.create_topic(checkpoint_topic(feed), 2)
     assert feed.run() == 1

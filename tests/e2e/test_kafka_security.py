@@ -1,8 +1,14 @@
 """TLS and SASL, with the settings as a Java client's user has them."""
 
+import json
 import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+
+from rig.pulsar import base64url
 
 MODULES = "org.apache.kafka.common.security"
 
@@ -74,6 +80,29 @@ def test_plain_over_tls_reaches_the_checkpoint_too(feed, security, folder):
 def test_scram(feed, security, mechanism):
     settings = listener(security, "SASL_PLAINTEXT") | login(mechanism) | {"exactly_once": "true"}
     feed.finish(settings)
+    assert feed.ids() == [1]
+
+
+class TokenEndpoint(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        claims = {"sub": "cdc", "iat": int(time.time()) - 60, "exp": int(time.time()) + 3600}
+        token = "".join(base64url(json.dumps(part).encode()) + "." for part in ({"alg": "none"}, claims))
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"access_token": token}).encode())
+
+
+def test_oauth_by_oidc_reaches_the_checkpoint_too(feed, security):
+    with HTTPServer(("127.0.0.1", 0), TokenEndpoint) as endpoint:
+        threading.Thread(target=endpoint.serve_forever, daemon=True).start()
+        oidc = {"method": "oidc", "client.id": "cdc", "client.secret": "cdc-secret"}
+        oidc["token.endpoint.url"] = f"http://127.0.0.1:{endpoint.server_port}/token"
+        settings = {f"kafka.sasl.oauthbearer.{name}": value for name, value in oidc.items()}
+        settings |= {"kafka.sasl.mechanism": "OAUTHBEARER", "exactly_once": "true"}
+        feed.finish(listener(security, "SASL_PLAINTEXT") | settings, {"no_proxy": "127.0.0.1"})
+        endpoint.shutdown()
     assert feed.ids() == [1]
 
 

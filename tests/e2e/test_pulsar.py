@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import uuid
 
 import pytest
@@ -124,10 +123,7 @@ def test_tls_and_a_token(daemon, server, pulsar, security, topic):
     ]
     flags += [f"--init_position={server.position()}"]
     server.sql(CHANGES)
-    # The broker answers a wrong token by closing the connection, which looks like an outage.
-    daemon.start([*flags, f"--pulsar_token={pulsar.token[:-4]}AAAA"])
-    assert wait_for(lambda: "pulsar_token" in daemon.log_text()), daemon.last_words()
-    daemon.stop(signal.SIGKILL)
+    assert "refuses the login. Check pulsar_token" in refusal(daemon, *flags, f"--pulsar_token={pulsar.token[:-4]}AAAA")
     run_to_end(daemon, *flags, f"--pulsar_token={pulsar.token}")
     assert len(pulsar.read(topic)) == 7
     assert pulsar.token[:-4] not in daemon.log_text()
@@ -152,20 +148,6 @@ def test_a_message_that_is_too_large_can_be_left_out(daemon, server, pulsar, top
     assert [json.loads(each.data())["data"]["id"] for each in pulsar.read(topic)] == [1, 3]
     stubs = [json.loads(each.data()) for each in pulsar.read(f"{topic}-dead")]
     assert [(each["reason"], each["data"]) for each in stubs] == [("MessageTooBig", {"id": 2})] * (choice[0] == "d")
-
-
-def test_an_outage_is_warned_of_and_can_time_out(daemon, server, pulsar):
-    topic = pulsar.create_topic(1)
-    server.query("CREATE TABLE t (id INT PRIMARY KEY)")
-    daemon.start([*pulsar.flags(topic), f"--init_position={server.position()}", "--producer_ack_timeout=6000"])
-    server.query("INSERT INTO t VALUES (1)")
-    assert wait_for(lambda: pulsar.read(topic))
-    with pulsar.paused():
-        server.query("INSERT INTO t VALUES (2)")
-        assert daemon.wait() == 1
-    assert "Waiting for Pulsar" in daemon.log_text() and "producer_ack_timeout=6000" in daemon.last_words()
-    run_to_end(daemon, *pulsar.flags(topic))
-    assert {json.loads(each.data())["data"]["id"] for each in pulsar.read(topic)} == {1, 2}
 
 
 def test_without_the_library_it_says_how_to_get_it(daemon):

@@ -70,8 +70,7 @@ class Harness(ExitStack):
         self.workload = Workload(self.cluster.primary, self.seed)
         self.cluster.await_replica()
         self._add_lane("stdout", Stdout, shim)
-        # Two servers give one transaction different xids, and the file skips only a line that matches.
-        self._add_lane("file", File, shim, "--output_commit_info=false")
+        self._add_lane("file", File, shim)
         for name, relay, kind in ("kafka", "PLAIN", Kafka), ("exactly-once", "ONCE", ExactlyOnceKafka):
             link = self.enter_context(Proxy(*self.broker.relays[relay]))
             make = partial(kind, broker=self.broker, address=f"127.0.0.1:{link.port}")

@@ -13,8 +13,8 @@ from faults.disk import Disk, build_shim
 from faults.harness import Harness
 from faults.lane import Lane
 from faults.workload import Workload
-from rig import wait_for
-from rig.destinations import File
+from rig import Proxy, wait_for
+from rig.destinations import File, Pulsar
 
 SEED = int(os.environ.get("ROWCAST_SEED", "1"))
 
@@ -44,6 +44,22 @@ def test_twenty_kills_leave_every_change_in_the_file_once(daemon, server):
     for offence, kept in ("lost", []), ("repeated", [lines[middle]] * 2):
         daemon.output.write_text("".join(lines[:middle] + kept + lines[middle + 1 :]))
         assert offence in lane.judge().offences
+
+
+@pytest.mark.long
+@pytest.mark.flavors("8.4")
+def test_kills_and_cut_links_leave_every_change_in_pulsar_once(daemon, server, pulsar):
+    workload, chance = Workload(server, SEED), random.Random(SEED)
+    with Pulsar(daemon, pulsar) as topic, Proxy(pulsar.port) as link:
+        lane = Lane("pulsar", topic, workload, SEED, [f"--pulsar_url=pulsar://127.0.0.1:{link.port}"])
+        lane.broker_link = link
+        lane.take_position()
+        with workload:
+            for _ in range(40):
+                lane.inject(chance.choice([lane.kill, lane.cut_broker_link, lane.cut_broker_link, lane.terminate]))
+        verdict = lane.finish()
+    print(lane.counts, verdict.changes)
+    assert verdict.charges() == {}
 
 
 @pytest.mark.flavors("8.4")

@@ -56,3 +56,10 @@ def test_a_replay_is_allowed_only_after_a_crash_and_where_the_guarantee_says_so(
 def test_a_replay_must_keep_order_and_reach_the_end():
     assert set(verdict([A, B, C], [C, B, D], may_repeat=True).offences) == {"reordered"}
     assert set(verdict([A, B, C, D], [A], may_repeat=True).offences) == {"replay differs"}
+
+
+def test_a_row_is_copied_once_unless_the_guarantee_allows_repeats():
+    copy = change("bootstrap-insert", 1, 3)
+    assert set(verdict([A, B, C, D, copy]).offences) == set()
+    assert set(verdict([A, B, C, D, copy], [copy]).offences) == {"repeated copy"}
+    assert set(verdict([A, B, C, D, copy], [copy], may_repeat=True).offences) == set()

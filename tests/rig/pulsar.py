@@ -18,7 +18,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rig.support import ROOT, Failure, free_port, paused_by
+from rig.proxy import Link, Proxy
+from rig.support import ROOT, Failure, free_port, paused_by, wait_for
 
 
 @cache
@@ -31,6 +32,19 @@ def installed(module: str) -> Any:
 
 def base64url(data: bytes) -> str:
     return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+class DamagingRelay(Proxy):
+    """Changes `word` the first time that it passes on its way to the broker."""
+
+    word = b"fragile"
+
+    def _relay_to_server(self, link: Link) -> None:
+        while data := link.client.recv(1 << 16):
+            if not self.faults and self.word in data:
+                data = data.replace(self.word, self.word.upper(), 1)
+                self.faults += 1
+            link.server.sendall(data)
 
 
 class PulsarBroker:
@@ -89,6 +103,17 @@ class PulsarBroker:
         topic = f"t-{uuid.uuid4().hex}"
         self.admin("PUT", f"{topic}/partitions", partitions)
         return topic
+
+    def delete_unneeded(self, topic: str) -> None:
+        """Ends the ledger of a topic without partitions and trims it, as the broker does every few hours."""
+        # Deduplication, which is off by default, has a cursor of its own that keeps messages.
+        self.admin("POST", f"{topic}/deduplicationEnabled", False)
+        if not wait_for(lambda: "pulsar.dedup" not in self.admin("GET", f"{topic}/internalStats")["cursors"]):
+            raise Failure(f"{topic} keeps its deduplication")
+        self.admin("PUT", f"{topic}/unload")
+        with self.client() as client:
+            client.create_producer(topic)
+            self.admin("POST", f"{topic}/trim")
 
     def read(self, topic: str) -> list[Any]:
         """All messages, in order within each partition."""

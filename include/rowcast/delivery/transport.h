@@ -1,7 +1,9 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "rowcast/base/error.h"
 #include "rowcast/delivery/outcomes.h"
@@ -34,10 +36,17 @@ class Transactions {
   [[nodiscard]] virtual bool has_committed(std::uint64_t ticket) const = 0;
   // Delivery is ending, so consumers need not wait for the open transaction.
   virtual void abandon() noexcept = 0;
+
+  // The pipeline's thread calls these two, once the first connect() has returned.
+
+  // Gives the checkpoint that the broker held at the first connection.
+  [[nodiscard]] virtual std::optional<std::string> first_checkpoint() const = 0;
+  // A transaction should end at this size.
+  [[nodiscard]] virtual std::size_t transaction_bytes() const = 0;
 };
 
 // The part of a destination that talks to its broker. The Sender does the queueing, resending, pausing and
-// warning, and only its thread calls a transport. Any call may throw Unavailable, which ends the connection,
+// warning, and its thread makes the calls. Any call may throw Unavailable, which ends the connection,
 // or Error for a fault that only the operator can fix. A message without an outcome by then is sent again.
 class Transport {
  public:
@@ -71,6 +80,13 @@ class Transport {
   [[nodiscard]] virtual std::string explain_stall() = 0;
   // Null unless the checkpoint is committed with the messages.
   [[nodiscard]] virtual Transactions* transactions() { return nullptr; }
+
+  // The pipeline's thread calls these two, for a transport that can recognise a replay.
+
+  // Comes before any message, with the token of the checkpoint that the run starts from, or an empty one.
+  virtual void resume(std::string_view /*resume_token*/) {}
+  // Gives the token for a checkpoint after all messages that the producer has accepted.
+  [[nodiscard]] virtual std::string next_resume_token() { return {}; }
 };
 
 }  // namespace rowcast::delivery

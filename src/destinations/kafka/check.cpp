@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "kafka_producer.h"
+#include "checkpoint_topic.h"
 #include "kafka_settings.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
@@ -108,6 +108,14 @@ void check_missing_topic(CheckedCluster& cluster, const std::string& name, bool 
                "kafka-topics.sh --bootstrap-server BROKER --create --topic " + name);
 }
 
+std::string acls_for_exactly_once(const KafkaConfig& config) {
+  const std::string id = translate_settings(config).transactional_id;
+  return fmt::format(
+      "kafka-acls.sh --bootstrap-server BROKER --add --allow-principal User:NAME --operation All "
+      "--transactional-id {} --topic {}, and --operation Read for the topics of the messages",
+      id, checkpoint_topic_name(id));
+}
+
 }  // namespace
 
 void check_cluster(const KafkaConfig& config, std::span<const std::string> topics, Findings& findings) {
@@ -125,7 +133,7 @@ void check_cluster(const KafkaConfig& config, std::span<const std::string> topic
     findings.add(
         Grade::kWarning, "destination",
         "The rights that exactly_once needs are not tested, since that would fence a running daemon.",
-        "If Kafka has ACLs: " + kafka_acls_for_exactly_once(config));
+        "If Kafka has ACLs: " + acls_for_exactly_once(config));
   }
   for (const std::string& topic : topics) {
     // The first topic that starts as a template does stands for the others.

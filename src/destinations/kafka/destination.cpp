@@ -4,11 +4,13 @@
 
 #include "check.h"
 #include "kafka_input.h"
-#include "kafka_producer.h"
 #include "rowcast/base/error.h"
+#include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/delivery/delivery_options.h"
+#include "rowcast/delivery/transport_producer.h"
 #include "rowcast/destinations/kind.h"
+#include "transport.h"
 
 namespace rowcast {
 namespace {
@@ -42,8 +44,11 @@ class KafkaDestination final : public Destination {
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
     KafkaConfig config = client_config();
     config.delivery.on_given_up = std::move(setup.on_given_up);
-    config.spill_directory = std::move(setup.spill_directory);
-    return make_kafka_producer(config, std::move(setup.format));
+    config.delivery.spill_directory = std::move(setup.spill_directory);
+    const kafka::Settings settings = kafka::translate_settings(config);
+    for (const std::string& warning : settings.warnings) log::warn("{}", warning);
+    return delivery::make_transport_producer(settings.delivery, std::make_unique<kafka::Transport>(settings),
+                                             std::move(setup.format));
   }
 
  private:

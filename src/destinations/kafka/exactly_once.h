@@ -29,11 +29,8 @@ class ExactlyOnce final : public delivery::Transactions {
   void commit(const std::string& checkpoint, std::uint64_t ticket) override;
   [[nodiscard]] bool has_committed(std::uint64_t ticket) const override;
   void abandon() noexcept override;
-
-  // Any thread may ask for these two, once the first session has begun.
-  [[nodiscard]] const std::optional<std::string>& first_checkpoint() const { return first_checkpoint_; }
-  // A transaction should end at this size.
-  [[nodiscard]] std::size_t transaction_bytes() const {
+  [[nodiscard]] std::optional<std::string> first_checkpoint() const override { return first_checkpoint_; }
+  [[nodiscard]] std::size_t transaction_bytes() const override {
     return transaction_bytes_.load(std::memory_order_relaxed);
   }
 

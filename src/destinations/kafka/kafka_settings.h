@@ -15,7 +15,6 @@ struct KafkaConfig {
   std::string client_id;
   bool exactly_once = false;
   delivery::DeliveryConfig delivery;
-  std::string spill_directory;  // For the acknowledged messages of an open transaction.
 };
 
 }  // namespace rowcast
@@ -46,9 +45,9 @@ struct Settings {
 
 // Takes the Java client's names and librdkafka's own. Throws Error for a setting that cannot be honoured.
 Settings translate_settings(const KafkaConfig& config);
-// The same for a client that only needs to reach the cluster and log in.
+// Translates them for a client that only needs to reach the cluster and log in.
 Properties connection_properties(const std::map<std::string, std::string>& options);
-// The same for one that reads messages.
+// Translates them for a client that reads messages.
 Properties consumer_properties(const std::map<std::string, std::string>& options);
 
 }  // namespace rowcast::kafka

@@ -1,10 +1,14 @@
 #include "transport.h"
 
+#include <utility>
+
 namespace rowcast::kafka {
 
-Transport::Transport(const Settings& settings)
-    : settings_(settings), refusals_(settings), limits_{settings.batch_bytes, settings.transaction_timeout} {
-  if (!settings.transactional_id.empty()) exactly_once_.emplace(settings, limits_, monitor_, session_);
+Transport::Transport(Settings settings)
+    : settings_(std::move(settings)),
+      refusals_(settings_),
+      limits_{settings_.batch_bytes, settings_.transaction_timeout} {
+  if (!settings_.transactional_id.empty()) exactly_once_.emplace(settings_, limits_, monitor_, session_);
   session_.emplace(settings_, limits_, refusals_, monitor_);
 }
 

@@ -13,8 +13,8 @@ namespace rowcast::kafka {
 // Each connection is a session of one librdkafka producer.
 class Transport final : public delivery::Transport {
  public:
-  // Throws Error if librdkafka rejects the settings, which must outlive it.
-  explicit Transport(const Settings& settings);
+  // Throws Error if librdkafka rejects the settings.
+  explicit Transport(Settings settings);
 
   [[nodiscard]] Traits traits() const override;
   void connect(delivery::Outcomes& outcomes, delivery::StallMonitor& stalls) override;
@@ -25,12 +25,6 @@ class Transport final : public delivery::Transport {
   void disconnect() noexcept override;
   [[nodiscard]] std::string explain_stall() override { return monitor_.explain_stall(); }
   [[nodiscard]] delivery::Transactions* transactions() override;
-
-  // With exactly_once, any thread may ask for these two after Sender::await_connection().
-  [[nodiscard]] std::optional<std::string> stored_checkpoint() const {
-    return exactly_once_.value().first_checkpoint();
-  }
-  [[nodiscard]] std::size_t transaction_bytes() const { return exactly_once_.value().transaction_bytes(); }
 
  private:
   struct OpenRoute {
@@ -43,7 +37,7 @@ class Transport final : public delivery::Transport {
   template <typename Step>
   void wind_down_if_interrupted(const Step& step);
 
-  const Settings& settings_;
+  const Settings settings_;
   ClientMonitor monitor_;
   Refusals refusals_;
   Limits limits_;

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include "pulsar_input.h"
-#include "pulsar_producer.h"
 #include "rowcast/delivery/delivery_options.h"
+#include "rowcast/delivery/transport_producer.h"
 #include "rowcast/destinations/kind.h"
+#include "transport.h"
 
 namespace rowcast {
 namespace {
@@ -51,12 +52,20 @@ class PulsarDestination final : public Destination {
   }
 
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
-    PulsarConfig config{pulsar_settings(options_), routing().topic_prefix, options_.text("client_id"),
-                        shown_url(), delivery::delivery_config(options_, std::move(setup.on_given_up))};
-    return make_pulsar_producer(std::move(config), std::move(setup.format));
+    auto transport = std::make_unique<pulsar::Transport>(
+        pulsar::Config{pulsar_settings(options_), routing().topic_prefix, options_.text("client_id"),
+                       shown_url(), retention()},
+        *setup.format);
+    return delivery::make_transport_producer(
+        delivery::delivery_config(options_, std::move(setup.on_given_up)), std::move(transport),
+        std::move(setup.format));
   }
 
  private:
+  [[nodiscard]] std::chrono::milliseconds retention() const {
+    return std::chrono::milliseconds(options_.number("pulsar_retention_ms"));
+  }
+
   [[nodiscard]] std::string shown_url() const {
     const std::string url = options_.text("pulsar_url");
     return url.substr(url.rfind('@') + 1);

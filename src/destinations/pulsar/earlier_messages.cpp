@@ -6,14 +6,14 @@
 
 namespace rowcast::pulsar {
 
-std::optional<ReplayStart> ReplayStart::parse(std::string_view mark) {
-  const std::size_t at = mark.find('@');
+std::optional<ReplayStart> ReplayStart::parse(std::string_view token) {
+  const std::size_t at = token.find('@');
   if (at == std::string_view::npos) return std::nullopt;
-  const auto time_ms = parse_integer<std::int64_t>(mark.substr(at + 1));
-  return time_ms ? std::optional(ReplayStart{std::string(mark.substr(0, at)), *time_ms}) : std::nullopt;
+  const auto time_ms = parse_integer<std::int64_t>(token.substr(at + 1));
+  return time_ms ? std::optional(ReplayStart{std::string(token.substr(0, at)), *time_ms}) : std::nullopt;
 }
 
-std::string ReplayStart::mark() const { return fmt::format("{}@{}", series, time_ms); }
+std::string ReplayStart::resume_token() const { return fmt::format("{}@{}", series, time_ms); }
 
 std::string ReplayStart::label(std::uint64_t number) const { return fmt::format("{}.{}", series, number); }
 

@@ -14,8 +14,8 @@ struct ReplayStart {
   std::string series;        // It is the same for all runs that go on from one state.
   std::int64_t time_ms = 0;  // No message after the checkpoint was published before this.
 
-  static std::optional<ReplayStart> parse(std::string_view mark);
-  [[nodiscard]] std::string mark() const;
+  static std::optional<ReplayStart> parse(std::string_view token);
+  [[nodiscard]] std::string resume_token() const;
   // The value of a message's property that gives its place in the series.
   [[nodiscard]] std::string label(std::uint64_t number) const;
   // Empty for a message of another series.

@@ -1,10 +1,13 @@
 #pragma once
 #include <array>
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rowcast {
@@ -22,12 +25,13 @@ struct PulsarSettings {
 class PulsarClient {
  public:
   static constexpr const char* kLabelProperty = "rowcast.id";
+  static constexpr const char* kHoldingSubscription = "rowcast-retention";
 
   struct Outgoing {
     std::string_view key;
     std::optional<std::string_view> value;
     std::vector<std::pair<std::string_view, std::string_view>> properties;
-    std::int32_t partition_hash = 0;  // As in a batch's Message.
+    std::int32_t partition_hash = 0;  // This is the hash of a batch's Message.
   };
   struct Answer {
     enum class Kind { kStored, kDuplicate, kTooLarge, kRefused, kFailed };  // Only kFailed may pass.
@@ -62,21 +66,25 @@ class PulsarClient {
     virtual bool next(Received& message, std::chrono::milliseconds wait) = 0;
     // Whether it has had all that the topic held at its start.
     [[nodiscard]] virtual bool is_at_end() = 0;
-    // All that it has given of the partition.
-    virtual void acknowledge(const std::string& partition) = 0;
+    // Acknowledges the messages of the partition that it has given, up to but not including `kept`.
+    virtual void acknowledge_before(const std::string& partition, const MessageId& kept) = 0;
   };
 
   virtual ~PulsarClient() = default;
 
   // Without a name, the broker chooses one.
   virtual std::unique_ptr<Sender> send_to(const std::string& topic, const std::string& producer_name) = 0;
-  // From the earliest message on. Without a subscription it leaves no trace.
+  // Reads from the earliest message on. Without a subscription it leaves no trace.
   virtual std::unique_ptr<Receiver> receive(const std::string& topic, const std::string& subscription) = 0;
   // Reads one of the topic's partitions from the entry of that message on, or else from the earliest.
   virtual std::unique_ptr<Receiver> reread(const std::string& topic, const std::string& partition,
                                            std::optional<MessageId> from) = 0;
   // Reads a partition from about the first message that was published at or after that time.
   virtual std::unique_ptr<Receiver> read_since(const std::string& partition, std::int64_t time_ms) = 0;
+  // Makes sure of kHoldingSubscription, for which the broker keeps all later messages.
+  virtual void hold_messages(const std::string& topic) = 0;
+  // Moves that subscription to the given time, in the background. A failure only keeps messages longer.
+  virtual void release_messages(const std::string& topic, std::int64_t before_ms) = 0;
   // A topic that is not partitioned is its own only one. Throws unless the broker answers about the topic.
   virtual std::vector<std::string> partitions_of(const std::string& topic) = 0;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "rowcast/base/error.h"
+#include "rowcast/base/log.h"
 
 namespace rowcast {
 namespace {
@@ -15,6 +16,9 @@ using MessageId = PulsarClient::MessageId;
 
 // A position is a message's id, and its time or else 0.
 constexpr std::size_t kPublishTime = 3;
+// This bit of the time says that the message was left unacknowledged, so the broker should still have it.
+// Positions of format 1 lack it.
+constexpr std::int64_t kKeptByBroker = std::int64_t{1} << 62;
 MessageId id_in(const InputPosition& position) { return {position[0], position[1], position[2]}; }
 
 // Whether no entry can lie between them.
@@ -38,10 +42,12 @@ class PulsarInput final : public Input {
       if (!receiver_->next(received_, wait))
         return !config_.follows && receiver_->is_at_end() ? PopResult::kClosed : PopResult::kTimedOut;
       if (!config_.group.empty()) open_any_gap();
+      if (is_kept_message()) return next(message, wait);
     }
     if (gap_) {
       PulsarClient::Received missed;
       const bool has_more = gap_->next(missed, wait);
+      if (has_more && expected_) check_for_loss(missed.id);
       if (has_more && missed.id < received_.id) return describe(missed, message);
       if (!has_more && !gap_->is_at_end()) return PopResult::kTimedOut;
       gap_.reset();
@@ -49,9 +55,8 @@ class PulsarInput final : public Input {
     return describe(received_, message);
   }
 
-  // The message after a gap has been received, but not yet given.
-  void acknowledge(const std::string& stream, const InputPosition& /*position*/) override {
-    if (!gap_ || stream != received_.partition) receiver_->acknowledge(stream);
+  void acknowledge(const std::string& stream, const InputPosition& position) override {
+    receiver_->acknowledge_before(stream, id_in(position));
   }
 
   bool has_several_streams() override {
@@ -78,17 +83,43 @@ class PulsarInput final : public Input {
   }
 
  private:
+  // The last message that was applied comes again, since it was not acknowledged.
+  [[nodiscard]] bool is_kept_message() const {
+    const auto done = done_.find(received_.partition);
+    return done != done_.end() && received_.id == id_in(done->second) &&
+           received_.published_ms == (done->second[kPublishTime] & ~kKeptByBroker);
+  }
+
   void open_any_gap() {
     const MessageId& id = received_.id;
     const auto previous = last_received_.find(received_.partition);
     if (previous != last_received_.end() && is_next(std::exchange(previous->second, id), id)) return;
     const std::string partition(received_.partition);
+    is_first_gap_ = previous == last_received_.end();
     last_received_[partition] = id;
     std::optional<MessageId> done;
     if (const auto position = config_.last_done(partition)) done = id_in(done_[partition] = *position);
     // A position inside a batch does not say how much of that batch is left.
     if (done && (id <= *done || ((*done)[2] < 0 && is_next(*done, id)))) return;
     gap_ = client_->reread(topic_, partition, done);
+    expected_ = done && (done_[partition][kPublishTime] & kKeptByBroker) != 0 ? done : std::nullopt;
+  }
+
+  // The broker deletes whole ledgers from the oldest on, and ids do not show how long those were. Only the
+  // presence of the last applied message proves that nothing after it is gone.
+  void check_for_loss(const MessageId& earliest) {
+    const MessageId done = std::exchange(expected_, std::nullopt).value();
+    if (earliest <= done || is_next(done, earliest)) return;
+    const std::string loss = fmt::format(
+        "{} no longer has the last message that was applied, so the messages after it may be gone too: the "
+        "target was restored, they have expired, or the topic was made anew.",
+        received_.partition);
+    // A running instance gets each message at once, so what expires in a quiet topic has been applied.
+    if (is_first_gap_ && !config_.skips_gaps)
+      throw Error(
+          "{} To go on from the earliest message, start with --skip, and then run rowcast verify --repair.",
+          loss);
+    log::warn("{} Run rowcast verify to be sure.", loss);
   }
 
   // Ids rise in a whole cluster, even in a topic that is made anew. In a new cluster they start again, and
@@ -98,8 +129,8 @@ class PulsarInput final : public Input {
     const MessageId& id = received.id;
     const auto found = done_.find(received_.partition);
     if (found == done_.end() || id > id_in(found->second))
-      return {id[0], id[1], id[2], received.published_ms};
-    const std::int64_t time = found->second[kPublishTime];
+      return {id[0], id[1], id[2], received.published_ms | (config_.group.empty() ? 0 : kKeptByBroker)};
+    const std::int64_t time = found->second[kPublishTime] & ~kKeptByBroker;
     if (time > 0 && (id == id_in(found->second) ? received.published_ms != time
                                                 : received.published_ms > time + kClockSkewMs)) {
       throw Error(
@@ -129,9 +160,11 @@ class PulsarInput final : public Input {
   std::unique_ptr<PulsarClient> client_;
   std::unique_ptr<PulsarClient::Receiver> receiver_;
   std::unique_ptr<PulsarClient::Receiver> gap_;  // Reads up to `received_`.
+  std::optional<MessageId> expected_;            // The gap's reader should begin with this message.
+  bool is_first_gap_ = false;
   std::unique_ptr<PulsarClient::Sender> dead_letters_;
   std::map<std::string, MessageId, std::less<>> last_received_;
-  std::map<std::string, InputPosition, std::less<>> done_;  // As last asked.
+  std::map<std::string, InputPosition, std::less<>> done_;  // It holds the answers of last_done().
   PulsarClient::Received received_;
   std::string place_;
 };

@@ -2,23 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <random>
-
 #include "rowcast/base/log.h"
+#include "rowcast/base/random_id.h"
+#include "rowcast/base/wall_clock.h"
 
 namespace rowcast::pulsar {
 namespace {
 
 constexpr std::uint64_t kMessagesPerChange = 8;
-
-std::string random_name() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
-
-std::int64_t now_ms() {
-  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-}
 
 std::string_view action_of(const Route& route, const Message& message) {
   if (message.value_end == message.value_start || route.type == "delete") return "DELETE";
@@ -35,38 +26,43 @@ std::optional<std::uint64_t> number_of(const MessageBatch& batch, const Message&
 
 }  // namespace
 
-Transport::Transport(const PulsarConfig& config, const Format& format)
-    : config_(config), format_(format), shared_(std::make_shared<Shared>()) {
-  PulsarSettings settings = config.settings;
-  settings.log = [shared = shared_](std::string_view line) {
+Transport::Transport(Config config, const Format& format)
+    : config_(std::move(config)),
+      format_(format),
+      shared_(std::make_shared<Shared>()),
+      client_(connect_to_pulsar(with_log_to(shared_, config_.settings))),
+      retention_(*client_, config_.retention) {}
+
+PulsarSettings Transport::with_log_to(const std::shared_ptr<Shared>& shared, PulsarSettings settings) {
+  settings.log = [shared](std::string_view line) {
     const std::lock_guard lock(shared->mutex);
     shared->last_warning = line;
     shared->has_send_error |= is_pulsar_send_error(line);
   };
-  client_ = connect_to_pulsar(std::move(settings));
+  return settings;
 }
 
-void Transport::resume(std::string_view mark) {
-  const std::optional<ReplayStart> saved = ReplayStart::parse(mark);
-  start_ = saved.value_or(ReplayStart{random_name(), now_ms()});
-  mark_time_ms_ = start_.time_ms;
+void Transport::resume(std::string_view resume_token) {
+  const std::optional<ReplayStart> saved = ReplayStart::parse(resume_token);
+  start_ = saved.value_or(ReplayStart{random_id(), unix_time_ms()});
+  token_time_ms_ = start_.time_ms;
   may_replay_ = saved.has_value();
 }
 
 // While a replay is being left out, the rest of it was published by the earlier run, so its time must stay.
-std::string Transport::next_mark() {
+std::string Transport::next_resume_token() {
   constexpr std::chrono::seconds kEndOfReplay(2);
   const Clock::time_point last_left_out = last_left_out_;
   const bool has_sent = first_sent_.load() != Clock::time_point::max();
   if (has_sent && (last_left_out == Clock::time_point() || Clock::now() - last_left_out > kEndOfReplay))
-    mark_time_ms_ = now_ms();
-  return ReplayStart{start_.series, mark_time_ms_}.mark();
+    token_time_ms_ = unix_time_ms();
+  return ReplayStart{start_.series, token_time_ms_}.resume_token();
 }
 
 void Transport::connect(delivery::Outcomes& outcomes, delivery::StallMonitor& stalls) {
   outcomes_ = &outcomes;
   stalls_ = &stalls;
-  producer_name_ = fmt::format("rowcast-{}-{}", config_.client_id, random_name());
+  producer_name_ = fmt::format("rowcast-{}-{}", config_.client_id, random_id());
 }
 
 void Transport::disconnect() noexcept {
@@ -92,7 +88,9 @@ Transport::Topic& Transport::open_topic(const std::string& name) {
   if (topic.sender) return topic;
   const std::string path = config_.topic_prefix + name;
   topic.partitions = client_->partitions_of(path);
-  topic.sender = client_->send_to(path, producer_name_);
+  auto sender = client_->send_to(path, producer_name_);
+  retention_.hold(path);
+  topic.sender = std::move(sender);
   return topic;
 }
 

@@ -84,6 +84,8 @@ class FakeBroker final : public Transport, public Transactions {
     return ticket == committed_ticket_;
   }
   void abandon() noexcept override {}
+  [[nodiscard]] std::optional<std::string> first_checkpoint() const override { return std::nullopt; }
+  [[nodiscard]] std::size_t transaction_bytes() const override { return SIZE_MAX; }
   void disconnect() noexcept override {
     const std::lock_guard lock(mutex_);
     requests_.clear();

@@ -270,7 +270,6 @@ Settings translate_for_reading(const std::map<std::string, std::string>& options
 Settings translate_settings(const KafkaConfig& config) {
   Settings settings;
   settings.delivery = config.delivery;
-  settings.delivery.spill_directory = config.spill_directory;
   Given given = canonical(config.settings);
   if (given["bootstrap.servers"].empty()) {
     throw Error("The Kafka producer needs a broker. Set kafka.bootstrap.servers=HOST:PORT.");

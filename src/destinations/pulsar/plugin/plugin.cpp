@@ -1,20 +1,11 @@
 #include <pulsar/Client.h>
-#include <pulsar/c/message.h>
 
 #include <future>
 #include <map>
 #include <utility>
 
 #include "../pulsar_client.h"
-
-// libpulsar has tombstones from 4.2 on, and the headers at hand may be older.
-extern "C" void pulsar_message_set_null_value(pulsar_message_t* message);
-extern "C" int pulsar_message_has_null_value(pulsar_message_t* message);
-// What the C interface wraps.
-struct _pulsar_message {
-  pulsar::MessageBuilder builder;
-  pulsar::Message message;
-};
+#include "library_log.h"
 
 namespace rowcast {
 namespace {
@@ -31,7 +22,13 @@ bool is_final(pulsar::Result result) {
 }
 
 void check(pulsar::Result result, const std::string& action) {
+  // A broker that is starting or stopping refuses logins too, but not for this long.
+  constexpr std::chrono::seconds kLoginGrace(8);
   if (result == pulsar::ResultOk) return;
+  if (const auto refused = LibraryLog::instance().refused_login()) {
+    throw PulsarFailure("Cannot " + action + " on Pulsar: " + refused->sentences,
+                        LibraryLog::Clock::now() - refused->since < kLoginGrace);
+  }
   throw PulsarFailure("Cannot " + action + " on Pulsar: " + pulsar::strResult(result) +
                           (is_denial(result) ? ". Check pulsar_token and its permissions."
                                              : ". Check the URL, the topic, pulsar_token and pulsar_tls_ca."),
@@ -47,26 +44,6 @@ PulsarClient::Answer answer_of(pulsar::Result result, const pulsar::MessageId& i
                                                 : kFailed,
           pulsar::strResult(result)};
 }
-
-// Its own would write to stdout.
-class Logs final : public pulsar::LoggerFactory {
- public:
-  explicit Logs(std::function<void(std::string_view)> write) : write_(std::move(write)) {}
-  pulsar::Logger* getLogger(const std::string& /*file*/) override { return new Lines(write_); }
-
- private:
-  class Lines final : public pulsar::Logger {
-   public:
-    explicit Lines(std::function<void(std::string_view)> write) : write_(std::move(write)) {}
-    bool isEnabled(Level level) override { return level >= LEVEL_WARN; }
-    void log(Level /*level*/, int /*line*/, const std::string& message) override { write_(message); }
-
-   private:
-    std::function<void(std::string_view)> write_;
-  };
-
-  std::function<void(std::string_view)> write_;
-};
 
 // Not by the key, which is random for some messages: a replay has to reach the partition that has seen it.
 struct Router final : pulsar::MessageRoutingPolicy {
@@ -96,17 +73,18 @@ class TopicSender final : public PulsarClient::Sender {
 
   void send(const PulsarClient::Outgoing& message,
             std::function<void(const PulsarClient::Answer&)> done) override {
-    pulsar_message_t made;
-    if (message.value) {
-      made.builder.setContent(message.value->data(), message.value->size());
-    } else {
-      pulsar_message_set_null_value(&made);
-    }
-    if (!message.key.empty()) made.builder.setPartitionKey(std::string(message.key));
+    pulsar::MessageBuilder builder;
+    // A tombstone has an empty payload, which compaction takes for the deletion of its key.
+    const std::string_view payload = message.value.value_or("");
+    builder.setContent(payload.data(), payload.size());
+    // libpulsar's own numbers start again if it reconnects before the first answer, and deduplication then
+    // drops a new message.
+    builder.setSequenceId(next_sequence_id_++);
+    if (!message.key.empty()) builder.setPartitionKey(std::string(message.key));
     for (const auto& [name, value] : message.properties)
-      made.builder.setProperty(std::string(name), std::string(value));
+      builder.setProperty(std::string(name), std::string(value));
     router_->hash = message.partition_hash;
-    producer_.sendAsync(made.builder.build(),
+    producer_.sendAsync(builder.build(),
                         [done = std::move(done)](pulsar::Result result, const pulsar::MessageId& id) {
                           done(answer_of(result, id));
                         });
@@ -115,6 +93,7 @@ class TopicSender final : public PulsarClient::Sender {
  private:
   std::shared_ptr<Router> router_ = std::make_shared<Router>();
   pulsar::Producer producer_;
+  std::int64_t next_sequence_id_ = 0;
 };
 
 class TopicReceiver final : public PulsarClient::Receiver {
@@ -145,7 +124,7 @@ class TopicReceiver final : public PulsarClient::Receiver {
 
   bool next(PulsarClient::Received& received, std::chrono::milliseconds wait) override {
     const auto timeout = static_cast<int>(wait.count());
-    pulsar::Message& message = wrapped_.message;
+    pulsar::Message& message = message_;
     const pulsar::Result result =
         subscribes_ ? consumer_.receive(message, timeout) : reader_.readNext(message, timeout);
     if (result == pulsar::ResultTimeout) return false;
@@ -158,7 +137,7 @@ class TopicReceiver final : public PulsarClient::Receiver {
                 {id.ledgerId(), id.entryId(), id.batchIndex()},
                 message.getPartitionKey()};
     received.published_ms = static_cast<std::int64_t>(message.getPublishTimestamp());
-    if (pulsar_message_has_null_value(&wrapped_) == 0)
+    if (message.getLength() > 0)
       received.value.emplace(static_cast<const char*>(message.getData()), message.getLength());
     if (message.hasProperty("ACTION")) received.action = message.getProperty("ACTION");
     if (message.hasProperty(PulsarClient::kLabelProperty))
@@ -178,8 +157,14 @@ class TopicReceiver final : public PulsarClient::Receiver {
   }
 
   // A partitioned topic takes no cumulative acknowledgement.
-  void acknowledge(const std::string& partition) override {
-    consumer_.acknowledge(std::exchange(unacknowledged_[partition], {}));
+  void acknowledge_before(const std::string& partition, const PulsarClient::MessageId& kept) override {
+    pulsar::MessageIdList done;
+    std::erase_if(unacknowledged_[partition], [&](const pulsar::MessageId& id) {
+      const bool is_done = PulsarClient::MessageId{id.ledgerId(), id.entryId(), id.batchIndex()} < kept;
+      if (is_done) done.push_back(id);
+      return is_done;
+    });
+    if (!done.empty()) consumer_.acknowledge(done);
   }
 
  private:
@@ -199,7 +184,7 @@ class TopicReceiver final : public PulsarClient::Receiver {
   bool subscribes_;
   pulsar::Consumer consumer_;
   pulsar::Reader reader_;
-  pulsar_message_t wrapped_;
+  pulsar::Message message_;
   std::map<std::string, pulsar::MessageIdList> unacknowledged_;
   std::map<std::int64_t, std::string> schemas_;
   std::chrono::steady_clock::time_point last_arrival_ = std::chrono::steady_clock::now();
@@ -228,6 +213,22 @@ class Connected final : public PulsarClient {
     reader->seek(time_ms);
     return reader;
   }
+  void hold_messages(const std::string& topic) override {
+    pulsar::Consumer consumer;
+    check(client_.subscribe(topic, kHoldingSubscription, holding_configuration(), consumer),
+          "subscribe to " + topic);
+    consumer.close();
+  }
+  void release_messages(const std::string& topic, std::int64_t before_ms) override {
+    client_.subscribeAsync(topic, kHoldingSubscription, holding_configuration(),
+                           [before_ms](pulsar::Result result, pulsar::Consumer consumer) {
+                             if (result != pulsar::ResultOk) return;
+                             consumer.seekAsync(static_cast<std::uint64_t>(before_ms),
+                                                [consumer](pulsar::Result) mutable {
+                                                  consumer.closeAsync([](pulsar::Result) {});
+                                                });
+                           });
+  }
   std::vector<std::string> partitions_of(const std::string& topic) override {
     std::vector<std::string> partitions;
     check(client_.getPartitionsForTopic(topic, partitions), "look up " + topic);
@@ -235,9 +236,17 @@ class Connected final : public PulsarClient {
   }
 
  private:
+  // Several instances may write to one topic, so the subscription is a shared one.
+  static pulsar::ConsumerConfiguration holding_configuration() {
+    pulsar::ConsumerConfiguration configuration;
+    configuration.setConsumerType(pulsar::ConsumerShared);
+    configuration.setReceiverQueueSize(1);
+    return configuration;
+  }
+
   static pulsar::ClientConfiguration configuration_of(const PulsarSettings& settings) {
     pulsar::ClientConfiguration configuration;
-    configuration.setLogger(new Logs(settings.log));
+    configuration.setLogger(LibraryLog::instance().serve_client(settings.log));
     configuration.setMemoryLimit(0)
         .setOperationTimeoutSeconds(10)
         .setMaxBackoffIntervalMs(2000)
