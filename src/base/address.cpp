@@ -50,12 +50,16 @@ std::optional<ParsedUrl> parse_with_library(std::string_view text) {
   const auto as_written = [](const UriTextRangeA& range) {
     return percent_decoded(std::string_view(range.first, range.afterLast));
   };
-  ParsedUrl url{{.scheme = as_written(uri.scheme), .login = as_written(uri.userInfo)},
-                as_written(uri.hostText)};
+  ParsedUrl url;
+  url.parts.scheme = as_written(uri.scheme);
+  url.parts.login = as_written(uri.userInfo);
+  url.host = as_written(uri.hostText);
   if (uri.portText.first != nullptr) url.port = as_written(uri.portText);
   url.parts.hosts = url.port ? url.host + ':' + *url.port : url.host;
-  for (const UriPathSegmentA* segment = uri.pathHead; segment != nullptr; segment = segment->next)
-    url.parts.path += (segment == uri.pathHead ? "" : "/") + as_written(segment->text);
+  for (const UriPathSegmentA* segment = uri.pathHead; segment != nullptr; segment = segment->next) {
+    if (segment != uri.pathHead) url.parts.path += '/';
+    url.parts.path += as_written(segment->text);
+  }
   if (uri.query.first != nullptr) url.parts.query = as_written(uri.query);
   return url;
 }
