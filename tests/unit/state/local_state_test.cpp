@@ -55,7 +55,7 @@ TEST_F(LocalState, KeepsEveryFieldOfACheckpoint) {
       .sequence = 3,
       .client_id = "c",
       .init_position = "binlog.000001:4",
-      .mark = "m"};
+      .resume_token = "m"};
   EXPECT_EQ(open()->checkpoint(), std::nullopt);
   open()->save(checkpoint, {});
   EXPECT_EQ(open()->checkpoint(), checkpoint);
