@@ -25,7 +25,8 @@ apt_install() {
 } >&2 </dev/null
 
 install_build_tools() {
-  apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libfmt-dev libgmock-dev libgtest-dev \
+  apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libdragonbox-dev libfmt-dev \
+    libgmock-dev libgtest-dev \
     libmariadb-dev libmysqlcppconn-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
     libyaml-cpp-dev libzstd-dev nlohmann-json3-dev duktape-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
     prometheus-cpp-dev libcurl4-openssl-dev liblz4-dev libsasl2-dev liburiparser-dev zlib1g-dev
