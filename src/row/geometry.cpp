@@ -32,7 +32,8 @@ class WktWriter {
   // Collections nest without recursion, so that their depth costs no stack.
   void write() {
     reader_.skip(4, "a geometry's SRID");
-    std::vector<std::uint32_t> members_left;
+    thread_local std::vector<std::uint32_t> members_left;  // It keeps its memory from row to row.
+    members_left.clear();
     while (true) {
       if (const std::uint32_t members = start_geometry(); members > 0) {
         if (members_left.size() == kMaxGeometryDepth) {

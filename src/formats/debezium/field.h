@@ -89,6 +89,7 @@ class Field {
   bool append_moment(Temporal value, Buffer& out) const;
   void append_spatial(const Cell& cell, Buffer& out) const;
   void append_masked(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
+  double real_in(const ColumnPlan& plan, const Cell& cell) const;
   std::string_view text_of(const ColumnPlan& plan, const Cell& cell) const;
   [[noreturn]] void fail(std::string_view trouble) const;
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "field.h"
 #include "rowcast/base/log.h"
@@ -12,13 +13,21 @@
 namespace rowcast::debezium {
 namespace {
 
-double real_value(const ColumnPlan& plan, const Cell& cell, std::string_view text, bool as_printed) {
-  if (plan.encoding == Encoding::kDouble) return load<double>(cell.data);
-  if (plan.encoding == Encoding::kDecimal) return std::strtod(std::string(text).c_str(), nullptr);
-  const double value = load<float>(cell.data);
-  if (!as_printed) return value;
-  const std::optional<std::uint8_t> scale = plan.column->scale;
-  return std::stod(scale ? fmt::format("{:.{}f}", value, *scale) : fmt::format("{:.6g}", value));
+double parsed_real(std::string_view text) {
+  double value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+// A SELECT rounds a FLOAT to its column's scale, or to six digits, and Debezium's snapshots read that text.
+double as_selected(float value, std::optional<std::uint8_t> scale) {
+  fmt::memory_buffer text;
+  if (scale) {
+    fmt::format_to(fmt::appender(text), "{:.{}f}", double{value}, *scale);
+  } else {
+    fmt::format_to(fmt::appender(text), "{:.6g}", double{value});
+  }
+  return parsed_real({text.data(), text.size()});
 }
 
 Temporal adjusted(Temporal date, const DebeziumConfig& config) {
@@ -36,6 +45,13 @@ std::string_view Field::text_of(const ColumnPlan& plan, const Cell& cell) const 
   scratch_->reset(kKeptScratchBytes);
   append_plain_value(plan, cell, *scratch_);
   return scratch_->text();
+}
+
+double Field::real_in(const ColumnPlan& plan, const Cell& cell) const {
+  if (plan.encoding == Encoding::kDouble) return load<double>(cell.data);
+  if (plan.encoding == Encoding::kDecimal) return parsed_real(text_of(plan, cell));
+  const auto value = load<float>(cell.data);
+  return from_snapshot_ ? as_selected(value, plan.column->scale) : value;
 }
 
 void Field::fail(std::string_view trouble) const {
@@ -143,7 +159,7 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
       append_big_decimal(text_of(plan, cell), out);
       break;
     case Form::kReal: {
-      const double value = real_value(plan, cell, text_of(plan, cell), from_snapshot_);
+      const double value = real_in(plan, cell);
       char* const at = out.room(kMaxShortText);
       out.end_at(schema_.type == "float" ? write_java_real(static_cast<float>(value), at)
                                          : write_java_real(value, at));
@@ -247,7 +263,8 @@ void Field::append_spatial(const Cell& cell, Buffer& out) const {
   out.append("\"wkb\":");
   append_binary(bytes_of(cell).subspan(kSridBytes), DebeziumConfig::Binaries::kBytes, out);
   const auto srid = load<std::int32_t>(cell.data);
-  out.append(",\"srid\":" + (srid == 0 ? "null" : std::to_string(srid)));
+  out.append(",\"srid\":");
+  srid == 0 ? out.append("null") : append_integer(srid, out);
   out.append(form_ == Form::kPoint ? "}" : ",\"extensions\":null}");
 }
 

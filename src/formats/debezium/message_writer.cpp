@@ -102,8 +102,13 @@ void TransactionLog::begin(const Envelope& envelope, MessageBatch* out) {
 void TransactionLog::append_block(const std::string& collection, Buffer& out) {
   if (id_.empty()) return out.append("null");
   std::uint64_t& count = collections_.try_emplace(collection, collections_.size(), 0).first->second.second;
-  out.append(
-      fmt::format(R"({{"id":{},"total_order":{},"data_collection_order":{}}})", id_, ++total_, ++count));
+  out.append("{\"id\":");
+  out.append(id_);
+  out.append(",\"total_order\":");
+  append_number(++total_, out);
+  out.append(",\"data_collection_order\":");
+  append_number(++count, out);
+  out.append('}');
 }
 
 // The collections come in the order of a Java HashMap's buckets.

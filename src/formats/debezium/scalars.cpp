@@ -1,8 +1,9 @@
 #include "scalars.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+#include <chrono>
+#include <utility>
 
 #include "../json_output.h"
 #include "rowcast/row/byte_text.h"
@@ -41,8 +42,12 @@ void append_big_decimal(std::string_view digits, Buffer& out) {
   const std::size_t first = std::min(digits.find_first_of("123456789"), digits.size() - 1);
   if (point == std::string_view::npos || first <= point + 6) return out.append(digits);
   const std::string_view rest = digits.substr(first + 1);
-  out.append(fmt::format("{}{}{}{}E-{}", digits.starts_with('-') ? "-" : "", digits[first],
-                         rest.empty() ? "" : ".", rest, first - point));
+  if (digits.starts_with('-')) out.append('-');
+  out.append(digits[first]);
+  if (!rest.empty()) out.append('.');
+  out.append(rest);
+  out.append("E-");
+  append_number(first - point, out);
 }
 
 void append_binary(Bytes bytes, DebeziumConfig::Binaries mode, Buffer& out) {
