@@ -41,7 +41,7 @@ class KeyColumns {
     const Cell& cell = data_cell(row, each.column);
     each.hash && !each.writer.is_null(cell) ? each.hash->append(cell, out) : each.writer.append(cell, out);
   }
-  // For a value that is JSON already.
+  // Appends a value that is JSON text already.
   void append_json(std::size_t part, std::string_view value, Buffer& out) const;
 
  private:

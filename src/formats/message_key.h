@@ -26,7 +26,7 @@ class KeyTemplate {
     append_end(out);
   }
 
-  // The values in a key of this format, exactly as they were written.
+  // Returns the values in such a key, exactly as they were written.
   [[nodiscard]] std::vector<std::string_view> values_in(std::string_view key) const;
 
  private:

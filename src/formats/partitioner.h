@@ -26,15 +26,15 @@ class Partitioner {
   std::int32_t hash(const RowMap& row);
 
  private:
-  // Leaves their text in `text_`, and returns whether there is any.
+  // Leaves the values' text in `text_`, and returns whether there is any.
   bool join_values(const std::vector<PickedColumn>& columns, const RowMap& row);
   std::string_view number_text(std::optional<std::uint64_t> number);
 
   PartitionHash kind_;
-  PartitionBy by_;  // If `listed_` yields nothing.
+  PartitionBy by_;  // This rule holds if `listed_` yields nothing.
   std::vector<PickedColumn> listed_;
   std::vector<PickedColumn> key_;
-  std::optional<std::int32_t> constant_;  // Where `by_` gives the same for every row.
+  std::optional<std::int32_t> constant_;  // It is set where `by_` gives the same hash for every row.
   Buffer text_;
 };
 

@@ -6,10 +6,10 @@
 
 namespace rowcast {
 
-// From OpenSSL's generator, which is asked for many at a time. Throws Error.
+// Returns bytes from OpenSSL's generator, which is asked for many at a time. Throws Error.
 std::array<std::uint8_t, 16> random_block();
 
-// A version 4 UUID, without quotes.
+// Appends a version 4 UUID, without quotes.
 void append_random_uuid(Buffer& out);
 
 }  // namespace rowcast

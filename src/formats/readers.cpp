@@ -10,7 +10,7 @@
 
 namespace rowcast::readers {
 
-Datum Datum::of_json(std::string_view json) {
+UntypedValue UntypedValue::of_json(std::string_view json) {
   if (json.empty() || json == "null") return {Kind::kNull};
   if (json == "true" || json == "false") return {Kind::kNumber, json == "true" ? "1" : "0", json};
   if (json.front() == '"') return {Kind::kString, unquoted(json), json};
@@ -26,12 +26,12 @@ UntypedColumn& UntypedChange::column(std::string_view name, std::size_t hint) {
   return columns.emplace_back(UntypedColumn{std::string(name)});
 }
 
-void UntypedChange::take_image(std::string_view object, Datum UntypedColumn::*side) {
+void UntypedChange::take_image(std::string_view object, UntypedValue UntypedColumn::*side) {
   if (object.empty()) return;
   const JsonObject image(object);
   std::size_t index = 0;
   for (const auto& [name, value] : image.members())
-    column(unquoted(name), index++).*side = Datum::of_json(value);
+    column(unquoted(name), index++).*side = UntypedValue::of_json(value);
 }
 
 JsonObject::JsonObject(std::string_view text) {
@@ -48,7 +48,7 @@ std::string_view JsonObject::raw(std::string_view name) const {
   return {};
 }
 
-std::string JsonObject::text(std::string_view name) const { return Datum::of_json(raw(name)).text; }
+std::string JsonObject::text(std::string_view name) const { return UntypedValue::of_json(raw(name)).text; }
 
 std::vector<std::string_view> JsonObject::items(std::string_view name) const {
   std::vector<std::string_view> items;
@@ -59,7 +59,7 @@ std::vector<std::string_view> JsonObject::items(std::string_view name) const {
 
 std::vector<std::string> JsonObject::texts(std::string_view name) const {
   std::vector<std::string> texts;
-  for (const std::string_view item : items(name)) texts.push_back(Datum::of_json(item).text);
+  for (const std::string_view item : items(name)) texts.push_back(UntypedValue::of_json(item).text);
   return texts;
 }
 

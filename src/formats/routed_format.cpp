@@ -23,7 +23,7 @@ Message RoutedFormat::open_ddl(const TableName& name, MessageBatch& out) const {
   return message;
 }
 
-// It joins the table's rows where they share a partition, and so keeps its place among them.
+// A notice joins the table's rows where they share a partition, and so keeps its place among them.
 Message RoutedFormat::open_notice(const Table& table, MessageBatch& out) const {
   const PartitionBy by =
       routing_.partition_by == PartitionBy::kColumn ? routing_.partition_fallback : routing_.partition_by;

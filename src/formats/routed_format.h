@@ -15,7 +15,8 @@ class RoutedFormat : public Format {
  protected:
   explicit RoutedFormat(const RoutingConfig& routing);
 
-  // Each starts a message that is not about one row, with its key unless the format has none.
+  // These start a message that is not about one row, with its key unless the format has none. A notice tells
+  // of a TRUNCATE, a change of partitions, or the start or end of a snapshot.
   [[nodiscard]] Message open_ddl(const TableName& name, MessageBatch& out) const;
   [[nodiscard]] Message open_notice(const Table& table, MessageBatch& out) const;
   void finish_ddl(const Message& message, const DdlChange& change, MessageBatch& out) const;

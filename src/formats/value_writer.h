@@ -19,13 +19,13 @@ class ValueWriter {
   [[nodiscard]] bool is_null(const Cell& cell) const {
     return cell.state != Cell::State::kValue || (zero_date_is_null_ != 0 && is_zero_date(cell));
   }
-  // The quick part of that test: only if it holds can the cell be null.
+  // This is the quick part of is_null(): a cell can be null only if it holds.
   [[nodiscard]] bool may_be_null(const Cell& cell) const {
     static_assert(static_cast<int>(Cell::State::kValue) == 0);
     return (static_cast<std::uint32_t>(cell.state) | zero_date_is_null_) != 0;
   }
 
-  // Any cell.
+  // It takes a cell in any state.
   void append(const Cell& cell, Buffer& out) const;
 
   [[nodiscard]] std::size_t most_short_bytes() const { return most_short_bytes_; }
@@ -73,13 +73,13 @@ class ValueWriter {
   };
 
   struct Labels {
-    Buffer text;  // In quotes, starting with the empty one.
+    Buffer text;  // It holds the labels in quotes, starting with the empty one.
     std::vector<std::size_t> starts{0};
   };
 
   static Style style_of(const ColumnPlan& column);
 
-  // As read_signed() and read_unsigned(), with the shift worked out once for the column.
+  // Works like read_signed() and read_unsigned(), with the shift worked out once for the column.
   template <typename Integer>
   [[nodiscard]] Integer read_integer(const Cell& cell) const {
     return static_cast<Integer>(load<std::uint64_t>(cell.data) << spare_bits_) >> spare_bits_;
@@ -107,11 +107,11 @@ class ValueWriter {
   const ColumnPlan* column_;
   ShortTextWriter write_text_;
   Style style_;
-  std::uint32_t zero_date_is_null_;  // As wide as a cell's state, to be tested with it.
-  std::uint32_t spare_bits_;         // Of a word that holds an integer.
+  std::uint32_t zero_date_is_null_;  // It is as wide as a cell's state, to be tested together with it.
+  std::uint32_t spare_bits_;         // An integer leaves this many bits of a word unused.
   std::size_t most_short_bytes_ = kMaxShortText + 2;
   Buffer* scratch_;
-  std::unique_ptr<Labels> labels_;  // Of an ENUM or SET.
+  std::unique_ptr<Labels> labels_;  // Only an ENUM or a SET has them.
 };
 
 }  // namespace rowcast

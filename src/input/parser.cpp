@@ -11,9 +11,9 @@
 namespace rowcast {
 namespace {
 
-using readers::Datum;
 using readers::UntypedChange;
 using readers::UntypedColumn;
+using readers::UntypedValue;
 
 // Java writes a small decimal as 2.5E-11.
 std::string without_exponent(std::string number) {
@@ -34,12 +34,12 @@ std::string without_exponent(std::string number) {
 }
 
 // The narrowest type that keeps the value as it is written.
-Column guess_column(const Datum& datum) {
+Column guess_column(const UntypedValue& datum) {
   constexpr std::size_t kMostDigits = 65;
   constexpr std::size_t kMostDecimals = 30;
-  if (datum.kind == Datum::Kind::kComposite) return {.type = ColumnType::kJson};
-  if (datum.kind == Datum::Kind::kBytes) return {.type = ColumnType::kLongBlob};
-  if (datum.kind != Datum::Kind::kNumber) return {.type = ColumnType::kLongText};
+  if (datum.kind == UntypedValue::Kind::kComposite) return {.type = ColumnType::kJson};
+  if (datum.kind == UntypedValue::Kind::kBytes) return {.type = ColumnType::kLongBlob};
+  if (datum.kind != UntypedValue::Kind::kNumber) return {.type = ColumnType::kLongText};
   if (parse_integer<std::int64_t>(datum.text)) return {.type = ColumnType::kBigInt};
   const std::size_t decimals = datum.text.size() - std::min(datum.text.find('.'), datum.text.size() - 1) - 1;
   if (datum.text.find_first_of("eE") != std::string::npos || decimals > kMostDecimals ||
@@ -49,7 +49,7 @@ Column guess_column(const Datum& datum) {
 }
 
 Column guess_column(const UntypedColumn& column) {
-  const auto has_value = [](const Datum& datum) { return datum.kind > Datum::Kind::kNull; };
+  const auto has_value = [](const UntypedValue& datum) { return datum.kind > UntypedValue::Kind::kNull; };
   Column guess = guess_column(has_value(column.after) ? column.after : column.before);
   if (!has_value(column.before) || !has_value(column.after)) return guess;
   Column other = guess_column(column.before);
@@ -64,8 +64,8 @@ Column guess_column(const UntypedColumn& column) {
 // What a message cannot be packed into, or does not say enough for, becomes the nearest thing that holds it.
 Column packable(Column column, const UntypedColumn& from) {
   using enum ColumnType;
-  const Datum& sample = from.after.kind > Datum::Kind::kNull ? from.after : from.before;
-  const bool is_wkt = is_spatial(column.type) && !from.declared && sample.kind == Datum::Kind::kString;
+  const UntypedValue& sample = from.after.kind > UntypedValue::Kind::kNull ? from.after : from.before;
+  const bool is_wkt = is_spatial(column.type) && !from.declared && sample.kind == UntypedValue::Kind::kString;
   if (column.type == kEnum || column.type == kSet) {
     std::size_t length = 0;
     for (const std::string& label : column.labels)
@@ -92,19 +92,19 @@ Column packable(Column column, const UntypedColumn& from) {
 
 class MessageParser::Builder {
  public:
-  explicit Builder(Context context) : context_(std::move(context)) {}
+  explicit Builder(Config config) : config_(std::move(config)) {}
 
   void finish(UntypedChange& untyped, std::string_view topic, const Table* hint, const Take& take) {
     ParsedChange& change = untyped.head;
     const auto has_row = [&] {
       return change.kind == ParsedChange::Kind::kRow || change.kind == ParsedChange::Kind::kTombstone;
     };
-    if (has_row() && !topic.empty() && context_.place_in_topic) context_.place_in_topic(topic, change);
+    if (has_row() && !topic.empty() && config_.place_in_topic) config_.place_in_topic(topic, change);
     if (!has_row()) return take(change);
     if (untyped.columns.empty()) throw DecodeError("its row has no columns");
     if (change.table.table.empty()) throw DecodeError("it names no table");
     const std::shared_ptr<const Table> known =
-        hint == nullptr && context_.hints ? context_.hints(change.table) : nullptr;
+        hint == nullptr && config_.hints ? config_.hints(change.table) : nullptr;
     change.plan = plan_of(table_of(untyped, hint != nullptr ? hint : known.get()));
     RowMap& row = change.row;
     row.plan = change.plan.get();
@@ -112,7 +112,7 @@ class MessageParser::Builder {
     if (row.kind != RowKind::kInsert) row.before = pack(untyped, &UntypedColumn::before, images_[0]);
     if (row.kind != RowKind::kDelete) row.after = pack(untyped, &UntypedColumn::after, images_[1]);
     if (!untyped.origin.parts[0].empty())
-      change.identity = [this, &untyped] { return identity_.of(untyped, context_); };
+      change.identity = [this, &untyped] { return identity_.of(untyped, config_); };
     take(change);
   }
 
@@ -128,7 +128,7 @@ class MessageParser::Builder {
       auto known = hint == nullptr || from.declared ? std::nullopt : hint->find_column_in_any_case(from.name);
       // The known type may be that of its hash.
       if (known && hint->columns[*known].type == ColumnType::kChar &&
-          context_.transforms.action_of(table.name, from.name).is_hidden())
+          config_.transforms.action_of(table.name, from.name).is_hidden())
         known.reset();
       untyped.head.has_guessed_types |= !known && !from.declared;
       table.columns.push_back(packable(from.declared ? *from.declared
@@ -155,15 +155,16 @@ class MessageParser::Builder {
     return plans.emplace_front(plan_for_packing(std::make_shared<const Table>(std::move(table)), true));
   }
 
-  std::span<const Cell> pack(const UntypedChange& untyped, Datum UntypedColumn::*side, Image& image) const {
+  std::span<const Cell> pack(const UntypedChange& untyped, UntypedValue UntypedColumn::*side,
+                             Image& image) const {
     image.bytes.reset(kKeptScratchBytes);
     image.cells.assign(untyped.columns.size(), {});
     for (std::size_t i = 0; i < untyped.columns.size(); ++i) {
-      const Datum& datum = untyped.columns[i].*side;
+      const UntypedValue& datum = untyped.columns[i].*side;
       const ColumnPlan& column = untyped.head.plan->columns[i];
       const std::size_t start = image.bytes.size();
       try {
-        if (datum.kind > Datum::Kind::kNull) {
+        if (datum.kind > UntypedValue::Kind::kNull) {
           std::string text = untyped.print(untyped.columns[i], datum, *column.column);
           if (is_exact_number(column.column->type)) text = without_exponent(std::move(text));
           pack_value(column, text, image.bytes);
@@ -171,28 +172,29 @@ class MessageParser::Builder {
       } catch (const DecodeError& failure) {
         throw DecodeError("column {} of {}: {}", quote_identifier(column.column->name),
                           untyped.head.table.quoted(),
-                          context_.transforms.action_of(untyped.head.table, column.column->name).is_hidden()
+                          config_.transforms.action_of(untyped.head.table, column.column->name).is_hidden()
                               ? "its value does not fit"
                               : failure.what());
       }
       image.cells[i].size = static_cast<std::uint32_t>(image.bytes.size() - start);
-      if (datum.kind != Datum::Kind::kAbsent)
-        image.cells[i].state = datum.kind == Datum::Kind::kNull ? Cell::State::kNull : Cell::State::kValue;
+      if (datum.kind != UntypedValue::Kind::kAbsent)
+        image.cells[i].state =
+            datum.kind == UntypedValue::Kind::kNull ? Cell::State::kNull : Cell::State::kValue;
     }
     const std::uint8_t* at = image.bytes.bytes().data();
     for (Cell& cell : image.cells) cell.data = std::exchange(at, at + cell.size);
     return image.cells;
   }
 
-  Context context_;
+  Config config_;
   input::RowIdentity identity_;
   std::map<TableName, std::deque<std::shared_ptr<const Plan>>> plans_;
   Envelope envelope_;
   Image images_[2];
 };
 
-MessageParser::MessageParser(Context context) : builder_(std::make_unique<Builder>(std::move(context))) {}
-MessageParser::MessageParser() : MessageParser(Context{}) {}
+MessageParser::MessageParser(Config config) : builder_(std::make_unique<Builder>(std::move(config))) {}
+MessageParser::MessageParser() : MessageParser(Config{}) {}
 MessageParser::~MessageParser() = default;
 
 void MessageParser::parse(const InputMessage& message, const Take& take) {
@@ -203,7 +205,8 @@ void MessageParser::parse(const InputMessage& message, const Take& take) {
   if (message.value->starts_with('\2')) return readers::read_avro(*message.value, finish);  // Version 1.
   if (!trim(*message.value).starts_with('{')) throw DecodeError("it is in none of the four formats");
   const readers::JsonObject value(*message.value);
-  if (message.topic.empty() && value.has("topic") && value.has("value")) {  // As output_records has it.
+  // output_records writes such lines.
+  if (message.topic.empty() && value.has("topic") && value.has("value")) {
     const std::string topic = value.text("topic") + (value.text("topic").empty() ? "." : "");
     const std::string_view inner = value.raw("value");
     return parse({.topic = topic,
@@ -229,7 +232,7 @@ void MessageParser::parse_flat(const InputMessage& message, const Table& table, 
   untyped.head.kind = ParsedChange::Kind::kRow;
   untyped.head.table = table.name;
   for (const Column& column : table.columns)
-    untyped.columns.push_back({.name = column.name, .after = {Datum::Kind::kNull}});
+    untyped.columns.push_back({.name = column.name, .after = {UntypedValue::Kind::kNull}});
   bool matches = false;
   for (UntypedColumn& field : given.columns) {
     const auto column = table.find_column_in_any_case(field.name);

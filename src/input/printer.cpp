@@ -19,7 +19,7 @@ std::string_view operation_of(const ParsedChange& change) {
                                                     : kRowKinds[static_cast<std::size_t>(change.row.kind)];
 }
 
-// As JSON, in which only numbers and NULL go without quotes.
+// Returns the value as JSON, in which only numbers and NULL go without quotes.
 std::string shown_value(const ColumnPlan& column, const Cell& cell) {
   if (cell.state != Cell::State::kValue) return "null";
   Buffer text;
@@ -32,7 +32,7 @@ struct ShownColumn {
   std::string_view name;
   std::string type;
   std::string value;
-  std::string old;  // Empty if it has not changed.
+  std::string old;  // It is empty if the value has not changed.
 };
 
 std::vector<ShownColumn> shown_columns(const ParsedChange& change, const Transforms& transforms) {

@@ -4,7 +4,7 @@
 
 namespace rowcast::input {
 
-std::uint64_t RowIdentity::of(const readers::UntypedChange& untyped, const MessageParser::Context& context) {
+std::uint64_t RowIdentity::of(const readers::UntypedChange& untyped, const MessageParser::Config& config) {
   const ParsedChange& head = untyped.head;
   std::uint64_t hash = head.time;
   for (const std::string_view part : untyped.origin.parts) hash = mixed(hash, part);
@@ -12,8 +12,8 @@ std::uint64_t RowIdentity::of(const readers::UntypedChange& untyped, const Messa
     hash = mixed(mixed(hash, *untyped.origin.row_in_event), count_event(hash, untyped.origin));
   hash = mixed(hash, static_cast<std::uint64_t>(head.row.kind));
   for (const readers::UntypedColumn& column : untyped.columns) {
-    if (context.transforms.action_of(head.table, column.name).is_hidden()) continue;
-    for (const readers::Datum* datum : {&column.before, &column.after})
+    if (config.transforms.action_of(head.table, column.name).is_hidden()) continue;
+    for (const readers::UntypedValue* datum : {&column.before, &column.after})
       hash = mixed(hash + static_cast<std::uint64_t>(datum->kind), datum->text);
   }
   return hash;

@@ -7,7 +7,7 @@ namespace rowcast::input {
 // Works out ParsedChange::identity for the rows of one input, in their order.
 class RowIdentity {
  public:
-  std::uint64_t of(const readers::UntypedChange& untyped, const MessageParser::Context& context);
+  std::uint64_t of(const readers::UntypedChange& untyped, const MessageParser::Config& config);
 
  private:
   std::uint64_t count_event(std::uint64_t place, const readers::Origin& origin);

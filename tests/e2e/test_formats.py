@@ -1,4 +1,4 @@
-"""Debezium's layout, Avro and canal-json, as readers that others wrote take them. The cases hold Debezium's bytes."""
+"""Debezium's format, Avro and canal-json, as readers that others wrote take them. The cases hold Debezium's bytes."""
 
 import hashlib
 import io
@@ -145,8 +145,8 @@ def test_canal_gathers_an_events_rows_and_has_each_once_after_kills(daemon, serv
     assert (update["old"], len(update["data"])) == ([{"n": "0"}, {"n": "1"}, {"n": "2"}], 3)
 
 
-@pytest.mark.parametrize("layout,sign", [("debezium", b'"op":"r"'), ("canal", b'"type":"INSERT"'), ("avro", b"test.t")])
-def test_a_table_dumps_in_each_layout(daemon, server, layout, sign):
+@pytest.mark.parametrize("output_format,sign", [("debezium", b'"op":"r"'), ("canal", b'"type":"INSERT"'), ("avro", b"test.t")])
+def test_a_table_dumps_in_each_format(daemon, server, output_format, sign):
     server.sql(CHANGES)
     command = [
         daemon.program,
@@ -154,7 +154,7 @@ def test_a_table_dumps_in_each_layout(daemon, server, layout, sign):
         *server.login_flags(),
         "--database=test",
         "--table=t",
-        f"--output_format={layout}",
+        f"--output_format={output_format}",
     ]
     assert subprocess.run(command, capture_output=True, check=True).stdout.count(sign) == 3
 
@@ -205,7 +205,7 @@ def test_a_schemas_default_is_the_value_that_the_server_fills_in(daemon, server)
     assert {field["field"]: field.get("default") for field in after["fields"]} == message["payload"]["after"]
 
 
-def test_a_partial_image_stops_debeziums_layout(daemon, server):
+def test_a_partial_image_stops_debeziums_format(daemon, server):
     flags = [*DEBEZIUM, f"--init_position={server.position()}"]
     server.sql(CHANGES + "; SET binlog_row_image = MINIMAL; UPDATE t SET name = 'x' WHERE id = 5")
     assert "binlog_row_image" in refusal(daemon, *flags)

@@ -127,10 +127,10 @@ def test_columns_without_names_are_not_published(server, daemon):
 
 def test_dead_letters_name_their_row_and_show_nothing_hidden(server, daemon, broker):
     server.query("CREATE TABLE t (id INT, email VARCHAR(20), body LONGTEXT, PRIMARY KEY (id, email))")
-    for number, (layout, want) in enumerate([("maxwell", [0, hashed("MARKER")]), ("canal", ["1", None])]):
+    for number, (output_format, want) in enumerate([("maxwell", [0, hashed("MARKER")]), ("canal", ["1", None])]):
         topic = f"t-{uuid.uuid4().hex}"
         flags = [*kafka_flags(broker), f"--kafka_topic={topic}", f"--dead_letter_topic={topic}-dead"]
-        flags += [f"--init_position={server.position()}", f"--output_format={layout}", "--exclude_columns=email"]
+        flags += [f"--init_position={server.position()}", f"--output_format={output_format}", "--exclude_columns=email"]
         server.query("INSERT INTO t VALUES (%s, 'MARKER', REPEAT('x', 2000000))", number)
         run_to_end(daemon, *flags, f"--mask_key={SECRET}")
         (stub,) = broker.read(f"{topic}-dead")

@@ -6,7 +6,7 @@
 
 namespace rowcast {
 
-// Avro's binary encoding. Every call throws DecodeError past the end.
+// Reads Avro's binary encoding. Every call throws DecodeError past the end.
 class AvroReader {
  public:
   explicit AvroReader(std::string_view bytes) : reader_(as_bytes(bytes)) {}
@@ -24,7 +24,7 @@ class AvroReader {
   std::string_view counted() { return fixed(static_cast<std::uint64_t>(number())); }
   bool flag() { return fixed(1)[0] != 0; }
 
-  // Of an array or a map. `read_item` takes at least one byte.
+  // Reads the items of an array or a map. `read_item` takes at least one byte.
   template <typename ReadItem>
   void items(ReadItem read_item) {
     for (std::int64_t count = number(); count != 0; count = number()) {

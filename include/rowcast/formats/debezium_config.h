@@ -17,11 +17,11 @@ struct DebeziumConfig {
   enum class Binaries { kBytes, kBase64, kUrlSafe, kHex };
   enum class Times { kAdaptive, kConnect, kIsoString, kMicroseconds, kNanoseconds };
   enum class Names { kNone, kAvro, kAvroUnicode };
-  // In both, the last is for a property that is not given. Then a value that does not fit stops rowcast.
+  // The last value of these two is the default, with which a value that does not fit stops rowcast.
   enum class Unsigned { kLong, kPrecise, kChecked };
   enum class Failures { kWarn, kSkip, kFail, kStop };
 
-  // Of JsonConverter, for keys or for values.
+  // The settings of Kafka Connect's JsonConverter, for keys or for values.
   struct Converter {
     bool schemas = true;
     bool numeric_decimals = false;
@@ -68,7 +68,7 @@ struct DebeziumConfig {
   Failures failures = Failures::kStop;
 
   std::optional<bool> ignores_builtin;       // If it is not given, the filter decides.
-  std::vector<std::string> named_databases;  // Those that the include lists spell out.
+  std::vector<std::string> named_databases;  // These are the databases that the include lists spell out.
   NameLists databases;
   NameLists tables;
   ValueRules value_rules;  // The transforms apply these, and not the format.

@@ -1,13 +1,13 @@
 #pragma once
 #include "rowcast/formats/debezium_config.h"
 #include "rowcast/formats/format.h"
-// The formats besides Maxwell's. Each throws Error for a bad column pattern or topic template.
+// These make the formats besides Maxwell's. Each throws Error for a bad topic template.
 
 namespace rowcast {
 
 std::unique_ptr<Format> make_debezium_format(const OutputConfig& output, const DebeziumConfig& config);
 std::unique_ptr<Format> make_canal_format(const OutputConfig& config);
-// Bare datums for a broker, and otherwise the blocks of a container file.
+// It writes bare datums for a broker, and otherwise the blocks of a container file.
 std::unique_ptr<Format> make_avro_format(const OutputConfig& config);
 
 }  // namespace rowcast

@@ -7,28 +7,28 @@
 namespace rowcast::readers {
 
 // A value as a message has it.
-struct Datum {
+struct UntypedValue {
   enum class Kind { kAbsent, kNull, kNumber, kString, kBytes, kComposite };
 
   Kind kind = Kind::kAbsent;
   std::string text;      // A boolean is the number 0 or 1.
-  std::string_view raw;  // Its JSON, if it was that.
+  std::string_view raw;  // This is its JSON text, if it came as JSON.
 
-  static Datum of_json(std::string_view json);
+  static UntypedValue of_json(std::string_view json);
 };
 
 struct UntypedColumn {
   std::string name;
   std::optional<Column> declared;
   std::string logical;  // Debezium's name for its type.
-  Datum before;
-  Datum after;
+  UntypedValue before;
+  UntypedValue after;
 };
 
 // Where a row stood in the source's stream.
 struct Origin {
-  std::array<std::string_view, 3> parts;  // None if the first is empty.
-  // Where the parts name only its event, or several: those of a compressed transaction, or of a batch.
+  std::array<std::string_view, 3> parts;  // The origin is unknown if the first part is empty.
+  // It is set where the parts name only an event, or several: those of a compressed transaction or a batch.
   std::optional<std::uint64_t> row_in_event;
   std::string_view sent_at;
 };
@@ -40,21 +40,21 @@ struct UntypedChange {
   std::vector<std::string> key;
   Origin origin;
   // Gives a value as the server would print it in such a column. Throws DecodeError.
-  std::string (*print)(const UntypedColumn& from, const Datum& datum, const Column& column) = nullptr;
+  std::string (*print)(const UntypedColumn& from, const UntypedValue& datum, const Column& column) = nullptr;
 
-  // Finds or adds it. `hint` is where it is likely to be.
+  // Finds the column or adds it. `hint` is its likely index.
   UntypedColumn& column(std::string_view name, std::size_t hint);
   // Puts the members of a JSON object on one side of the row.
-  void take_image(std::string_view object, Datum UntypedColumn::*side);
+  void take_image(std::string_view object, UntypedValue UntypedColumn::*side);
 };
 
-// A JSON object. Throws DecodeError for anything else.
+// Looks up the members of a JSON object. Throws DecodeError for any other text.
 class JsonObject {
  public:
   explicit JsonObject(std::string_view text);
 
   [[nodiscard]] const JsonMembers& members() const { return members_; }
-  // Empty if it is missing or null.
+  // Returns a member's JSON text, which is empty if the member is missing or null.
   [[nodiscard]] std::string_view raw(std::string_view name) const;
   [[nodiscard]] bool has(std::string_view name) const;
   [[nodiscard]] std::string text(std::string_view name) const;
@@ -66,7 +66,7 @@ class JsonObject {
 };
 
 std::string unquoted(std::string_view json_string);
-// From a type as DDL has it. Throws DecodeError.
+// Parses a type as DDL spells it. Throws DecodeError.
 Column column_of_type(std::string_view type);
 
 using TakeUntyped = std::function<void(UntypedChange&)>;
@@ -78,11 +78,12 @@ void read_tombstone(std::string_view topic, std::string_view key, const TakeUnty
 void read_avro(std::string_view datum, const TakeUntyped& take);
 void read_flat_avro(std::string_view schema, std::string_view datum, UntypedChange& untyped);
 
-// For JSON values as Maxwell's format has them.
-std::string print_plain(const UntypedColumn& from, const Datum& datum, const Column& column);
-// The same, but a JSON column may come as a string, and a date and time as ISO text or in milliseconds.
-std::string print_flat(const UntypedColumn& from, const Datum& datum, const Column& column);
-std::string print_debezium(const UntypedColumn& from, const Datum& datum, const Column& column);
+// Prints a JSON value of Maxwell's format.
+std::string print_plain(const UntypedColumn& from, const UntypedValue& datum, const Column& column);
+// Prints a value of a flat record, where JSON may come as a string, and a time as ISO text or in
+// milliseconds.
+std::string print_flat(const UntypedColumn& from, const UntypedValue& datum, const Column& column);
+std::string print_debezium(const UntypedColumn& from, const UntypedValue& datum, const Column& column);
 
 // `bytes` are a big-endian two's complement.
 std::string unscaled_text(std::string_view bytes, std::size_t scale);

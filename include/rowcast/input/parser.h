@@ -11,23 +11,23 @@ namespace rowcast {
 // Turns messages in any of the four formats back into rows. Text is in UTF-8, and labels are text.
 class MessageParser {
  public:
-  // The columns that a table is known to have, or null. They type the values of formats that do not.
+  // Gives the columns that a table is known to have, or null. They type the values of formats that do not.
   using Hints = std::function<std::shared_ptr<const Table>(const TableName&)>;
   using Take = std::function<void(const ParsedChange&)>;
-  struct Context {
+  struct Config {
     Hints hints;
     Transforms transforms;  // What they hide stays out of all that is logged or hashed.
-    // Is shown each row and tombstone of a topic before its values are read, and may correct a tombstone.
+    // It sees each row and tombstone of a topic before its values are read, and may correct a tombstone.
     std::function<void(std::string_view topic, ParsedChange&)> place_in_topic;
   };
 
   MessageParser();
-  explicit MessageParser(Context context);
+  explicit MessageParser(Config config);
   ~MessageParser();
 
   // Each change holds during its call. Both throw DecodeError that says what is wrong with the message.
   void parse(const InputMessage& message, const Take& take);
-  // A record that is just a row of `table`, as an insert. A column that it lacks is NULL.
+  // Takes a record that is just a row of `table` for an insert. A column that it lacks is NULL.
   void parse_flat(const InputMessage& message, const Table& table, const Take& take);
 
  private:

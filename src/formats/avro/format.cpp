@@ -38,7 +38,7 @@ void append_optional(std::optional<std::string_view> text, Buffer& out) {
   if (text) append_counted(*text, out);
 }
 
-// From `database` on.
+// Appends a record's fields from `database` on.
 void append_avro_origin(const TableName& name, const Envelope& envelope, std::optional<std::string_view> ddl,
                         Buffer& out) {
   append_counted(name.database, out);
@@ -50,7 +50,7 @@ void append_avro_origin(const TableName& name, const Envelope& envelope, std::op
   append_optional(ddl, out);
 }
 
-// A block of one record, so that a file can be cut and compared record by record.
+// Each block holds one record, so that a file can be cut and compared record by record.
 void append_block(const Buffer& datum, Buffer& out) {
   append_long(1, out);
   append_counted(datum.text(), out);
@@ -85,7 +85,7 @@ class AvroEncoder final : public RowEncoder {
   }
 
  private:
-  struct Field {
+  struct AvroColumn {
     std::size_t column;
     const ColumnPlan* plan;
     ShortTextWriter write_short;
@@ -143,7 +143,7 @@ class AvroEncoder final : public RowEncoder {
   // An empty image is all nulls.
   void append_image(std::span<const Cell> image, Buffer& out) {
     open_array(fields_.size(), out);
-    for (const Field& field : fields_) {
+    for (const AvroColumn& field : fields_) {
       if (!image.empty() && image[field.column].state == Cell::State::kValue) {
         append_cell(field, image[field.column], out);
       } else {
@@ -163,7 +163,7 @@ class AvroEncoder final : public RowEncoder {
     out.append('\0');
   }
 
-  void append_cell(const Field& field, const Cell& cell, Buffer& out) {
+  void append_cell(const AvroColumn& field, const Cell& cell, Buffer& out) {
     const ColumnPlan& column = *field.plan;
     char* at = out.room(kMaxShortText + kLongestVarint);
     *at++ = field.branch;
@@ -188,7 +188,7 @@ class AvroEncoder final : public RowEncoder {
   const Plan* plan_;
   Buffer& scratch_;
   Buffer& datum_;
-  std::vector<Field> fields_;
+  std::vector<AvroColumn> fields_;
   Buffer name_;
   Buffer columns_;
   Buffer key_;

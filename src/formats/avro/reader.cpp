@@ -9,10 +9,10 @@
 namespace rowcast::readers {
 namespace {
 
-Datum number_datum(std::string text) { return {Datum::Kind::kNumber, std::move(text)}; }
+UntypedValue number_datum(std::string text) { return {UntypedValue::Kind::kNumber, std::move(text)}; }
 
-Datum read_primitive(std::string_view type, AvroReader& reader) {
-  if (type == "null") return {Datum::Kind::kNull};
+UntypedValue read_primitive(std::string_view type, AvroReader& reader) {
+  if (type == "null") return {UntypedValue::Kind::kNull};
   if (type == "boolean") return number_datum(reader.flag() ? "1" : "0");
   if (type == "int" || type == "long") return number_datum(std::to_string(reader.number()));
   if (type == "float")
@@ -21,10 +21,11 @@ Datum read_primitive(std::string_view type, AvroReader& reader) {
     return number_datum(fmt::format("{}", load<double>(reader.fixed(sizeof(double)).data())));
   if (type != "string" && type != "bytes")
     throw DecodeError("its schema has a field of the type {:.100}, and only flat records are read", type);
-  return {type == "bytes" ? Datum::Kind::kBytes : Datum::Kind::kString, std::string(reader.counted())};
+  return {type == "bytes" ? UntypedValue::Kind::kBytes : UntypedValue::Kind::kString,
+          std::string(reader.counted())};
 }
 
-void read_avro_image(AvroReader& reader, UntypedChange& untyped, Datum UntypedColumn::*side) {
+void read_avro_image(AvroReader& reader, UntypedChange& untyped, UntypedValue UntypedColumn::*side) {
   constexpr std::string_view kBranches[] = {"null", "long", "double", "bytes", "string"};
   if (reader.number() == 0) return;
   std::size_t index = 0;
@@ -36,7 +37,7 @@ void read_avro_image(AvroReader& reader, UntypedChange& untyped, Datum UntypedCo
   });
 }
 
-void read_missing(AvroReader& reader, UntypedChange& untyped, Datum UntypedColumn::*side) {
+void read_missing(AvroReader& reader, UntypedChange& untyped, UntypedValue UntypedColumn::*side) {
   reader.items([&] {
     if (const auto index = static_cast<std::size_t>(reader.number()); index < untyped.columns.size())
       untyped.columns[index].*side = {};
@@ -56,9 +57,9 @@ void read_flat_field(const nlohmann::json& declared, AvroReader& reader, Untyped
   const nlohmann::json& type = declared.is_array() ? declared.at(reader.number()) : declared;
   const std::string name = type.is_string() ? type : type.at("type");
   if (name == "enum") {
-    column.after = {Datum::Kind::kString, type.at("symbols").at(reader.number())};
+    column.after = {UntypedValue::Kind::kString, type.at("symbols").at(reader.number())};
   } else if (name == "fixed") {
-    column.after = {Datum::Kind::kBytes, std::string(reader.fixed(type.at("size")))};
+    column.after = {UntypedValue::Kind::kBytes, std::string(reader.fixed(type.at("size")))};
   } else {
     column.after = read_primitive(name, reader);
   }
@@ -66,7 +67,8 @@ void read_flat_field(const nlohmann::json& declared, AvroReader& reader, Untyped
   if (logical == "decimal")
     column.after = number_datum(unscaled_text(column.after.text, type.value("scale", 0U)));
   for (const auto& [avro, debezium] : kLogicalTypes) {
-    if (logical == avro) column.after = {Datum::Kind::kString, temporal_text(debezium, column.after.text)};
+    if (logical == avro)
+      column.after = {UntypedValue::Kind::kString, temporal_text(debezium, column.after.text)};
   }
 }
 
@@ -76,7 +78,7 @@ void read_avro(std::string_view datum, const TakeUntyped& take) {
   constexpr std::int64_t kDdl = 3;
   AvroReader reader(datum);
   UntypedChange untyped{
-      .print = [](const UntypedColumn&, const Datum& value, const Column&) { return value.text; }};
+      .print = [](const UntypedColumn&, const UntypedValue& value, const Column&) { return value.text; }};
   ParsedChange& head = untyped.head;
   reader.number();
   const std::string seqno = std::to_string(reader.number());

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "../clock.h"
 #include "../json_fingerprint.h"
 #include "../routed_format.h"
 #include "../row_routing.h"
+#include "rowcast/base/wall_clock.h"
 #include "rowcast/formats/formats.h"
 #include "rowcast/formats/json_syntax.h"
 
 namespace rowcast {
 namespace {
 
-// From `database` to `isDdl`. The id is the number of the first change, as no batch has one.
+// Appends the members from `database` up to the value of `id`, which is the number of the first change.
 void append_canal_origin(const TableName& name, const Envelope& envelope, Buffer& out) {
   out.append(fmt::format(R"(,"database":{},"es":{},"gtid":{},"id":)", in_quotes(name.database),
                          std::uint64_t{envelope.timestamp} * 1000,
@@ -53,13 +53,13 @@ class CanalEncoder final : public RowEncoder {
   }
 
  private:
-  struct Field {
+  struct CanalColumn {
     std::size_t column;
     const ColumnPlan* plan;
     Buffer member;
     ShortTextWriter write_short;
-    bool needs_wider_code = false;  // for a row of the message under way
-    bool has_wider_code = false;    // in `codes_`
+    bool needs_wider_code = false;  // A row of the message under way needs it.
+    bool has_wider_code = false;    // `codes_` holds it.
   };
 
   // A failure takes back what this call has appended, so the rows before it still count as held.
@@ -96,7 +96,7 @@ class CanalEncoder final : public RowEncoder {
       rows_.kind = row.kind;
     }
     rows_.data.append('{');
-    for (Field& field : fields_) {
+    for (CanalColumn& field : fields_) {
       const Cell& cell = data_cell(row, field.column);
       field.needs_wider_code = field.needs_wider_code || is_beyond_signed(field, cell);
       append_member(field, cell, rows_.data);
@@ -136,7 +136,7 @@ class CanalEncoder final : public RowEncoder {
 
   void append_old(const RowMap& row, Buffer& out) {
     out.append('{');
-    for (const Field& field : fields_) {
+    for (const CanalColumn& field : fields_) {
       const Cell& after = row.after[field.column];
       if (after.state != Cell::State::kAbsent && !has_same_bytes(row.before[field.column], after))
         append_member(field, row.before[field.column], out);
@@ -145,7 +145,7 @@ class CanalEncoder final : public RowEncoder {
     out.append(',');
   }
 
-  void append_member(const Field& field, const Cell& cell, Buffer& out) {
+  void append_member(const CanalColumn& field, const Cell& cell, Buffer& out) {
     if (cell.state == Cell::State::kAbsent) return;
     const ColumnPlan& column = *field.plan;
     char* at = write_blocks(field.member.text(), out.room(field.member.size() + kMaxShortText + 3));
@@ -177,15 +177,15 @@ class CanalEncoder final : public RowEncoder {
     return scratch_.text().substr(size);
   }
 
-  static bool is_beyond_signed(const Field& field, const Cell& cell) {
+  static bool is_beyond_signed(const CanalColumn& field, const Cell& cell) {
     return field.plan->encoding == Encoding::kUnsigned && cell.state == Cell::State::kValue &&
            cell.data[cell.size - 1] >= 0x80 && is_integer(field.plan->column->type);
   }
 
-  // The type codes that hold every value of the message under way.
+  // Returns type codes that hold every value of the message under way.
   std::string_view take_codes() {
     bool changed = false;
-    for (Field& field : fields_) {
+    for (CanalColumn& field : fields_) {
       changed = changed || field.needs_wider_code != field.has_wider_code;
       field.has_wider_code = std::exchange(field.needs_wider_code, false);
     }
@@ -196,7 +196,7 @@ class CanalEncoder final : public RowEncoder {
   void write_codes() {
     codes_.clear();
     codes_.append('{');
-    for (const Field& field : fields_) {
+    for (const CanalColumn& field : fields_) {
       const ColumnType type = field.plan->column->type;
       const int code = traits_of(field.has_wider_code ? signed_holder_of(type) : type).canal_jdbc_code;
       codes_.append(field.member.text());
@@ -208,8 +208,8 @@ class CanalEncoder final : public RowEncoder {
   void describe(const Envelope& envelope) {
     origin_.clear();
     append_canal_origin(projection_->name, envelope, origin_);
-    closer_ = fmt::format(R"(,"table":{},"ts":{},"type":")", in_quotes(projection_->name.table),
-                          clock_milliseconds());
+    closer_ =
+        fmt::format(R"(,"table":{},"ts":{},"type":")", in_quotes(projection_->name.table), unix_time_ms());
     serial_ = envelope.serial;
   }
 
@@ -217,7 +217,7 @@ class CanalEncoder final : public RowEncoder {
   const Plan* plan_;
   Buffer& scratch_;
   GatheredRows& rows_;
-  std::vector<Field> fields_;
+  std::vector<CanalColumn> fields_;
   std::string types_;
   std::string key_;
   Buffer codes_;
@@ -318,7 +318,7 @@ class CanalFormat final : public RoutedFormat {
     append_canal_origin(name, envelope, out);
     out.append(fmt::format(
         R"({},"isDdl":true,"mysqlType":null,"old":null,"pkNames":null,"sql":{},"sqlType":null,"table":{},"ts":{},"type":"{}"}})",
-        envelope.first_seqno, in_quotes(sql), in_quotes(name.table), clock_milliseconds(), type));
+        envelope.first_seqno, in_quotes(sql), in_quotes(name.table), unix_time_ms(), type));
   }
 
   OutputConfig config_;

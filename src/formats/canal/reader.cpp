@@ -9,7 +9,7 @@ namespace rowcast::readers {
 namespace {
 
 // ENUM and SET are numbers, and bytes are characters.
-std::string print_canal(const UntypedColumn& from, const Datum& datum, const Column& column) {
+std::string print_canal(const UntypedColumn& from, const UntypedValue& datum, const Column& column) {
   const ColumnType type = from.declared ? from.declared->type : column.type;
   if (is_binary_type(type)) {
     const std::u16string units = to_utf16(datum.text);
@@ -48,7 +48,7 @@ void read_canal(const JsonObject& value, const TakeUntyped& take) {
   const JsonObject types(value.raw("mysqlType").empty() ? "{}" : value.raw("mysqlType"));
   const std::vector<std::string_view> olds = value.items("old");
   std::vector<std::string_view> rows = value.items("data");
-  if (rows.empty() && type == "DELETE") rows = olds;  // As DRS's JSON has it.
+  if (rows.empty() && type == "DELETE") rows = olds;  // Huawei DRS puts deleted rows there.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     untyped.columns.clear();
     untyped.take_image(rows[i], type == "DELETE" ? &UntypedColumn::before : &UntypedColumn::after);
@@ -59,7 +59,7 @@ void read_canal(const JsonObject& value, const TakeUntyped& take) {
     const std::size_t given = untyped.columns.size();
     std::size_t index = 0;
     for (const auto& [name, declared] : types.members())
-      untyped.column(unquoted(name), index++).declared = column_of_type(Datum::of_json(declared).text);
+      untyped.column(unquoted(name), index++).declared = column_of_type(UntypedValue::of_json(declared).text);
     untyped.columns.resize(given);
     // Canal's own id is that of a batch, and some producers leave it 0.
     if (value.raw("id") != "0") untyped.origin = {{value.raw("id"), value.raw("es")}, i};

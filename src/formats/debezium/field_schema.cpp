@@ -1,7 +1,7 @@
-// Which schema a column gets.
+// Chooses the schema that a column gets.
 #include <fmt/format.h>
 
-#include "field.h"
+#include "field_writer.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/binlog/position.h"
@@ -54,7 +54,7 @@ JdbcType jdbc_type(const Column& column) {
   return type;
 }
 
-Field::Field(const Plan& plan, std::size_t column, const Setup& setup)
+FieldWriter::FieldWriter(const Plan& plan, std::size_t column, const Setup& setup)
     : table_(plan.table.get()),
       column_(column),
       plan_(&plan.columns[column]),
@@ -62,7 +62,7 @@ Field::Field(const Plan& plan, std::size_t column, const Setup& setup)
       converter_(setup.converter),
       from_snapshot_(setup.from_snapshot),
       scratch_(&setup.scratch),
-      name_(adjusted_name(plan_->column->name, config_->field_names, false)),
+      name_(adjusted_name(plan_->column->name, config_->field_names, NameOf::kField)),
       member_(buffer_of(in_quotes(name_) + ':')),
       plain_(*plan_, OutputConfig(), setup.scratch) {
   choose_form();
@@ -70,12 +70,12 @@ Field::Field(const Plan& plan, std::size_t column, const Setup& setup)
   find_default();
 }
 
-void Field::set_form(Form form, Node schema) {
+void FieldWriter::set_form(Form form, ConnectSchema schema) {
   form_ = form;
   schema_ = std::move(schema);
 }
 
-void Field::choose_form() {
+void FieldWriter::choose_form() {
   const Column& column = *plan_->column;
   if (is_date_or_time(column.type) || column.type == kYear) return choose_time();
   if (is_numeric(column.type)) return choose_number();
@@ -85,7 +85,7 @@ void Field::choose_form() {
                     required(config_->binaries == DebeziumConfig::Binaries::kBytes ? "bytes" : "string"));
   if (column.type == kJson) return set_form(Form::kJson, logical("string", "io.debezium.data.Json"));
   if (column.type == kVector) {
-    set_form(Form::kPlain, array_of(required("float"), false));
+    set_form(Form::kPlain, array_of(required("float"), Presence::kRequired));
     schema_.name = "io.debezium.data.FloatVector";
     schema_.version = 1;
   } else if (column.type == kEnum || column.type == kSet) {
@@ -97,7 +97,7 @@ void Field::choose_form() {
   }
 }
 
-void Field::choose_number() {
+void FieldWriter::choose_number() {
   const Column& column = *plan_->column;
   if (column.boolean || (column.type == kBit && column.length.value_or(1) == 1)) {
     set_form(Form::kBoolean, required("boolean"));
@@ -124,14 +124,14 @@ void Field::choose_number() {
   }
 }
 
-void Field::choose_decimal(std::uint32_t precision, std::uint32_t scale) {
+void FieldWriter::choose_decimal(std::uint32_t precision, std::uint32_t scale) {
   set_form(converter_.numeric_decimals ? Form::kBigDecimal : Form::kUnscaled,
            logical("bytes", "org.apache.kafka.connect.data.Decimal"));
   schema_.parameters.emplace_back("scale", std::to_string(scale));
   schema_.parameters.emplace_back("connect.decimal.precision", std::to_string(precision));
 }
 
-void Field::choose_time() {
+void FieldWriter::choose_time() {
   using enum DebeziumConfig::Times;
   const Column& column = *plan_->column;
   if (column.type == kYear) return set_form(Form::kYear, logical("int32", "io.debezium.time.Year"));
@@ -162,7 +162,7 @@ void Field::choose_time() {
                                                       : "Timestamp")));
 }
 
-void Field::choose_spatial() {
+void FieldWriter::choose_spatial() {
   if (plan_->column->type == kPoint) {
     set_form(Form::kPoint, struct_of({{"x", required("double")},
                                       {"y", required("double")},
@@ -172,16 +172,16 @@ void Field::choose_spatial() {
     schema_.doc = "Geometry (POINT)";
     return;
   }
-  Node extensions = nullable("map");
+  ConnectSchema extensions = nullable("map");
   extensions.inner = fmt::format(R"("keys":{0},"values":{0},)", required("string").text());
   set_form(Form::kGeometry,
            struct_of({{"wkb", required("bytes")}, {"srid", nullable("int32")}, {"extensions", extensions}},
-                     "io.debezium.data.geometry.Geometry", 2, true));
+                     "io.debezium.data.geometry.Geometry", 2, Presence::kOptional));
   schema_.doc = "Geometry";
 }
 
 // A default goes through the same writer as a value, but for the trailing zeros of CURRENT_TIMESTAMP.
-void Field::find_default() {
+void FieldWriter::find_default() {
   const Column& column = *plan_->column;
   const bool is_clock = column.default_kind == DefaultKind::kCurrentTimestamp;
   if ((!is_clock && column.default_kind != DefaultKind::kLiteral) ||
@@ -204,18 +204,18 @@ void Field::find_default() {
   schema_.default_value = text.text();
 }
 
-void Field::use_in_key(std::optional<KeyHash> hash) {
+void FieldWriter::use_in_key(std::optional<KeyHash> hash) {
   is_in_key_ = true;
   if (!hash) return;
   key_hash_ = hash;
   set_form(Form::kKeyHash, plan_->column->nullable ? nullable("string") : required("string"));
 }
 
-void Field::use_in_value(const ColumnAction& action) {
+void FieldWriter::use_in_value(const ColumnAction& action) {
   action.mask != nullptr ? apply_mask(*action.mask) : propagate_source_type();
 }
 
-void Field::apply_mask(const Mask& mask) {
+void FieldWriter::apply_mask(const Mask& mask) {
   const Column& column = *plan_->column;
   const std::uint32_t length = jdbc_type(column).length.value_or(UINT32_MAX);
   if (mask.kind != Mask::Kind::kTruncate) {
@@ -232,7 +232,7 @@ void Field::apply_mask(const Mask& mask) {
   if (!schema_.default_value.empty()) find_default();
 }
 
-void Field::propagate_source_type() {
+void FieldWriter::propagate_source_type() {
   const Column& column = *plan_->column;
   const std::string table = table_->name.database + '.' + table_->name.table + '.';
   const JdbcType type = jdbc_type(column);

@@ -1,10 +1,10 @@
-// How a cell is written.
+// Writes a cell in the form that its schema calls for.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "field.h"
+#include "field_writer.h"
 #include "rowcast/base/log.h"
 #include "rowcast/binlog/position.h"
 #include "rowcast/row/byte_text.h"
@@ -41,25 +41,25 @@ void append_integer(std::int64_t number, Buffer& out) {
 
 }  // namespace
 
-std::string_view Field::text_of(const ColumnPlan& plan, const Cell& cell) const {
+std::string_view FieldWriter::text_of(const ColumnPlan& plan, const Cell& cell) const {
   scratch_->reset(kKeptScratchBytes);
   append_plain_value(plan, cell, *scratch_);
   return scratch_->text();
 }
 
-double Field::real_in(const ColumnPlan& plan, const Cell& cell) const {
+double FieldWriter::real_in(const ColumnPlan& plan, const Cell& cell) const {
   if (plan.encoding == Encoding::kDouble) return load<double>(cell.data);
   if (plan.encoding == Encoding::kDecimal) return parsed_real(text_of(plan, cell));
   const auto value = load<float>(cell.data);
   return from_snapshot_ ? as_selected(value, plan.column->scale) : value;
 }
 
-void Field::fail(std::string_view trouble) const {
+void FieldWriter::fail(std::string_view trouble) const {
   throw Undeliverable("Column {} of {} {}", quote_identifier(plan_->column->name), table_->name.quoted(),
                       trouble);
 }
 
-void Field::fail_missing() const {
+void FieldWriter::fail_missing() const {
   if (plan_->column->generated) {
     fail(
         fmt::format("is generated and missing from a row image, and Debezium's format cannot tell that from "
@@ -72,22 +72,22 @@ void Field::fail_missing() const {
       "binlog_row_image=FULL on the server and reconnect its writers.");
 }
 
-bool Field::approximates() const {
+bool FieldWriter::approximates() const {
   using enum DebeziumConfig::Failures;
   return config_->failures == kStop ? converter_.null_becomes_default() : config_->failures != kFail;
 }
 
-Temporal Field::date_in(const Cell& cell) const {
+Temporal FieldWriter::date_in(const Cell& cell) const {
   return form_ == Form::kDate ? read_date(cell.data) : read_date_time(*plan_, cell.data);
 }
 
-bool Field::breaks_schema(const Cell& cell) const {
+bool FieldWriter::breaks_schema(const Cell& cell) const {
   return cell.state == Cell::State::kValue && !epoch_days(adjusted(date_in(cell), *config_));
 }
 
 // As in Debezium, a date with a zero year, month or day counts as zero. In a key, that would make two rows
 // one.
-void Field::check_unwritten_date(const Cell& cell) const {
+void FieldWriter::check_unwritten_date(const Cell& cell) const {
   const Temporal date = date_in(cell);
   const bool is_partly_zero = date.year == 0 || date.month == 0 || date.day == 0;
   if (date == Temporal{} || (is_partly_zero && !is_in_key_) || approximates() ||
@@ -98,7 +98,7 @@ void Field::check_unwritten_date(const Cell& cell) const {
       "debezium.event.converting.failure.handling.mode=warn it becomes null; the other formats keep it.");
 }
 
-void Field::check_unwritten_time() const {
+void FieldWriter::check_unwritten_time() const {
   const bool has_stand_in =
       schema_.optional || (converter_.null_becomes_default() && !schema_.default_value.empty());
   if (!approximates() || !has_stand_in)
@@ -112,7 +112,7 @@ void Field::check_unwritten_time() const {
       name_, table_->name.quoted()));
 }
 
-void Field::append_other(const Cell& cell, Buffer& out) const {
+void FieldWriter::append_other(const Cell& cell, Buffer& out) const {
   if (cell.state == Cell::State::kAbsent) fail_missing();
   if (cell.state == Cell::State::kValue ||
       (form_ == Form::kMasked && mask_->kind == Mask::Kind::kAsterisks)) {
@@ -126,7 +126,7 @@ void Field::append_other(const Cell& cell, Buffer& out) const {
   append_moment({1970, 1, 1}, out);
 }
 
-bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
+bool FieldWriter::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
   switch (form_) {
     case Form::kPlain:
       ValueWriter(plan, OutputConfig(), *scratch_).append(cell, out);
@@ -209,7 +209,7 @@ bool Field::append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) 
   return true;
 }
 
-bool Field::append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
+bool FieldWriter::append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
   const Temporal value = read_time(plan, cell.data);
   const bool is_within_day = !value.negative && value.hour < 24;
   // Connect's type also holds the very end of the day.
@@ -217,28 +217,28 @@ bool Field::append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) c
     return false;
   if (nanoseconds_per_unit_ == 0) {
     if (!is_within_day) return false;
-    append_iso(value, false, true, 6, false, out);
+    append_iso(value, {.has_date = false}, out);
   } else {
     append_integer(clock_microseconds(value) * 1000 / nanoseconds_per_unit_, out);
   }
   return true;
 }
 
-bool Field::append_moment(Temporal value, Buffer& out) const {
+bool FieldWriter::append_moment(Temporal value, Buffer& out) const {
   value = adjusted(value, *config_);
   const std::optional<std::int64_t> days = epoch_days(value);
   if (!days) return false;
   if (form_ == Form::kTimestamp) {
-    append_iso(value, true, true, plan_->scale, !from_snapshot_, out);
+    append_iso(value, {.digits = plan_->scale, .keeps_zeros = !from_snapshot_}, out);
   } else if (nanoseconds_per_unit_ == 0) {
-    append_iso(value, true, form_ != Form::kDate, 6, false, out);
+    append_iso(value, {.has_time = form_ != Form::kDate}, out);
   } else if (form_ == Form::kDate) {
     append_integer(*days, out);
   } else {
     __extension__ using Wide = __int128;
     const Wide count = Wide{*days} * (86'400'000'000'000 / nanoseconds_per_unit_) +
                        clock_microseconds(value) * 1000 / nanoseconds_per_unit_;
-    const auto wrapped = static_cast<std::int64_t>(count);  // As in Java.
+    const auto wrapped = static_cast<std::int64_t>(count);  // It wraps around, as Java's long does.
     if (wrapped != count && !approximates())
       fail(
           "has a time outside the years 1678 to 2261, which nanoseconds cannot hold. Choose another "
@@ -248,7 +248,7 @@ bool Field::append_moment(Temporal value, Buffer& out) const {
   return true;
 }
 
-void Field::append_spatial(const Cell& cell, Buffer& out) const {
+void FieldWriter::append_spatial(const Cell& cell, Buffer& out) const {
   constexpr std::size_t kSridBytes = 4;
   constexpr std::size_t kPointAt = kSridBytes + 5;
   if (cell.size < (form_ == Form::kPoint ? kPointAt + 2 * sizeof(double) : kSridBytes))
@@ -268,7 +268,7 @@ void Field::append_spatial(const Cell& cell, Buffer& out) const {
   out.append(form_ == Form::kPoint ? "}" : ",\"extensions\":null}");
 }
 
-void Field::append_masked(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
+void FieldWriter::append_masked(const ColumnPlan& plan, const Cell& cell, Buffer& out) const {
   const std::string_view text = mask_->kind == Mask::Kind::kAsterisks ? "" : text_of(plan, cell);
   if (mask_->kind == Mask::Kind::kTruncate && is_binary_encoding(plan.encoding))
     return append_binary(as_bytes(text.substr(0, mask_->characters)), config_->binaries, out);

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "../clock.h"
 #include "../dead_letter.h"
 #include "../partition_hash.h"
 #include "fingerprint.h"
 #include "message_writer.h"
+#include "rowcast/base/wall_clock.h"
 #include "rowcast/binlog/position.h"
 #include "rowcast/formats/formats.h"
 
@@ -28,9 +28,9 @@ class DebeziumFormat final : public Format {
   void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
                   MessageBatch& out) override {
     using namespace debezium;
-    static const Node kKey =
+    static const ConnectSchema kKey =
         struct_of({{"databaseName", required("string")}}, "io.debezium.connector.mysql.SchemaChangeKey", 1);
-    static const Node kValue = schema_change_schema();
+    static const ConnectSchema kValue = schema_change_schema();
     const TableName& name = change.new_name;
     const std::string table = change.kind == DdlChange::Kind::kIndex ? "" : name.table;
     const SnapshotMark mark = !envelope.is_snapshot     ? SnapshotMark::kNone
@@ -42,29 +42,31 @@ class DebeziumFormat final : public Format {
     writer_.append_source_head(envelope, writer_.mark_text(mark), name.database,
                                name.table.empty() ? nullptr : &table, value);
     value.append('0');
-    writer_.append_source_tail(envelope, false, value);
+    writer_.append_source_tail(envelope, debezium::ThreadId::kNull, value);
     value.append(fmt::format(R"("ts_ms":{},"databaseName":{},"schemaName":null,"ddl":{},"tableChanges":{}}})",
-                             clock_milliseconds(), in_quotes(name.database),
+                             unix_time_ms(), in_quotes(name.database),
                              in_quotes(is_rewritten ? "DROP TABLE " + name.quoted() : std::string(sql)),
                              table_changes(change)));
     writer_.send(
         {.topic = config_.prefix, .source = name, .type = "schema-change", .headers = writer_.headers},
         MessageWriter::wrapped(kKey, config_.key, "{\"databaseName\":" + in_quotes(name.database) + '}'),
-        MessageWriter::wrapped(kValue, config_.value, std::string(value.text())), false, out);
+        MessageWriter::wrapped(kValue, config_.value, std::string(value.text())), debezium::Partition::kFirst,
+        out);
   }
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
     const TableName& name = table.name;
     Buffer value;
-    value.append(debezium::value_opener(table, writer_, transactions_));
+    value.append(debezium::value_prefix(table, writer_, transactions_));
     value.append(R"(null,"after":null,)");
     writer_.append_source_head(envelope, writer_.mark_text(SnapshotMark::kNone), name.database, &name.table,
                                value);
     value.append('0');
-    writer_.append_source_tail(envelope, false, value);
+    writer_.append_source_tail(envelope, debezium::ThreadId::kNull, value);
     value.append(R"("transaction":null,"op":"t")");
     writer_.append_clocks(value);
-    writer_.send(writer_.table_route(name, "truncate"), "", std::string(value.text()), false, out);
+    writer_.send(writer_.table_route(name, "truncate"), "", std::string(value.text()),
+                 debezium::Partition::kFirst, out);
     if (writer_.routes) out.messages.back().partition_hash = kafka_key_hash(name.database + '.' + name.table);
   }
 
@@ -84,15 +86,15 @@ class DebeziumFormat final : public Format {
 
   void encode_heartbeat(MessageBatch& out) override {
     using namespace debezium;
-    static const Node kKey =
+    static const ConnectSchema kKey =
         struct_of({{"serverName", required("string")}}, "io.debezium.connector.common.ServerNameKey", 1);
-    static const Node kValue =
+    static const ConnectSchema kValue =
         struct_of({{"ts_ms", required("int64")}}, "io.debezium.connector.common.Heartbeat", 1);
     writer_.send(
         {.topic = config_.heartbeat_topic, .type = "heartbeat"},
         MessageWriter::wrapped(kKey, config_.key, "{\"serverName\":" + in_quotes(config_.prefix) + '}'),
-        MessageWriter::wrapped(kValue, config_.value, fmt::format("{{\"ts_ms\":{}}}", clock_milliseconds())),
-        false, out);
+        MessageWriter::wrapped(kValue, config_.value, fmt::format("{{\"ts_ms\":{}}}", unix_time_ms())),
+        debezium::Partition::kFirst, out);
   }
 
   void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
@@ -109,7 +111,7 @@ class DebeziumFormat final : public Format {
   debezium::MessageWriter writer_;
   const DebeziumConfig& config_;
   DeadLetters dead_letters_;
-  debezium::TransactionLog transactions_;
+  debezium::TransactionMetadata transactions_;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ Route MessageWriter::table_route(const TableName& table, std::string type) const
 }
 
 std::string MessageWriter::schema_stem(const TableName& table) const {
-  return adjusted_name(table_route(table, "").topic, config.schema_names, true);
+  return adjusted_name(table_route(table, "").topic, config.schema_names, NameOf::kSchema);
 }
 
 std::uint64_t MessageWriter::source_microseconds(const Envelope& envelope) {
@@ -63,9 +63,10 @@ void MessageWriter::append_source_head(const Envelope& envelope, std::string_vie
       envelope.offset));
 }
 
-void MessageWriter::append_source_tail(const Envelope& envelope, bool has_thread, Buffer& out) const {
+void MessageWriter::append_source_tail(const Envelope& envelope, ThreadId thread, Buffer& out) const {
   out.append(",\"thread\":");
-  out.append(has_thread && envelope.thread_id ? std::to_string(*envelope.thread_id) : "null");
+  out.append(thread == ThreadId::kWritten && envelope.thread_id ? std::to_string(*envelope.thread_id)
+                                                                : "null");
   out.append(",\"query\":");
   out.append(config.include_query && envelope.query ? in_quotes(*envelope.query) : "null");
   out.append("},");
@@ -77,21 +78,22 @@ void MessageWriter::append_clocks(Buffer& out) const {
                          config.value.schemas ? "}" : ""));
 }
 
-std::string MessageWriter::wrapped(const Node& schema, const DebeziumConfig::Converter& converter,
+std::string MessageWriter::wrapped(const ConnectSchema& schema, const DebeziumConfig::Converter& converter,
                                    const std::string& payload) {
   return converter.schemas ? wrapper(schema, converter) + payload + '}' : payload;
 }
 
-void MessageWriter::send(Route route, const std::string& key, const std::string& value, bool by_key,
+void MessageWriter::send(Route route, const std::string& key, const std::string& value, Partition partition,
                          MessageBatch& out) const {
-  Message message{.key_start = out.bytes.size(), .partition_hash = by_key ? kafka_key_hash(key) : 0};
+  Message message{.key_start = out.bytes.size(),
+                  .partition_hash = partition == Partition::kByKey ? kafka_key_hash(key) : 0};
   if (routes) out.bytes.append(key);
   message.value_start = out.bytes.size();
   out.bytes.append(value);
   out.finish(message, routes ? std::optional(std::move(route)) : std::nullopt);
 }
 
-void TransactionLog::begin(const Envelope& envelope, MessageBatch* out) {
+void TransactionMetadata::begin(const Envelope& envelope, MessageBatch* out) {
   if (!id_.empty()) return;
   id_ = in_quotes(envelope.gtid != nullptr
                       ? envelope.gtid->text()
@@ -99,7 +101,7 @@ void TransactionLog::begin(const Envelope& envelope, MessageBatch* out) {
   if (out != nullptr) send("BEGIN", R"(null,"data_collections":null)", envelope, *out);
 }
 
-void TransactionLog::append_block(const std::string& collection, Buffer& out) {
+void TransactionMetadata::append_block(const std::string& collection, Buffer& out) {
   if (id_.empty()) return out.append("null");
   std::uint64_t& count = collections_.try_emplace(collection, collections_.size(), 0).first->second.second;
   out.append("{\"id\":");
@@ -112,7 +114,7 @@ void TransactionLog::append_block(const std::string& collection, Buffer& out) {
 }
 
 // The collections come in the order of a Java HashMap's buckets.
-void TransactionLog::end(const Envelope& envelope, MessageBatch* out) {
+void TransactionMetadata::end(const Envelope& envelope, MessageBatch* out) {
   std::uint32_t buckets = 16;
   while (collections_.size() > buckets / 4 * 3) buckets *= 2;
   std::map<std::pair<std::uint32_t, std::size_t>, std::string> ordered;
@@ -129,16 +131,16 @@ void TransactionLog::end(const Envelope& envelope, MessageBatch* out) {
   collections_.clear();
 }
 
-void TransactionLog::send(std::string_view status, const std::string& counts, const Envelope& envelope,
-                          MessageBatch& out) const {
-  static const Node kKey =
+void TransactionMetadata::send(std::string_view status, const std::string& counts, const Envelope& envelope,
+                               MessageBatch& out) const {
+  static const ConnectSchema kKey =
       struct_of({{"id", required("string")}}, "io.debezium.connector.common.TransactionMetadataKey", 1);
-  static const Node kValue = transaction_schema();
+  static const ConnectSchema kValue = transaction_schema();
   const std::string value = fmt::format(R"({{"status":"{}","id":{},"event_count":{},"ts_ms":{}}})", status,
                                         id_, counts, MessageWriter::source_microseconds(envelope) / 1000);
   writer_.send({.topic = writer_.config.transaction_topic, .type = "transaction"},
                MessageWriter::wrapped(kKey, writer_.config.key, "{\"id\":" + id_ + '}'),
-               MessageWriter::wrapped(kValue, writer_.config.value, value), true, out);
+               MessageWriter::wrapped(kValue, writer_.config.value, value), Partition::kByKey, out);
 }
 
 }  // namespace rowcast::debezium

@@ -5,7 +5,10 @@
 
 namespace rowcast::debezium {
 
-// What a format and all of its encoders work with.
+enum class ThreadId { kWritten, kNull };
+enum class Partition { kFirst, kByKey };
+
+// Writes the parts that all messages share. A format and all of its encoders use the same one.
 class MessageWriter {
  public:
   MessageWriter(const OutputConfig& output, DebeziumConfig debezium);
@@ -13,19 +16,20 @@ class MessageWriter {
   [[nodiscard]] Route table_route(const TableName& table, std::string type) const;
   [[nodiscard]] std::string schema_stem(const TableName& table) const;
 
-  // `source`, as the text before its `row` and the text after it. A null `table` is JSON's null.
+  // These two append `source` before and after the value of its `row`. A null `table` is JSON's null.
   void append_source_head(const Envelope& envelope, std::string_view mark, std::string_view database,
                           const std::string* table, Buffer& out) const;
-  void append_source_tail(const Envelope& envelope, bool has_thread, Buffer& out) const;
-  // `,"ts_ms":...` to the end of the value.
+  void append_source_tail(const Envelope& envelope, ThreadId thread, Buffer& out) const;
+  // Appends the rest of a value from `,"ts_ms":` on.
   void append_clocks(Buffer& out) const;
   [[nodiscard]] std::string_view mark_text(SnapshotMark mark) const;
   [[nodiscard]] static std::uint64_t source_microseconds(const Envelope& envelope);
 
-  // One message of fixed text. Without `by_key` it goes to partition 0.
-  void send(Route route, const std::string& key, const std::string& value, bool by_key,
+  // Appends one message whose text is complete.
+  void send(Route route, const std::string& key, const std::string& value, Partition partition,
             MessageBatch& out) const;
-  [[nodiscard]] static std::string wrapped(const Node& schema, const DebeziumConfig::Converter& converter,
+  [[nodiscard]] static std::string wrapped(const ConnectSchema& schema,
+                                           const DebeziumConfig::Converter& converter,
                                            const std::string& payload);
 
   const OutputConfig output_config;
@@ -36,10 +40,10 @@ class MessageWriter {
   Buffer scratch;
 };
 
-// The BEGIN and END of each transaction, and the place of each of its events.
-class TransactionLog {
+// Writes the BEGIN and END of each transaction, and numbers the events between them.
+class TransactionMetadata {
  public:
-  explicit TransactionLog(const MessageWriter& writer) : writer_(writer) {}
+  explicit TransactionMetadata(const MessageWriter& writer) : writer_(writer) {}
 
   // With no `out` they only count: an earlier run has sent those messages.
   void begin(const Envelope& envelope, MessageBatch* out);
@@ -52,18 +56,19 @@ class TransactionLog {
             MessageBatch& out) const;
 
   const MessageWriter& writer_;
-  std::string id_;  // In quotes; empty between transactions.
+  std::string id_;  // It is in quotes, and empty between transactions.
   std::uint64_t total_ = 0;
-  std::map<std::string, std::pair<std::size_t, std::uint64_t>> collections_;  // Each one's rank and count.
+  // Each table has its rank of first appearance and its count of events.
+  std::map<std::string, std::pair<std::size_t, std::uint64_t>> collections_;
 };
 
 std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
-                                         TransactionLog& transactions);
+                                         TransactionMetadata& transactions);
 
-// A value of the table as far as `"before":`.
-std::string value_opener(const Table& table, MessageWriter& writer, TransactionLog& transactions);
+// Returns the start of a value of that table, as far as `"before":`.
+std::string value_prefix(const Table& table, MessageWriter& writer, TransactionMetadata& transactions);
 
-// The array `tableChanges`.
+// Returns the array `tableChanges`.
 std::string table_changes(const DdlChange& change);
 
 }  // namespace rowcast::debezium

@@ -1,4 +1,4 @@
-// From Debezium's encodings back to the server's text.
+// Turns Debezium's encodings back into the server's text.
 #include <fmt/format.h>
 #include <openssl/bn.h>
 
@@ -34,9 +34,9 @@ bool is_decimal_text(std::string_view text, const Column& column) {
 }
 
 // Without a schema, the column that it goes to says what a number must mean by default.
-std::string_view implied_logical(const Datum& datum, const Column& column) {
+std::string_view implied_logical(const UntypedValue& datum, const Column& column) {
   constexpr std::int64_t kMillisecondsOfYear9999 = 253'402'300'800'000;
-  if (datum.kind != Datum::Kind::kNumber)
+  if (datum.kind != UntypedValue::Kind::kNumber)
     return column.type == ColumnType::kDecimal && !is_decimal_text(datum.text, column) ? "Decimal" : "";
   if (column.type == ColumnType::kDate) return "Date";
   if (column.type == ColumnType::kTime) return "MicroTime";
@@ -46,7 +46,7 @@ std::string_view implied_logical(const Datum& datum, const Column& column) {
   return is_fine ? "MicroTimestamp" : "Timestamp";
 }
 
-std::string spatial_bytes(const Datum& datum) {
+std::string spatial_bytes(const UntypedValue& datum) {
   const JsonObject shape(datum.text);
   const auto srid =
       std::bit_cast<std::array<char, 4>>(parse_integer<std::int32_t>(shape.raw("srid")).value_or(0));
@@ -95,11 +95,11 @@ std::string temporal_text(std::string_view logical, std::string_view number) {
   return logical == "Date" ? text : text + ' ' + clock(value - days * kDay);
 }
 
-std::string print_debezium(const UntypedColumn& from, const Datum& datum, const Column& column) {
+std::string print_debezium(const UntypedColumn& from, const UntypedValue& datum, const Column& column) {
   const std::string_view logical =
       from.declared ? std::string_view(from.logical) : implied_logical(datum, column);
-  const bool is_string = datum.kind == Datum::Kind::kString;
-  if (datum.kind == Datum::Kind::kComposite)
+  const bool is_string = datum.kind == UntypedValue::Kind::kString;
+  if (datum.kind == UntypedValue::Kind::kComposite)
     return datum.text.starts_with('{') ? spatial_bytes(datum) : print_plain(from, datum, column);
   if (logical == "Decimal" && is_string)
     return unscaled_text(decode_base64(datum.text), column.scale.value_or(0));
@@ -121,9 +121,9 @@ std::string print_debezium(const UntypedColumn& from, const Datum& datum, const 
   return text;
 }
 
-std::string print_flat(const UntypedColumn& from, const Datum& datum, const Column& column) {
+std::string print_flat(const UntypedColumn& from, const UntypedValue& datum, const Column& column) {
   if (is_date_or_time(column.type)) return print_debezium(from, datum, column);
-  return column.type == ColumnType::kJson && datum.kind == Datum::Kind::kString
+  return column.type == ColumnType::kJson && datum.kind == UntypedValue::Kind::kString
              ? datum.text
              : print_plain(from, datum, column);
 }

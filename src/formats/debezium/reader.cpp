@@ -113,7 +113,7 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeUnty
   if (payload.has("source")) {
     const JsonObject source(payload.raw("source"));
     head.table = {source.text("db"), source.text("table")};
-    // Those of a first start describe what was there, and must drop nothing.
+    // The schema changes of a first start describe what was there, and must drop nothing.
     const bool is_made_up = !source.raw("snapshot").empty() && source.text("snapshot") != "false";
     head.text = payload.text("ddl");
     if (payload.has("ddl") && (!is_made_up || head.text.starts_with("CREATE TABLE")))

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "../partition_hash.h"
-#include "field.h"
+#include "field_writer.h"
 #include "message_writer.h"
 #include "rowcast/base/log.h"
 #include "rowcast/row/packed_rows.h"
@@ -28,13 +28,13 @@ std::vector<std::size_t> key_columns_of(const Table& table, const DebeziumConfig
 
 // The text before a payload. A field that is required turns optional in just the messages where it has a zero
 // date.
-class Opener {
+class SchemaPrefix {
  public:
-  Opener() = default;
-  Opener(const std::vector<Field>& fields, std::function<std::string(const Fields&)> make)
+  SchemaPrefix() = default;
+  SchemaPrefix(const std::vector<FieldWriter>& fields, std::function<std::string(const SchemaFields&)> make)
       : fields_(&fields), make_(std::move(make)) {
     usual_ = make_with({});
-    for (const Field& field : fields) {
+    for (const FieldWriter& field : fields) {
       if (field.may_break_schema()) required_dates_.push_back(&field);
     }
   }
@@ -42,7 +42,7 @@ class Opener {
   const std::string& of(std::span<const Cell> first, std::span<const Cell> second = {}) {
     constexpr std::size_t kMostKept = 64;
     zeros_.clear();
-    for (const Field* field : required_dates_) {
+    for (const FieldWriter* field : required_dates_) {
       const auto has_zero = [&](std::span<const Cell> image) {
         return !image.empty() && field->breaks_schema(image[field->column()]);
       };
@@ -55,11 +55,11 @@ class Opener {
   }
 
  private:
-  // Without its default too, which a consumer's converter would put in the null's place.
-  [[nodiscard]] std::string make_with(const std::vector<const Field*>& zeros) const {
-    Fields schemas;
-    for (const Field& field : *fields_) {
-      Node& schema = schemas.emplace_back(field.name(), field.schema()).second;
+  // Such a field loses its default too, which a consumer's converter would put in the null's place.
+  [[nodiscard]] std::string make_with(const std::vector<const FieldWriter*>& zeros) const {
+    SchemaFields schemas;
+    for (const FieldWriter& field : *fields_) {
+      ConnectSchema& schema = schemas.emplace_back(field.name(), field.schema()).second;
       if (std::ranges::count(zeros, &field) == 0) continue;
       schema.optional = true;
       schema.default_value.clear();
@@ -67,25 +67,25 @@ class Opener {
     return make_(schemas);
   }
 
-  const std::vector<Field>* fields_ = nullptr;
-  std::function<std::string(const Fields&)> make_;
+  const std::vector<FieldWriter>* fields_ = nullptr;
+  std::function<std::string(const SchemaFields&)> make_;
   std::string usual_;
-  std::vector<const Field*> required_dates_;
-  std::vector<const Field*> zeros_;
-  std::map<std::vector<const Field*>, std::string> others_;
+  std::vector<const FieldWriter*> required_dates_;
+  std::vector<const FieldWriter*> zeros_;
+  std::map<std::vector<const FieldWriter*>, std::string> others_;
 };
 
-void append_struct(const std::vector<Field>& fields, std::span<const Cell> image, Buffer& out) {
+void append_struct(const std::vector<FieldWriter>& fields, std::span<const Cell> image, Buffer& out) {
   if (image.empty()) return out.append("null");
   out.append('{');
-  for (const Field& field : fields) field.append_member(image[field.column()], out);
+  for (const FieldWriter& field : fields) field.append_member(image[field.column()], out);
   append_closer('}', out);
 }
 
 class DebeziumEncoder final : public RowEncoder {
  public:
   DebeziumEncoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
-                  TransactionLog& transactions)
+                  TransactionMetadata& transactions)
       : projection_(std::move(projection)),
         plan_(projection_->plan.get()),
         writer_(writer),
@@ -100,17 +100,21 @@ class DebeziumEncoder final : public RowEncoder {
       std::optional<KeyHash> hash;
       if (projection_->columns[column].in_key != ColumnAction::InKey::kKeep)
         hash.emplace(*projection_, column);
-      key_.emplace_back(*plan_, column, Field::Setup{config_, config_.key, plan_->is_packed, writer.scratch})
+      key_.emplace_back(*plan_, column,
+                        FieldWriter::Setup{config_, config_.key, plan_->is_packed, writer.scratch})
           .use_in_key(hash);
       header_key_
-          .emplace_back(*plan_, column, Field::Setup{config_, for_headers, plan_->is_packed, writer.scratch})
+          .emplace_back(*plan_, column,
+                        FieldWriter::Setup{config_, for_headers, plan_->is_packed, writer.scratch})
           .use_in_key(hash);
     }
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string& name = table.columns[i].name;
       const ColumnAction& action = projection_->columns[i];
       if (action.in_row == ColumnAction::InRow::kDrop) continue;
-      fields_.emplace_back(*plan_, i, Field::Setup{config_, config_.value, plan_->is_packed, writer.scratch})
+      fields_
+          .emplace_back(*plan_, i,
+                        FieldWriter::Setup{config_, config_.value, plan_->is_packed, writer.scratch})
           .use_in_value(action);
       if (action.mask != nullptr && action.mask->kind != Mask::Kind::kTruncate && writer.routes &&
           std::ranges::count(key, i) > 0) {
@@ -121,17 +125,17 @@ class DebeziumEncoder final : public RowEncoder {
       }
     }
     const std::string stem = writer.schema_stem(projection_->name);
-    key_opener_ = Opener(key_, [this, stem](const Fields& fields) {
+    key_prefix_ = SchemaPrefix(key_, [this, stem](const SchemaFields& fields) {
       return wrapper(struct_of(fields, stem + ".Key"), config_.key);
     });
-    value_opener_ = Opener(fields_, [this, stem](const Fields& fields) {
+    value_prefix_ = SchemaPrefix(fields_, [this, stem](const SchemaFields& fields) {
       return wrapper(envelope_schema(stem, fields), config_.value) + "{\"before\":";
     });
     for (std::size_t kind = 0; kind < routes_.size(); ++kind)
       routes_[kind] = RouteSlot(writer.table_route(projection_->name, std::string(kTypeNames[kind])));
   }
 
-  [[nodiscard]] const std::string& value_opener() { return value_opener_.of({}); }
+  [[nodiscard]] const std::string& value_prefix() { return value_prefix_.of({}); }
 
   void recount(const RowMap& row) override {
     if (!config_.transaction_metadata) return;
@@ -142,11 +146,14 @@ class DebeziumEncoder final : public RowEncoder {
   }
 
  private:
+  enum class Body { kValue, kTombstone };
+
   struct Change {
     char operation;
     std::span<const Cell> before;
     std::span<const Cell> after;
-    std::string_view header;  // For a changed key: its name, and the image with the other key.
+    // A changed key goes in a header of this name, and `other` is the image that has it.
+    std::string_view header;
     std::span<const Cell> other;
   };
 
@@ -171,14 +178,14 @@ class DebeziumEncoder final : public RowEncoder {
 
   // It writes no key, since none may be due.
   [[nodiscard]] bool changes_key(const RowMap& row) const {
-    return std::ranges::any_of(key_, [&](const Field& field) {
+    return std::ranges::any_of(key_, [&](const FieldWriter& field) {
       const Cell& after = row.after[field.column()];
       return after.state != Cell::State::kAbsent && !has_same_bytes(row.before[field.column()], after);
     });
   }
 
-  bool differ(const std::vector<Field>& fields, const RowMap& row) {
-    const auto has_same = [&](const Field& field) {
+  bool differ(const std::vector<FieldWriter>& fields, const RowMap& row) {
+    const auto has_same = [&](const FieldWriter& field) {
       return has_same_bytes(row.before[field.column()], row.after[field.column()]);
     };
     if (std::ranges::all_of(fields, has_same)) return false;
@@ -194,20 +201,20 @@ class DebeziumEncoder final : public RowEncoder {
       append_value(row, change, out.bytes);
       return out.bytes.append('\n');
     }
-    append_message(row, change, true, out);
-    if (change.operation == 'd' && config_.tombstones) append_message(row, change, false, out);
+    append_message(row, change, Body::kValue, out);
+    if (change.operation == 'd' && config_.tombstones) append_message(row, change, Body::kTombstone, out);
   }
 
-  void append_message(const RowMap& row, const Change& change, bool has_value, MessageBatch& out) {
+  void append_message(const RowMap& row, const Change& change, Body body, MessageBatch& out) {
     Message message{.key_start = out.bytes.size()};
     if (!key_.empty()) {
       const std::span<const Cell> image = change.after.empty() ? change.before : change.after;
-      out.bytes.append(key_opener_.of(image));
+      out.bytes.append(key_prefix_.of(image));
       append_struct(key_, image, out.bytes);
       if (config_.key.schemas) out.bytes.append('}');
     }
     message.value_start = out.bytes.size();
-    if (has_value) append_value(row, change, out.bytes);
+    if (body == Body::kValue) append_value(row, change, out.bytes);
     message.value_end = out.bytes.size();
     out.bytes.append('\n');
     // Rows without a key share a partition, which keeps their order.
@@ -224,7 +231,7 @@ class DebeziumEncoder final : public RowEncoder {
 
   void append_value(const RowMap& row, const Change& change, Buffer& out) {
     if (row.envelope->serial != serial_ || row.snapshot != mark_) describe(row);
-    out.append(value_opener_.of(change.before, change.after));
+    out.append(value_prefix_.of(change.before, change.after));
     append_struct(fields_, change.before, out);
     out.append(",\"after\":");
     append_struct(fields_, change.after, out);
@@ -237,7 +244,7 @@ class DebeziumEncoder final : public RowEncoder {
     out.append(clocks_.text());
   }
 
-  // All that the rows of one event share.
+  // Writes the text that all rows of one event share.
   void describe(const RowMap& row) {
     const TableName& name = projection_->name;
     source_head_.clear();
@@ -245,7 +252,7 @@ class DebeziumEncoder final : public RowEncoder {
     writer_.append_source_head(*row.envelope, writer_.mark_text(row.snapshot), name.database, &name.table,
                                source_head_);
     source_tail_.reset(kKeptScratchBytes);
-    writer_.append_source_tail(*row.envelope, true, source_tail_);
+    writer_.append_source_tail(*row.envelope, ThreadId::kWritten, source_tail_);
     source_tail_.append("\"transaction\":");
     clocks_.clear();
     clocks_.append('"');
@@ -258,13 +265,13 @@ class DebeziumEncoder final : public RowEncoder {
   const Plan* plan_;
   MessageWriter& writer_;
   const DebeziumConfig& config_;
-  TransactionLog& transactions_;
+  TransactionMetadata& transactions_;
   std::string collection_;
-  std::vector<Field> key_;
-  std::vector<Field> header_key_;
-  std::vector<Field> fields_;
-  Opener key_opener_;
-  Opener value_opener_;
+  std::vector<FieldWriter> key_;
+  std::vector<FieldWriter> header_key_;
+  std::vector<FieldWriter> fields_;
+  SchemaPrefix key_prefix_;
+  SchemaPrefix value_prefix_;
   std::array<RouteSlot, kTypeNames.size()> routes_;
 
   std::optional<std::uint64_t> serial_;
@@ -278,15 +285,15 @@ class DebeziumEncoder final : public RowEncoder {
 }  // namespace
 
 std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Projection> projection, MessageWriter& writer,
-                                         TransactionLog& transactions) {
+                                         TransactionMetadata& transactions) {
   return std::make_unique<DebeziumEncoder>(std::move(projection), writer, transactions);
 }
 
-std::string value_opener(const Table& table, MessageWriter& writer, TransactionLog& transactions) {
+std::string value_prefix(const Table& table, MessageWriter& writer, TransactionMetadata& transactions) {
   return DebeziumEncoder(writer.output_config.transforms.project(
                              plan_for_packing(std::make_shared<const Table>(table), true)),
                          writer, transactions)
-      .value_opener();
+      .value_prefix();
 }
 
 }  // namespace rowcast::debezium

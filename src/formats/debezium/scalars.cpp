@@ -78,8 +78,8 @@ std::int64_t clock_microseconds(const Temporal& time) {
   return time.negative ? -microseconds : microseconds;
 }
 
-void append_iso(const Temporal& value, bool has_date, bool has_time, std::size_t digits, bool keeps_zeros,
-                Buffer& out) {
+void append_iso(const Temporal& value, IsoForm form, Buffer& out) {
+  const auto [has_date, has_time, digits, keeps_zeros] = form;
   char* at = write_text("\"", out.room(kMaxShortText));
   if (has_date) at = write_date(value, at);
   if (has_date && has_time) *at++ = 'T';

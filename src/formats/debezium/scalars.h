@@ -8,20 +8,25 @@ namespace rowcast::debezium {
 
 // `digits` is a decimal number at its column's scale.
 void append_unscaled(std::string_view digits, Buffer& out);
-// As Java's BigDecimal prints it.
+// Appends it as Java's BigDecimal prints it.
 void append_big_decimal(std::string_view digits, Buffer& out);
 
 void append_binary(Bytes bytes, DebeziumConfig::Binaries mode, Buffer& out);
 
-// Empty for a date that is partly zero or does not exist.
+// The result is empty for a date that is partly zero or does not exist.
 std::optional<std::int64_t> epoch_days(const Temporal& date);
 std::int64_t clock_microseconds(const Temporal& time);
 
-// In ISO 8601 with a Z, and `digits` of fraction; without `keeps_zeros`, less those that end it.
-void append_iso(const Temporal& value, bool has_date, bool has_time, std::size_t digits, bool keeps_zeros,
-                Buffer& out);
+struct IsoForm {
+  bool has_date = true;
+  bool has_time = true;
+  std::size_t digits = 6;    // It writes this many digits of a second's fraction.
+  bool keeps_zeros = false;  // The fraction keeps the zeros at its end.
+};
+// Appends ISO 8601 text that ends in Z.
+void append_iso(const Temporal& value, IsoForm form, Buffer& out);
 
-// The blanks that the server prints after commas and colons.
+// Adds the blanks that the server prints after commas and colons.
 void append_spaced_json(std::string_view compact, Buffer& out);
 
 }  // namespace rowcast::debezium

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "field.h"
+#include "field_writer.h"
 #include "message_writer.h"
 
 namespace rowcast::debezium {

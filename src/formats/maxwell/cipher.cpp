@@ -36,7 +36,8 @@ bool run(EVP_CIPHER_CTX* context, const std::uint8_t* iv, Bytes input, Buffer& o
   return true;
 }
 
-// The whole blocks in base64 text, which leaves out what its padding decodes to. Empty if it is not base64.
+// Returns the whole blocks in base64 text, without what its padding decodes to, or nothing if it is not
+// base64.
 Buffer decode_blocks(std::string_view text) {
   Buffer bytes;
   if (text.size() > INT_MAX) return bytes;
@@ -49,16 +50,17 @@ Buffer decode_blocks(std::string_view text) {
 }  // namespace
 
 Cipher::Cipher(std::string_view key)
-    : encryptor_(make_context(key, true)), decryptor_(make_context(key, false)) {}
+    : encryptor_(make_context(key, Direction::kEncrypt)),
+      decryptor_(make_context(key, Direction::kDecrypt)) {}
 
-Cipher::Context Cipher::make_context(std::string_view key, bool encrypts) {
+Cipher::EvpContext Cipher::make_context(std::string_view key, Direction direction) {
   if (key.size() != 16 && key.size() != 24 && key.size() != 32) {
     throw Error("secret_key has {} bytes, which AES cannot use. Give one of 16, 24 or 32 bytes", key.size());
   }
   const EVP_CIPHER* const aes = EVP_get_cipherbyname(fmt::format("aes-{}-cbc", 8 * key.size()).c_str());
-  Context context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  if (!context ||
-      EVP_CipherInit_ex(context.get(), aes, nullptr, as_bytes(key).data(), nullptr, encrypts ? 1 : 0) != 1) {
+  EvpContext context(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  if (!context || EVP_CipherInit_ex(context.get(), aes, nullptr, as_bytes(key).data(), nullptr,
+                                    direction == Direction::kEncrypt ? 1 : 0) != 1) {
     throw Error("OpenSSL does not offer AES-CBC; check its configuration");
   }
   return context;
@@ -89,9 +91,9 @@ std::optional<std::string> Cipher::decrypt(std::string_view value) const {
   }
   value.remove_suffix(kAfterBytes.size());
   const Buffer iv = decode_blocks(value.substr(kBeforeIv.size(), kIvTextBytes));
-  const Buffer sealed = decode_blocks(value.substr(kBytesAt));
+  const Buffer ciphertext = decode_blocks(value.substr(kBytesAt));
   Buffer plain;
-  if (iv.size() != kBlockBytes || !run(decryptor_.get(), iv.bytes().data(), sealed.bytes(), plain))
+  if (iv.size() != kBlockBytes || !run(decryptor_.get(), iv.bytes().data(), ciphertext.bytes(), plain))
     return std::nullopt;
   return std::string(plain.text());
 }

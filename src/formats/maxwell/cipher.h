@@ -18,24 +18,27 @@ class Cipher {
   // Throws Error unless the key has 16, 24 or 32 bytes.
   explicit Cipher(std::string_view key);
 
-  // Each replaces all of `out` from `start` on: with the member that holds it, or an object of that member.
+  // These replace all of `out` from `start` on with its ciphertext: as a member, or as an object of that
+  // member.
   void encrypt_member(std::size_t start, Buffer& out) { encrypt(start, "", out); }
   void encrypt_message(std::size_t start, Buffer& out) {
     encrypt(start, "{", out);
     out.append('}');
   }
 
-  // The plaintext of such a member's value, which may be any bytes at all.
+  // Returns the plaintext of such a member's value, or nothing for any other bytes.
   [[nodiscard]] std::optional<std::string> decrypt(std::string_view value) const;
 
  private:
-  using Context = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
+  using EvpContext = std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)>;
 
-  static Context make_context(std::string_view key, bool encrypts);
+  enum class Direction { kEncrypt, kDecrypt };
+
+  static EvpContext make_context(std::string_view key, Direction direction);
   void encrypt(std::size_t start, std::string_view opener, Buffer& out);
 
-  Context encryptor_;
-  Context decryptor_;
+  EvpContext encryptor_;
+  EvpContext decryptor_;
   Buffer ciphertext_;
 };
 

@@ -44,7 +44,7 @@ class DdlWriter {
   }
 
  private:
-  // An entry of an array has none.
+  // An entry of an array has an empty name, and gets no key.
   void key(std::string_view name) {
     if (!name.empty()) out_.append('"' + std::string(name) + "\":");
   }

@@ -46,23 +46,23 @@ EnvelopeText::EnvelopeText(const OutputConfig& config)
       schema_id_name_(member_name("schema_id", config)),
       push_time_name_(member_name("push_ts", config)) {}
 
-void EnvelopeText::rebuild(const Subject& subject, const Envelope& envelope) {
+void EnvelopeText::rebuild(const CacheKey& key, const Envelope& envelope) {
   lead_.reset(kKeptScratchBytes);
-  lead_.append(*subject.opener);
+  lead_.append(*key.opener);
   // A statement holds the values that encrypt=data hides, and would stand outside the cipher.
   if (config_->row_query && envelope.query && config_->encrypt != Encryption::kData)
     append_query(*envelope.query, lead_);
   lead_.append(R"("type":")");
-  lead_.append(kTypeNames[subject.type]);
+  lead_.append(kTypeNames[key.type]);
   append_member(R"(","ts":)", envelope.timestamp, lead_);
   if (config_->commit_info && envelope.xid) append_member("\"xid\":", *envelope.xid, lead_);
-  has_commit_ = config_->commit_info && subject.type != kSnapshotTypeIndex;
+  has_commit_ = config_->commit_info && key.type != kSnapshotTypeIndex;
   origin_.clear();
   append_origin(envelope, origin_);
   comment_.clear();
   append_comment(envelope, comment_);
   has_rest_ = !origin_.empty() || config_->push_timestamp || !comment_.empty();
-  subject_ = subject;
+  cache_key_ = key;
 }
 
 void EnvelopeText::append_rest(Buffer& out) const {

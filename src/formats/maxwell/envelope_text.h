@@ -12,7 +12,7 @@ namespace rowcast {
 // Each appends a member and a comma.
 void append_position(const Envelope& envelope, Buffer& out);
 void append_gtid(const Envelope& envelope, Buffer& out);
-// Or nothing, without one.
+// Appends `comment` and a comma, if the envelope has a comment.
 void append_comment(const Envelope& envelope, Buffer& out);
 
 // The members of a message that come from its envelope, each followed by a comma. They are written once for
@@ -23,9 +23,9 @@ class EnvelopeText {
 
   // Appends a row's message as far as `comment`. `opener` is the table's message_opener().
   [[gnu::always_inline]] void append_row_head(const RowMap& row, const std::string& opener, Buffer& out) {
-    constexpr std::size_t kPlaceBytes = 32;  // For `commit` or `xoffset`.
-    const Subject subject{row.envelope->serial, type_index(row), &opener};
-    if (subject != subject_) rebuild(subject, *row.envelope);
+    constexpr std::size_t kPlaceBytes = 32;  // `commit` or `xoffset` fits in this.
+    const CacheKey key{row.envelope->serial, type_index(row), &opener};
+    if (key != cache_key_) rebuild(key, *row.envelope);
     char* at = write_blocks(lead_.text(), out.room(lead_.size() + kPlaceBytes));
     if (has_commit_ && row.commit) {
       at = write_text("\"commit\":true,", at);
@@ -36,21 +36,21 @@ class EnvelopeText {
     if (has_rest_) append_rest(out);
   }
 
-  // From `position` to `schema_id`.
+  // Appends the members from `position` to `schema_id`.
   void append_origin(const Envelope& envelope, Buffer& out) const;
   void append_push_time(Buffer& out) const;
 
  private:
-  // What the kept text was written for.
-  struct Subject {
+  // The cached text is valid for rows that have this key.
+  struct CacheKey {
     std::uint64_t serial = 0;
     std::size_t type = 0;
     const std::string* opener = nullptr;
 
-    bool operator==(const Subject&) const = default;
+    bool operator==(const CacheKey&) const = default;
   };
 
-  void rebuild(const Subject& subject, const Envelope& envelope);
+  void rebuild(const CacheKey& key, const Envelope& envelope);
   void append_rest(Buffer& out) const;
   void append_query(std::string_view query, Buffer& out);
 
@@ -60,10 +60,10 @@ class EnvelopeText {
   std::string schema_id_name_;
   std::string push_time_name_;
 
-  Subject subject_;
+  CacheKey cache_key_;
   bool has_commit_ = false;
-  bool has_rest_ = false;  // Any member after `xoffset`.
-  Buffer lead_;            // From `database` to `xid`.
+  bool has_rest_ = false;  // Some member follows `xoffset`.
+  Buffer lead_;            // It holds the members from `database` to `xid`.
   Buffer origin_;
   Buffer comment_;
   Buffer scratch_;

@@ -6,7 +6,7 @@
 
 namespace rowcast {
 
-// The start of a member, `"name":`, under the configured naming strategy.
+// Returns the start of a member, `"name":`, under the configured naming strategy.
 std::string member_name(std::string_view name, const OutputConfig& config);
 
 }  // namespace rowcast

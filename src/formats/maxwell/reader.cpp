@@ -8,7 +8,7 @@
 namespace rowcast::readers {
 namespace {
 
-// Its names are in lower case.
+// A key's column names are in lower case.
 std::vector<std::string> columns_in_key(std::string_view key) {
   std::vector<std::string> names;
   std::vector<std::string_view> parts;
@@ -51,22 +51,23 @@ void read_maxwell_row(const JsonObject& value, const std::string& type, UntypedC
   untyped.take_image(value.raw("old"), &UntypedColumn::before);
   // Without output_nulls, only `old` tells of a column that has become NULL.
   for (UntypedColumn& column : untyped.columns) {
-    if (column.after.kind == Datum::Kind::kAbsent) column.after.kind = Datum::Kind::kNull;
+    if (column.after.kind == UntypedValue::Kind::kAbsent) column.after.kind = UntypedValue::Kind::kNull;
   }
 }
 
 }  // namespace
 
-std::string print_plain(const UntypedColumn& /*from*/, const Datum& datum, const Column& column) {
+std::string print_plain(const UntypedColumn& /*from*/, const UntypedValue& datum, const Column& column) {
   if (column.type == ColumnType::kJson && !datum.raw.empty()) return std::string(datum.raw);
-  if (datum.kind == Datum::Kind::kString && is_binary_string(column.type)) return decode_base64(datum.text);
+  if (datum.kind == UntypedValue::Kind::kString && is_binary_string(column.type))
+    return decode_base64(datum.text);
   std::vector<std::string_view> items;
-  if (datum.kind != Datum::Kind::kComposite || !split_json_array(datum.text, items)) return datum.text;
+  if (datum.kind != UntypedValue::Kind::kComposite || !split_json_array(datum.text, items)) return datum.text;
   const bool is_set = std::ranges::all_of(items, [](std::string_view item) { return item.starts_with('"'); });
   if (!is_set && column.type != ColumnType::kVector) return datum.text;
   std::string joined;
   for (const std::string_view& item : items) {
-    const std::string text = Datum::of_json(item).text;
+    const std::string text = UntypedValue::of_json(item).text;
     if (column.type == ColumnType::kVector) {
       joined.append(std::bit_cast<std::array<char, sizeof(float)>>(std::strtof(text.c_str(), nullptr)).data(),
                     sizeof(float));

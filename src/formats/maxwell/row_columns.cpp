@@ -20,7 +20,7 @@ char* enclose(std::size_t start, char* at, Buffer& out) {
   return write_text("}", std::max(at, opener + 1));
 }
 
-// Their commas do not count, since one may have become an opener.
+// The leading commas do not count, since one may have become an opener.
 bool is_same_member(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || has_same_bytes(a.data() + 1, b.data() + 1, a.size() - 1));
 }
@@ -44,56 +44,56 @@ bool is_absent(const Cell& cell) { return cell.state == Cell::State::kAbsent; }
 RowColumns::RowColumns(const Projection& projection, const OutputConfig& config, Buffer& scratch)
     : table_(&projection.table()), keeps_nulls_(config.nulls), room_(kDataName.size() + kOldName.size() + 4) {
   std::vector<std::size_t> name_starts{0};
-  fields_.reserve(table_->columns.size());
+  members_.reserve(table_->columns.size());
   for (const std::size_t i : projection.kept_columns) {
     const std::string& name = table_->columns[i].name;
     names_.append(',' + member_name(name, config));
     name_starts.push_back(names_.size());
-    fields_.push_back({i, {}, ValueWriter(projection.plan->columns[i], config, scratch)});
-    room_ += fields_.back().value.most_short_bytes();
+    members_.push_back({i, {}, ValueWriter(projection.plan->columns[i], config, scratch)});
+    room_ += members_.back().value.most_short_bytes();
   }
   room_ += names_.size();
-  for (std::size_t i = 0; i < fields_.size(); ++i)
-    fields_[i].name = names_.text().substr(name_starts[i], name_starts[i + 1] - name_starts[i]);
+  for (std::size_t i = 0; i < members_.size(); ++i)
+    members_[i].name = names_.text().substr(name_starts[i], name_starts[i + 1] - name_starts[i]);
 }
 
 // `at` is the true end of `out`, which is told of it only around a long value.
-[[gnu::always_inline]] inline char* RowColumns::write_value(const Field& field, const Cell& cell, char* at,
+[[gnu::always_inline]] inline char* RowColumns::write_value(const Member& member, const Cell& cell, char* at,
                                                             Buffer& out) const {
   try {
-    return field.value.write(cell, write_blocks(field.name, at), room_, out);
+    return member.value.write(cell, write_blocks(member.name, at), room_, out);
   } catch (...) {
-    fail_in_column(*table_, field.column);
+    fail_in_column(*table_, member.column);
   }
 }
 
-bool RowColumns::is_null(const Field& field, const Cell& cell) const {
+bool RowColumns::is_null(const Member& member, const Cell& cell) const {
   try {
-    return field.value.is_null(cell);
+    return member.value.is_null(cell);
   } catch (...) {
-    fail_in_column(*table_, field.column);
+    fail_in_column(*table_, member.column);
   }
 }
 
-// Any cell.
-[[gnu::noinline]] char* RowColumns::write_field(const Field& field, const Cell& cell, char* at,
-                                                Buffer& out) const {
-  if (!is_null(field, cell)) return write_value(field, cell, at, out);
-  return keeps_nulls_ && !is_absent(cell) ? write_text("null", write_blocks(field.name, at)) : at;
+// It takes a cell in any state.
+[[gnu::noinline]] char* RowColumns::write_member(const Member& member, const Cell& cell, char* at,
+                                                 Buffer& out) const {
+  if (!is_null(member, cell)) return write_value(member, cell, at, out);
+  return keeps_nulls_ && !is_absent(cell) ? write_text("null", write_blocks(member.name, at)) : at;
 }
 
-// As write_field(), without a call for most cells.
-[[gnu::always_inline]] inline char* RowColumns::write_inline(const Field& field, const Cell& cell, char* at,
+// Does the work of write_member(), without a call for most cells.
+[[gnu::always_inline]] inline char* RowColumns::write_inline(const Member& member, const Cell& cell, char* at,
                                                              Buffer& out) const {
-  if (field.value.may_be_null(cell)) [[unlikely]]
-    return write_field(field, cell, at, out);
-  return write_value(field, cell, at, out);
+  if (member.value.may_be_null(cell)) [[unlikely]]
+    return write_member(member, cell, at, out);
+  return write_value(member, cell, at, out);
 }
 
 void RowColumns::append_image(const Cell* cells, Buffer& out) const {
   char* at = write_text(kDataName, out.room(room_));
   const std::size_t start = out.size() + kDataName.size();
-  for (const Field& field : fields_) at = write_inline(field, cells[field.column], at, out);
+  for (const Member& member : members_) at = write_inline(member, cells[member.column], at, out);
   out.end_at(enclose(start, at, out));
 }
 
@@ -101,16 +101,16 @@ void RowColumns::append_update(const Cell* before, const Cell* after, Buffer& ou
   char* at = write_text(kDataName, out.room(room_));
   const std::size_t start = out.size() + kDataName.size();
   bool lacks_columns = false;
-  for (Field& field : fields_) {
-    const Cell& cell = after[field.column];
-    field.start = static_cast<std::size_t>(at - out.data());
+  for (Member& member : members_) {
+    const Cell& cell = after[member.column];
+    member.start = static_cast<std::size_t>(at - out.data());
     lacks_columns |= is_absent(cell);
-    at = write_inline(field, cell, at, out);
+    at = write_inline(member, cell, at, out);
   }
   const auto end = static_cast<std::size_t>(at - out.data());
   if (lacks_columns) {
-    for (const Field& field : fields_) {
-      if (is_absent(after[field.column])) at = write_field(field, before[field.column], at, out);
+    for (const Member& member : members_) {
+      if (is_absent(after[member.column])) at = write_member(member, before[member.column], at, out);
     }
   }
   out.end_at(enclose(start, at, out));
@@ -124,18 +124,18 @@ char* RowColumns::write_old(const Cell* before, const Cell* after, std::size_t d
   const std::size_t start = out.size() + kOldName.size();
   bool changed = false;
   at = write_text(kOldName, at);
-  for (const Field& field : fields_) {
-    const Cell& old_cell = before[field.column];
-    const Cell& new_cell = after[field.column];
+  for (const Member& member : members_) {
+    const Cell& old_cell = before[member.column];
+    const Cell& new_cell = after[member.column];
     if (has_same_bytes(old_cell, new_cell) || is_absent(old_cell) || is_absent(new_cell)) [[likely]]
       continue;
     const auto old_start = static_cast<std::size_t>(at - out.data());
-    at = write_field(field, old_cell, at, out);
-    const std::size_t new_end = &field == &fields_.back() ? data_end : (&field + 1)->start;
+    at = write_member(member, old_cell, at, out);
+    const std::size_t new_end = &member == &members_.back() ? data_end : (&member + 1)->start;
     const std::string_view old_text(out.data() + old_start, at);
-    const std::string_view new_text(out.data() + field.start, out.data() + new_end);
+    const std::string_view new_text(out.data() + member.start, out.data() + new_end);
     // A JSON null and SQL's NULL are written alike, but differ.
-    if (is_same_member(old_text, new_text) && is_null(field, old_cell) == is_null(field, new_cell)) {
+    if (is_same_member(old_text, new_text) && is_null(member, old_cell) == is_null(member, new_cell)) {
       at = out.data() + old_start;
     } else {
       changed = true;

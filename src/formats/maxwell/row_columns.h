@@ -18,17 +18,17 @@ class RowColumns {
   }
 
  private:
-  struct Field {
+  struct Member {
     std::size_t column;
-    std::string_view name;  // In `names_`, with a comma before it.
+    std::string_view name;  // It lies in `names_`, and has a comma before it.
     ValueWriter value;
-    std::size_t start = 0;  // Of an update's new value and its name in the output.
+    std::size_t start = 0;  // This is where an update's new value and its name begin in the output.
   };
 
-  char* write_value(const Field& field, const Cell& cell, char* at, Buffer& out) const;
-  char* write_field(const Field& field, const Cell& cell, char* at, Buffer& out) const;
-  char* write_inline(const Field& field, const Cell& cell, char* at, Buffer& out) const;
-  [[nodiscard]] bool is_null(const Field& field, const Cell& cell) const;
+  char* write_value(const Member& member, const Cell& cell, char* at, Buffer& out) const;
+  char* write_member(const Member& member, const Cell& cell, char* at, Buffer& out) const;
+  char* write_inline(const Member& member, const Cell& cell, char* at, Buffer& out) const;
+  [[nodiscard]] bool is_null(const Member& member, const Cell& cell) const;
 
   void append_image(const Cell* cells, Buffer& out) const;
   void append_update(const Cell* before, const Cell* after, Buffer& out);
@@ -36,9 +36,9 @@ class RowColumns {
 
   const Table* table_;
   Buffer names_;
-  std::vector<Field> fields_;  // Without the excluded columns.
+  std::vector<Member> members_;  // There is one for each column that the projection keeps.
   bool keeps_nulls_;
-  std::size_t room_;  // For all of one image but its long values.
+  std::size_t room_;  // One image fits in this many bytes, but for its long values.
 };
 
 }  // namespace rowcast

@@ -10,7 +10,7 @@
 
 namespace rowcast {
 
-// What a format and all of its encoders work with.
+// Holds the options, the cipher and the buffers that a format shares with all of its encoders.
 struct MaxwellWriter {
   explicit MaxwellWriter(OutputConfig output);
   MaxwellWriter(const MaxwellWriter&) = delete;
@@ -44,7 +44,7 @@ struct MaxwellWriter {
 std::unique_ptr<RowEncoder> make_maxwell_encoder(std::shared_ptr<const Projection> projection,
                                                  MaxwellWriter& writer);
 
-// With its comma, or empty if it is not wanted.
+// Returns the member with its comma, or empty text if the options leave it out.
 std::string primary_key_columns_member(const Table& table, const OutputConfig& config);
 
 }  // namespace rowcast

@@ -12,7 +12,7 @@
 namespace rowcast {
 namespace {
 
-// An object that is left open.
+// Returns an object without its closing brace.
 std::string common_facts(const TableName& name, std::string_view type, const Envelope& envelope) {
   const std::string position =
       envelope.gtid != nullptr ? envelope.gtid->text() : fmt::format("{}:{}", envelope.file, envelope.offset);
@@ -50,12 +50,13 @@ class ScriptedRows::Encoder final : public RowEncoder {
     ScriptEvent event = event_of(row);
     config_.script->process(event);
     if (!event.suppressed) {
-      Held made = message_of(row, event);
-      owner_.release(false, out);
+      HeldMessage made = message_of(row, event);
+      owner_.release(Ending::kMoreRows, out);
       owner_.held_ = std::move(made);
     }
     if (owner_.held_) ++owner_.rows_held_;
-    if (row.commit || row.snapshot != SnapshotMark::kNone) owner_.release(row.commit, out);
+    if (row.commit || row.snapshot != SnapshotMark::kNone)
+      owner_.release(row.commit ? Ending::kCommit : Ending::kMoreRows, out);
   }
 
   ScriptMember member_of(std::size_t column, const Cell& cell) {
@@ -92,7 +93,7 @@ class ScriptedRows::Encoder final : public RowEncoder {
     return event;
   }
 
-  // Without the excluded columns, and empty if that leaves none.
+  // Returns the members that are not hidden, or nothing if there is none.
   [[nodiscard]] std::optional<std::string> object_of(const ScriptMap& map) const {
     std::optional<std::string> members;
     for (const ScriptMember& member : map) {
@@ -114,8 +115,8 @@ class ScriptedRows::Encoder final : public RowEncoder {
     key.append_json(part, member == event.data.end() ? "null" : std::string_view(member->value), out);
   }
 
-  Held message_of(RowMap row, const ScriptEvent& event) {
-    Held made{.seqno = row.envelope->first_seqno + row.xoffset};
+  HeldMessage message_of(RowMap row, const ScriptEvent& event) {
+    HeldMessage made{.seqno = row.envelope->first_seqno + row.xoffset};
     Envelope envelope = *row.envelope;
     envelope.serial = ++owner_.serial_;
     envelope.query = event.query;
@@ -166,13 +167,13 @@ std::unique_ptr<RowEncoder> ScriptedRows::compile(std::shared_ptr<const Projecti
   return std::make_unique<Encoder>(std::move(projection), *this);
 }
 
-void ScriptedRows::release(bool commits, MessageBatch& out) {
+void ScriptedRows::release(Ending ending, MessageBatch& out) {
   if (!held_) return;
-  const Held& held = *held_;
+  const HeldMessage& held = *held_;
   Message message{.key_start = out.bytes.size(), .partition_hash = held.partition_hash, .seqno = held.seqno};
   out.bytes.append(held.key.text());
   message.value_start = out.bytes.size();
-  out.bytes.append((commits ? held.head_with_commit : held.head).text());
+  out.bytes.append((ending == Ending::kCommit ? held.head_with_commit : held.head).text());
   out.bytes.append(held.middle);
   writer_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(held.columns); });
   out.finish(message, held.route);

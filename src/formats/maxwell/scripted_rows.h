@@ -4,10 +4,10 @@
 
 namespace rowcast {
 
-// Each is followed by a comma.
+// Returns the attributes as JSON members, each followed by a comma.
 std::string attribute_members(const ScriptMap& attributes);
 
-// Maxwell's format by way of a script. It keeps the last row back, which takes `commit` if the script
+// Writes Maxwell's format by way of a script. It keeps the last row back, which takes `commit` if the script
 // suppresses all that follow in its transaction.
 class ScriptedRows {
  public:
@@ -27,8 +27,8 @@ class ScriptedRows {
  private:
   class Encoder;
 
-  // A message in pieces.
-  struct Held {
+  // It is kept in pieces, since its head depends on whether it commits.
+  struct HeldMessage {
     Buffer key;
     Buffer head;
     Buffer head_with_commit;
@@ -39,10 +39,12 @@ class ScriptedRows {
     std::uint64_t seqno = 0;
   };
 
-  void release(bool commits, MessageBatch& out);
+  enum class Ending { kMoreRows, kCommit };
+
+  void release(Ending ending, MessageBatch& out);
 
   MaxwellWriter& writer_;
-  std::optional<Held> held_;
+  std::optional<HeldMessage> held_;
   std::uint64_t rows_held_ = 0;
   std::uint64_t serial_ = 0;  // It numbers the envelopes that are remade with the script's query.
 };

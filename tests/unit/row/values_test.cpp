@@ -182,7 +182,7 @@ TEST(Decimal, ReadsBackEveryPrecisionAndScale) {
   }
 }
 
-TEST(Real, HasEachLayout) {
+TEST(Real, HasEachNotation) {
   const struct {
     double value;
     const char* java;

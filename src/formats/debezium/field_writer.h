@@ -18,7 +18,7 @@ struct JdbcType {
 JdbcType jdbc_type(const Column& column);
 
 // One column as a field of a key or a value: its schema, and how its cells are written.
-class Field {
+class FieldWriter {
  public:
   struct Setup {
     const DebeziumConfig& config;
@@ -28,14 +28,14 @@ class Field {
   };
 
   // Call use_in_value() or use_in_key() before writing with it.
-  Field(const Plan& plan, std::size_t column, const Setup& setup);
+  FieldWriter(const Plan& plan, std::size_t column, const Setup& setup);
   void use_in_value(const ColumnAction& action);
   // `hash` is set for a column that the projection hashes in keys.
   void use_in_key(std::optional<KeyHash> hash);
 
   [[nodiscard]] std::size_t column() const { return column_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const Node& schema() const { return schema_; }
+  [[nodiscard]] const ConnectSchema& schema() const { return schema_; }
 
   // Whether a cell can be null although the schema requires a value, as a zero date is.
   [[nodiscard]] bool may_break_schema() const {
@@ -56,7 +56,7 @@ class Field {
  private:
   enum class Form : std::uint8_t {
     // clang-format off
-    kPlain,  // As in Maxwell's format.
+    kPlain,  // The value is written as in Maxwell's format.
     kBoolean, kWrapped, kUnscaled, kBigDecimal, kReal, kString, kBits, kBinary, kJson, kYear,
     kDate, kTime, kDateTime, kTimestamp, kPoint, kGeometry, kMasked, kKeyHash,
     // clang-format on
@@ -67,7 +67,7 @@ class Field {
   void choose_decimal(std::uint32_t precision, std::uint32_t scale);
   void choose_time();
   void choose_spatial();
-  void set_form(Form form, Node schema);
+  void set_form(Form form, ConnectSchema schema);
   void apply_mask(const Mask& mask);
   void propagate_source_type();
   void find_default();
@@ -83,7 +83,7 @@ class Field {
   [[noreturn]] void fail_missing() const;
 
   void append_other(const Cell& cell, Buffer& out) const;
-  // False for a date that Debezium takes for zero.
+  // Returns false for a date that Debezium takes for zero.
   bool append_value(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
   bool append_time(const ColumnPlan& plan, const Cell& cell, Buffer& out) const;
   bool append_moment(Temporal value, Buffer& out) const;
@@ -103,9 +103,9 @@ class Field {
   std::string name_;
   Buffer member_;
   ValueWriter plain_;
-  Node schema_;
+  ConnectSchema schema_;
   Form form_ = Form::kPlain;
-  std::int64_t nanoseconds_per_unit_ = 0;  // 0 for ISO text.
+  std::int64_t nanoseconds_per_unit_ = 0;  // It is 0 for ISO text.
   const Mask* mask_ = nullptr;
   std::size_t most_masked_bytes_ = SIZE_MAX;  // A hash is cut to the length of its column.
   mutable Buffer masked_;
