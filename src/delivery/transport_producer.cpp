@@ -1,5 +1,6 @@
 #include "rowcast/delivery/transport_producer.h"
 
+#include <stdexcept>
 #include <utility>
 
 #include "rowcast/delivery/sender.h"
@@ -27,6 +28,8 @@ class TransportProducer final : public MessageProducer {
   void resume(std::string_view resume_token) override { transport_->resume(resume_token); }
 
   void send(MessageBatch& batch) override {
+    if (batch.messages.empty())
+      throw std::logic_error("a destination with a transport must declare Requirements::routing");
     uncommitted_bytes_ += batch.bytes.size();
     uncommitted_weight_ += lasting_weight(batch);
     outbox_.push_messages(batch);

@@ -4,7 +4,7 @@ import json
 import uuid
 
 import pytest
-from steps import run_to_end
+from steps import refusal, run_to_end
 from test_apply import apply, maxwell
 
 from rig import Proxy, wait_for
@@ -75,6 +75,15 @@ def test_a_reconnection_before_the_first_answer_makes_no_change_look_like_a_repe
             server.query("INSERT INTO t VALUES (2, 'larger, so awaited'), (4, '')")
             assert wait_for(lambda: link.connections > connections + 2)
         assert wait_for(lambda: sorted(ids(pulsar, topic)) == [1, 2, 4]), ids(pulsar, topic)
+
+
+@pytest.mark.long
+def test_a_terminated_topic_is_named_as_the_cause(daemon, server, pulsar, topic, flags):
+    pulsar.admin("PUT", topic)
+    pulsar.admin("POST", f"{topic}/terminate")
+    server.query("INSERT INTO t VALUES (1, '')")
+    complaint = refusal(daemon, *flags)
+    assert "TopicTerminated" in complaint and "maxMessageSize" not in complaint
 
 
 def test_apply_stops_if_messages_that_it_needs_are_gone(daemon, pulsar, targets, topic):

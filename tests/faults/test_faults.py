@@ -50,8 +50,8 @@ def test_twenty_kills_leave_every_change_in_the_file_once(daemon, server):
 @pytest.mark.flavors("8.4")
 def test_kills_and_cut_links_leave_every_change_in_pulsar_once(daemon, server, pulsar):
     workload, chance = Workload(server, SEED), random.Random(SEED)
-    with Pulsar(daemon, pulsar) as topic, Proxy(pulsar.port) as link:
-        lane = Lane("pulsar", topic, workload, SEED, [f"--pulsar_url=pulsar://127.0.0.1:{link.port}"])
+    with Proxy(pulsar.port) as link, Pulsar(daemon, pulsar, f"pulsar://127.0.0.1:{link.port}") as topic:
+        lane = Lane("pulsar", topic, workload, SEED, [])
         lane.broker_link = link
         lane.take_position()
         with workload:

@@ -139,10 +139,11 @@ class ExactlyOnceKafka(Kafka):
 
 
 class Pulsar(Destination):
-    """A new partitioned topic, on a broker that drops repeats."""
+    """A new partitioned topic, on a broker that drops repeats. `url` may be that of a relay."""
 
-    def __init__(self, daemon: Daemon, broker: PulsarBroker) -> None:
+    def __init__(self, daemon: Daemon, broker: PulsarBroker, url: str | None = None) -> None:
         super().__init__(daemon)
+        self.url = url
         self.broker, self.topic = broker, broker.create_topic(3)
         self._records: list[Record] = []
         self._closing = threading.Event()
@@ -155,7 +156,8 @@ class Pulsar(Destination):
         return self
 
     def start(self, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None) -> None:
-        self.daemon.start([*self.broker.flags(self.topic), "--producer_partition_by=primary_key", *flags], environment)
+        own = [*self.broker.flags(self.topic, self.url), "--producer_partition_by=primary_key"]
+        self.daemon.start([*own, *flags], environment)
 
     def records(self) -> list[Record]:
         return self._records

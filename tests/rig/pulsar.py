@@ -86,8 +86,8 @@ class PulsarBroker:
     def client(self) -> closing[Any]:
         return closing(self.library.Client(self.url, logger=self.library.ConsoleLogger(self.library.LoggerLevel.Error)))
 
-    def flags(self, topic: str) -> list[str]:
-        return ["--producer=pulsar", f"--pulsar_url={self.url}", f"--pulsar_topic={topic}"]
+    def flags(self, topic: str, url: str | None = None) -> list[str]:
+        return ["--producer=pulsar", f"--pulsar_url={url or self.url}", f"--pulsar_topic={topic}"]
 
     def admin(self, method: str, path: str, body: object = None) -> Any:
         with closing(http.client.HTTPConnection("127.0.0.1", self.port + 1, timeout=60)) as connection:

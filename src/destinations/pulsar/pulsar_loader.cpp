@@ -11,11 +11,9 @@ namespace {
 
 void log_for_library(std::string_view line) {
   if (!is_pulsar_send_error(line)) return log::debug("libpulsar: {}", line);
-  if (line.find("hecksum") != std::string_view::npos)
-    return log::trouble("A message to Pulsar was damaged on the way. Sending it again.");
-  log::trouble(
-      "Pulsar refused a message ({}). Trying again; if it is too big, raise the topic's maxMessageSize.",
-      line.substr(line.find("Received")));
+  const bool is_too_large = line.find("message size") != std::string_view::npos;
+  log::trouble("Pulsar refused a message ({}). Trying again.{}", line.substr(line.find("Received")),
+               is_too_large ? " Raise the topic's maxMessageSize." : "");
 }
 
 }  // namespace

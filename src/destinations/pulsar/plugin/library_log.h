@@ -13,8 +13,8 @@
 namespace rowcast {
 
 // libpulsar has one log for the whole process, which would go to stdout. This passes its warnings to the
-// newest client. It also learns of a refused login there, since the library's results do not tell that from
-// an outage.
+// newest client. It also learns of refusals there, since the library's results do not always tell them
+// from an outage.
 class LibraryLog {
  public:
   using Clock = std::chrono::steady_clock;
@@ -44,6 +44,12 @@ class LibraryLog {
     return has_logged_in_ ? std::nullopt : refused_login_;
   }
 
+  // Gives the broker's last error since the previous call, or else nothing.
+  std::string take_broker_error() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(broker_error_, {});
+  }
+
  private:
   class Lines final : public pulsar::Logger {
    public:
@@ -69,6 +75,11 @@ class LibraryLog {
     } else if (line.find("Failed to establish connection") != std::string_view::npos) {
       refused_login_.reset();
     }
+    constexpr std::string_view kBrokerError = "Received error response from server: ";
+    if (const std::size_t at = line.find(kBrokerError); at != std::string_view::npos) {
+      const std::string_view error = line.substr(at + kBrokerError.size());
+      broker_error_ = error.substr(0, error.rfind(" -- req_id"));
+    }
     if (level >= pulsar::Logger::LEVEL_WARN) write_(line);
   }
 
@@ -80,6 +91,7 @@ class LibraryLog {
   std::function<void(std::string_view)> write_;
   std::atomic<bool> has_logged_in_ = false;
   std::optional<RefusedLogin> refused_login_;
+  std::string broker_error_;
 };
 
 }  // namespace rowcast

@@ -24,10 +24,17 @@ bool is_final(pulsar::Result result) {
 void check(pulsar::Result result, const std::string& action) {
   // A broker that is starting or stopping refuses logins too, but not for this long.
   constexpr std::chrono::seconds kLoginGrace(8);
+  const std::string broker_error = LibraryLog::instance().take_broker_error();
   if (result == pulsar::ResultOk) return;
   if (const auto refused = LibraryLog::instance().refused_login()) {
     throw PulsarFailure("Cannot " + action + " on Pulsar: " + refused->sentences,
                         LibraryLog::Clock::now() - refused->since < kLoginGrace);
+  }
+  // The library repeats some refused requests until its time is up, and then gives only that as the cause.
+  if (result == pulsar::ResultTimeout && !broker_error.empty()) {
+    throw PulsarFailure(
+        "Cannot " + action + " on Pulsar: " + broker_error + ". Check the topic's state and policies.",
+        !broker_error.starts_with("TopicTerminated"));
   }
   throw PulsarFailure("Cannot " + action + " on Pulsar: " + pulsar::strResult(result) +
                           (is_denial(result) ? ". Check pulsar_token and its permissions."
