@@ -30,8 +30,7 @@ constexpr OptionSpec kGeneral[] = {
          "Total for queues, spools and batches; larger transactions spill to disk. One larger event is still "
          "accepted."),
     number("encoder_threads", "0", 0, 64,
-           "How many threads encode a backlog. 0 is one for each core, up to 4. The output does not depend "
-           "on it."),
+           "How many threads encode a backlog; 0 follows the cores. The output does not depend on it."),
     not_in_files(text("help", "GROUP", "",
                       "Print the options: those in everyday use, one group, or all. markdown and man give "
                       "the reference, and bash, zsh and fish the completions.")),

@@ -41,7 +41,7 @@ std::uint64_t ChunkEncoder::failed_seqno() const { return changes_.front().seqno
 bool ChunkEncoder::encode_rows(const Change& change, const RowRun& run, MessageBatch& out,
                                std::size_t batch_bytes) {
   RowEncoder& encoder =
-      encoders_.of(run.table, [&](const auto& projection) { return format_->compile(projection); });
+      encoders_.of(*run.table, [&](const auto& projection) { return format_->compile(projection); });
   const std::span<const RowMap> rows = run.rows();
   for (; next_row_ < run.delivered_before; ++next_row_) encoder.recount(rows[next_row_]);
   for (; next_row_ < rows.size(); ++next_row_) {

@@ -16,8 +16,8 @@ namespace rowcast {
 // that change and nothing after it.
 class Dispatcher {
  public:
-  // `formats` is unused for a RowProducer. With one thread, or a stateful format, there are no workers.
-  Dispatcher(Producer& producer, const FormatFactory& formats, std::size_t encoder_threads);
+  // `formats` is unused for a RowProducer. A stateful format gets one thread, whatever the config asks.
+  Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config);
 
   // The chunk to fill next, and how full it should get.
   [[nodiscard]] TrackedChunk& chunk() { return *filling_; }
@@ -39,6 +39,9 @@ class Dispatcher {
   [[nodiscard]] const std::optional<ResumePoint>& resume_point() const { return resume_point_; }
 
  private:
+  [[nodiscard]] bool uses_workers() const;
+  [[nodiscard]] bool is_for_worker() const;
+  [[nodiscard]] std::uint64_t encoded_bytes() const { return sent_bytes_ + unsent_.bytes.size(); }
   void send_rows();
   void encode_here();
   void hand_to_worker();
@@ -46,13 +49,16 @@ class Dispatcher {
   template <typename Encode>
   bool encode_or_fail(const Encode& encode, const ChunkEncoder& encoder, const TrackedChunk& chunk);
   void send(MessageBatch& batch);
-  void fit_chunks_to_batches(std::size_t chunk_bytes, std::size_t message_bytes);
-  [[nodiscard]] std::size_t worker_batch_bytes() const;
+  void note_sizes(std::size_t chunk_bytes, std::size_t message_bytes);
 
   RowProducer* row_producer_;
   MessageProducer* message_producer_;
   const FormatFactory& formats_;
   std::size_t most_workers_;
+  bool has_no_spare_core_;
+  bool is_wordy_ = false;  // The last chunk gave much more than its own size in messages.
+  std::uint64_t sent_bytes_ = 0;
+  std::size_t worker_batch_bytes_;  // A large batch means few handovers between threads.
   std::size_t full_bytes_;
   std::uint64_t chunks_ = 1;
   std::unique_ptr<TrackedChunk> filling_ = std::make_unique<TrackedChunk>();

@@ -28,7 +28,7 @@ class Dump {
                  .capture_pending = true},
         start_{.position = std::move(start)},
         replicator_({config, history_, start_, source, range}),
-        dispatcher_(outlet.producer, outlet.formats, config.encoder_threads) {
+        dispatcher_(outlet.producer, outlet.formats, config) {
     producer_.resume({});
   }
 

@@ -49,7 +49,7 @@ void dump_table(Source& source, const TableName& name, const std::string& where,
   try {
     const ReadableTable table = reader.open(name, where, nullptr);
     outlet.producer.resume({});
-    Dispatcher dispatcher(outlet.producer, outlet.formats, config.encoder_threads);
+    Dispatcher dispatcher(outlet.producer, outlet.formats, config);
     SnapshotCutter cutter(table.plan, config, {});
     copy_rows(reader, table, RateLimiter(rows_per_second), cutter, dispatcher, outlet.producer);
   } catch (const QueryError& refusal) {

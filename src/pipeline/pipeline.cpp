@@ -23,7 +23,7 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
                    .metrics = &metrics}),
       snapshots_(config, history_, server, config.serves_requests ? store.open_requests() : nullptr,
                  start.checkpoint.snapshot, metrics),
-      dispatcher_(outlet.producer, outlet.formats, config.pipeline.encoder_threads),
+      dispatcher_(outlet.producer, outlet.formats, config.pipeline),
       coordinator_(store, outlet.producer, outlet.requirements, metrics, start.checkpoint) {
   outlet.producer.resume(start.checkpoint.resume_token);
 }

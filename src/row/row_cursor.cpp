@@ -135,17 +135,21 @@ RowCursor::RowCursor(const Plan& plan, const RowsEvent& event)
 
 bool RowCursor::next(RowSlot& slot) {
   if (!only_splits_ || rest_.empty() || slot.cells_.size() < 2 * width_) return next_in_general(slot);
-  Cell* const before = slot.cells_.data();
-  Cell* const after = before + width_;
-  show(kind_, before, after, slot.row);
-  const auto split = [&](Cell* cells) {
+  split_next(slot.cells_.data(), slot.row);
+  return true;
+}
+
+void RowCursor::split_next(Cell* cells, RowMap& row) {
+  Cell* const before = cells;
+  Cell* const after = kind_ == RowKind::kInsert ? cells : cells + width_;
+  show(kind_, before, after, row);
+  const auto split = [&](Cell* image) {
     ImageValues values(rest_, width_, *plan_);
-    values.take({plan_->columns.data(), width_}, load<std::uint64_t>(rest_.data()), cells);
+    values.take({plan_->columns.data(), width_}, load<std::uint64_t>(rest_.data()), image);
     rest_ = values.rest();
   };
   if (kind_ != RowKind::kInsert) split(before);
   if (kind_ != RowKind::kDelete) split(after);
-  return true;
 }
 
 [[gnu::noinline]] bool RowCursor::next_in_general(RowSlot& slot) {

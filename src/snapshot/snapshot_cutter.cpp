@@ -25,7 +25,7 @@ const Envelope* store_snapshot_envelope(Envelope envelope, Chunk& chunk) {
 SnapshotCutter::SnapshotCutter(const std::shared_ptr<const Plan>& plan, const PipelineConfig& config,
                                Request request)
     : plan_(*plan),
-      table_(std::make_shared<const ChunkTable>(ChunkTable{config.transforms.project(plan)})),
+      table_(std::make_shared<const ChunkTable>(config.transforms.project(plan))),
       filter_(config.filter.compile(*plan)),
       request_(std::move(request)) {}
 
@@ -63,7 +63,8 @@ bool SnapshotCutter::add_rows(Chunk& chunk, std::size_t full_bytes) {
   if (has_row_) {
     const Envelope* const envelope = store_snapshot_envelope(envelope_, chunk);
     const std::size_t row_bytes = rows_->bytes() / rows_->count();
-    RowRun run = chunk.open_run(table_);
+    chunk.share(table_, 0);
+    RowRun run = chunk.open_run(*table_);
     do {
       RowMap& row = chunk.add_row(slot_.row);
       has_row_ = split_next_row();

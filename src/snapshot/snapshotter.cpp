@@ -240,7 +240,7 @@ void Snapshotter::observe(const Chunk& chunk) {
   if (progress_.jobs.empty()) return;
   for (const Change& change : chunk.changes()) {
     const auto* run = std::get_if<RowRun>(&change.content);
-    if (run == nullptr || !watches(*run->table->projection->plan)) continue;
+    if (run == nullptr || !watches(run->table->plan)) continue;
     for (const RowMap& row : run->rows()) observe(row, *run->committed_at);
   }
 }

@@ -13,13 +13,19 @@ namespace rowcast {
 // reused, so a steady flow allocates nothing.
 class Arena {
  public:
+  // The items are left as they are, for the caller to fill.
+  template <typename T>
+  [[nodiscard]] T* room_for(std::size_t count) {
+    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= kAlignment);
+    return reinterpret_cast<T*>(allocate(count * sizeof(T)));
+  }
+
   template <typename T>
   [[nodiscard]] std::span<T> copy(std::span<const T> items) {
-    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= kAlignment);
     if (items.empty()) return {};
-    void* const place = allocate(items.size_bytes());
+    T* const place = room_for<T>(items.size());
     std::memcpy(place, items.data(), items.size_bytes());
-    return {static_cast<T*>(place), items.size()};
+    return {place, items.size()};
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }

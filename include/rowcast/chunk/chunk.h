@@ -9,21 +9,15 @@
 
 #include "rowcast/binlog/group_tracker.h"
 #include "rowcast/chunk/arena.h"
-#include "rowcast/row/row_map.h"
+#include "rowcast/chunk/chunk_table.h"
+#include "rowcast/row/row_cursor.h"
 #include "rowcast/schema/statement.h"
-#include "rowcast/transform/projection.h"
 
 namespace rowcast {
 
-// One definition of a table, as chunks name it. It lives only while more of its rows can come, which tells
-// later stages when to drop what they have compiled for it.
-struct ChunkTable {
-  std::shared_ptr<const Projection> projection;
-};
-
 // Consecutive rows of one rows event, or of one snapshot.
 struct RowRun {
-  std::shared_ptr<const ChunkTable> table;
+  const ChunkTable* table = nullptr;
   const std::vector<RowMap>* chunk_rows = nullptr;
   std::size_t first = 0;
   std::size_t count = 0;
@@ -95,7 +89,7 @@ class Chunk {
   [[nodiscard]] const Group& store(const Group& group);
   [[nodiscard]] Bytes store(Bytes bytes) { return arena_.copy(bytes); }
   [[nodiscard]] std::string_view store(std::string_view text) { return as_text(store(as_bytes(text))); }
-  // Keeps something alive that rows or envelopes point into. `bytes` of it count towards bytes().
+  // Keeps something alive that runs, rows or envelopes point to. `bytes` of it count towards bytes().
   void share(std::shared_ptr<const void> owner, std::size_t bytes);
 
   // Copies the row's cells, whose values the chunk must already own. The result lasts until the next row.
@@ -105,13 +99,18 @@ class Chunk {
     added.after = arena_.copy(row.after);
     return added;
   }
+  // Splits the cursor's next row in place. The chunk must own its event, which must only need splitting.
+  RowMap& add_next_row(RowCursor& cursor) {
+    RowMap& added = rows_.emplace_back();
+    cursor.split_next(arena_.room_for<Cell>(cursor.cells_per_row()), added);
+    return added;
+  }
   // Copies the row's cells and their values.
   RowMap& add_row_and_values(const RowMap& row);
 
-  // Starts a run at the next row. Its rows count for nothing until add() gets it.
-  [[nodiscard]] RowRun open_run(std::shared_ptr<const ChunkTable> table) const {
-    return {std::move(table), &rows_, rows_.size()};
-  }
+  // Starts a run at the next row, of a table that the chunk shares. Its rows count for nothing until add()
+  // gets it.
+  [[nodiscard]] RowRun open_run(const ChunkTable& table) const { return {&table, &rows_, rows_.size()}; }
   template <typename Content>
   void add(const Envelope* envelope, Content&& content) {
     changes_.emplace_back(envelope, std::forward<Content>(content));

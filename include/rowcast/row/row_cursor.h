@@ -33,6 +33,12 @@ class RowCursor {
   // Each cell's bytes are followed by Buffer::kSlack readable ones.
   bool next(RowSlot& slot);
 
+  // A faster way through an event whose rows only need splitting, into cells that the caller keeps.
+  [[nodiscard]] bool only_splits() const { return only_splits_; }
+  [[nodiscard]] bool is_at_end() const { return rest_.empty(); }
+  [[nodiscard]] std::size_t cells_per_row() const { return kind_ == RowKind::kUpdate ? 2 * width_ : width_; }
+  void split_next(Cell* cells, RowMap& row);
+
  private:
   // The columns that one side of each row holds.
   struct Image {

@@ -1,7 +1,5 @@
 
-#include <algorithm>
 #include <filesystem>
-#include <thread>
 
 #include "rowcast/base/text.h"
 #include "rowcast/cli/settings.h"
@@ -27,13 +25,6 @@ std::string spill_directory(const Options& options) {
                                  : std::filesystem::temp_directory_path().string();
 }
 
-// Beyond a few workers, the replicator's own thread is the limit.
-std::size_t encoder_threads(const Options& options) {
-  constexpr unsigned kMostUnasked = 4;
-  if (const std::size_t asked = options.number("encoder_threads"); asked != 0) return asked;
-  return std::clamp(std::thread::hardware_concurrency(), 1U, kMostUnasked);
-}
-
 }  // namespace
 
 PipelineConfig pipeline_config(const Options& options) {
@@ -48,7 +39,7 @@ PipelineConfig pipeline_config(const Options& options) {
           .given_schema = options.given("schema_file") ? read_schema_file(options) : nullptr,
           .spill_directory = spill_directory(options),
           .memory_limit = options.number("memory_limit"),
-          .encoder_threads = encoder_threads(options)};
+          .encoder_threads = options.number("encoder_threads")};
 }
 
 Source source_of(const Options& options, bool gtid_mode) {

@@ -57,9 +57,9 @@ class SqlProducer final : public RowProducer {
  private:
   void write(const RowRun& run, const Envelope& envelope) {
     if (keyless_.is_under_way && !envelope.is_snapshot)
-      keyless_.is_disturbed |= run.table->projection->plan->table->name == keyless_.table;
+      keyless_.is_disturbed |= run.table->plan.table->name == keyless_.table;
     TableWriter& writer =
-        writers_.of(run.table, [&](const auto& projection) { return copy_.open(projection->plan); });
+        writers_.of(*run.table, [&](const auto& projection) { return copy_.open(projection->plan); });
     for (const RowMap& row : run.rows().subspan(run.delivered_before))
       writer.write(row, version_of(envelope.first_seqno + row.xoffset), TableWriter::Mode::kMirror);
   }

@@ -86,25 +86,38 @@ void ChunkCutter::open_event(Chunk& chunk) {
   const CapturedTable& table = *record_.table;
   event_ = read_rows_event(record_.type, body, inflated_);
   RowsEvent event = event_;
-  const Plan& plan = table.plan();
+  const Plan& plan = table.plan;
   // One copy of a whole event is cheaper than one of each value.
   constexpr std::size_t kMostWholeEventBytes = std::size_t{64} << 10;
   is_event_owned_ =
       event.rows.size() <= kMostWholeEventBytes && !event.partial_json && !plan.has_compressed_columns;
   if (is_event_owned_ && !event.rows.empty()) event.rows = chunk.store(event.rows);
   index_in_event_ = 0;
-  if (!table.next_row(cursor_.emplace(plan, event), slot_)) cursor_.reset();
+  cursor_.emplace(plan, event);
+  splits_in_place_ = is_event_owned_ && !table.filter && cursor_->only_splits();
+  if (splits_in_place_ ? cursor_->is_at_end() : !table.next_row(*cursor_, slot_)) cursor_.reset();
 }
 
 void ChunkCutter::add_run(Chunk& chunk) {
   if (!cursor_) return;
   const Envelope* const envelope = chunk.store(envelope_);
-  RowRun run = chunk.open_run(record_.table->in_chunks);
+  CapturedTable& table = *record_.table;
+  if (std::exchange(table.last_chunk, chunk.number()) != chunk.number())
+    chunk.share(table.shared_from_this(), 0);
+  RowRun run = chunk.open_run(table);
   run.committed_at = committed_at_;
-  if (is_event_owned_) {
-    add_rows(chunk, envelope, run, [&]() -> RowMap& { return chunk.add_row(slot_.row); });
+  // A row that may be filtered out is split one ahead, to know the last one.
+  const auto split_ahead = [&] { return table.next_row(*cursor_, slot_); };
+  if (splits_in_place_) {
+    add_rows(
+        chunk, envelope, run, [&]() -> RowMap& { return chunk.add_next_row(*cursor_); },
+        [&] { return !cursor_->is_at_end(); });
+  } else if (is_event_owned_) {
+    add_rows(
+        chunk, envelope, run, [&]() -> RowMap& { return chunk.add_row(slot_.row); }, split_ahead);
   } else {
-    add_rows(chunk, envelope, run, [&]() -> RowMap& { return chunk.add_row_and_values(slot_.row); });
+    add_rows(
+        chunk, envelope, run, [&]() -> RowMap& { return chunk.add_row_and_values(slot_.row); }, split_ahead);
   }
   run.delivered_before = std::min<std::uint64_t>(
       run.count, commit_.rows_delivered - std::min(commit_.rows_delivered, next_row_));
@@ -113,17 +126,16 @@ void ChunkCutter::add_run(Chunk& chunk) {
   chunk.add(envelope, std::move(run));
 }
 
-// It splits one row ahead, to know the last one.
-template <typename AddRow>
-void ChunkCutter::add_rows(const Chunk& chunk, const Envelope* envelope, RowRun& run, const AddRow& add_row) {
-  const CapturedTable& table = *record_.table;
+template <typename AddRow, typename HasMore>
+void ChunkCutter::add_rows(const Chunk& chunk, const Envelope* envelope, RowRun& run, const AddRow& add_row,
+                           const HasMore& has_more) {
   const std::size_t end_bytes = chunk.bytes() + kMostRunBytes;
   for (;;) {
     RowMap& row = add_row();
     row.envelope = envelope;
     row.xoffset = next_row_ + run.count++;
     row.index_in_event = index_in_event_++;
-    if (!table.next_row(*cursor_, slot_)) {
+    if (!has_more()) {
       row.commit = events_left_ == 0;
       return cursor_.reset();
     }
@@ -135,14 +147,15 @@ void ChunkCutter::add_rows(const Chunk& chunk, const Envelope* envelope, RowRun&
 // The chunk is about to go, so the cursor must not read its copy of the event any longer.
 void ChunkCutter::leave_chunk_inside_event() {
   if (!std::exchange(is_event_owned_, false)) return;
-  cursor_.emplace(record_.table->plan(), event_);
+  splits_in_place_ = false;
+  cursor_.emplace(record_.table->plan, event_);
   for (std::uint32_t row = 0; row <= index_in_event_; ++row) record_.table->next_row(*cursor_, slot_);
 }
 
 void ChunkCutter::count(const RowRun& run) {
   if (metrics_ == nullptr || run.count == run.delivered_before) return;
   CapturedTable& table = *record_.table;
-  if (table.rows_sent == nullptr) table.rows_sent = &metrics_->rows_of(table.plan().table->name);
+  if (table.rows_sent == nullptr) table.rows_sent = &metrics_->rows_of(table.plan.table->name);
   table.rows_sent->add(run.count - run.delivered_before);
   metrics_->rows.add(run.count - run.delivered_before);
 }

@@ -48,8 +48,9 @@ class ChunkCutter {
   void add_statement_changes(Chunk& chunk);
   void open_event(Chunk& chunk);
   void add_run(Chunk& chunk);
-  template <typename AddRow>
-  void add_rows(const Chunk& chunk, const Envelope* envelope, RowRun& run, const AddRow& add_row);
+  template <typename AddRow, typename HasMore>
+  void add_rows(const Chunk& chunk, const Envelope* envelope, RowRun& run, const AddRow& add_row,
+                const HasMore& has_more);
   void leave_chunk_inside_event();
   void count(const RowRun& run);
 
@@ -66,13 +67,14 @@ class ChunkCutter {
   std::uint64_t next_row_ = 0;
   std::uint32_t earliest_time_ = 0;
 
-  // These describe the rows event under way. `slot_` holds its next row while there is a cursor.
+  // These describe the rows event under way.
   Spool::Record record_;
   RowsEvent event_;
   std::optional<RowCursor> cursor_;
   RowSlot slot_;
   std::uint32_t index_in_event_ = 0;
-  bool is_event_owned_ = false;  // The chunk has all of its bytes.
+  bool is_event_owned_ = false;   // The chunk has all of its bytes.
+  bool splits_in_place_ = false;  // Otherwise `slot_` holds the next row while there is a cursor.
   Buffer inflated_;
 };
 

@@ -23,7 +23,7 @@ void require_generated_columns(const CapturedTable& captured, const RowsEvent& r
   const auto has = [](Bytes bitmap, std::size_t column) {
     return column / 8 < bitmap.size() && (bitmap[column / 8] >> column % 8 & 1) != 0;
   };
-  const Table& table = *captured.plan().table;
+  const Table& table = *captured.plan.table;
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (!table.columns[i].generated && !(has(rows.before_columns, i) && has(rows.after_columns, i))) return;
   }
@@ -129,9 +129,8 @@ TableCache::Entry& RowGatherer::mapped_table(const Event& event) {
 bool RowGatherer::has_rows_to_deliver(const CapturedTable& captured, const GroupTracker& tracker,
                                       const Event& event) {
   const RowsEvent rows = read_rows_event(event.header.type, event.body, inflated_);
-  RowCursor cursor(captured.plan(), rows);
-  if (!captured.filter && !captured.plan().hides_rows && !rows.partial_json && !rows.rows.empty())
-    return true;
+  RowCursor cursor(captured.plan, rows);
+  if (!captured.filter && !captured.plan.hides_rows && !rows.partial_json && !rows.rows.empty()) return true;
   try {
     const bool any = captured.next_row(cursor, slot_);
     while (rows.partial_json && cursor.next(slot_)) {

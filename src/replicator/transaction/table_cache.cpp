@@ -23,21 +23,29 @@ std::vector<std::size_t> published_generated_columns(const Table& table, const T
 
 TableCache::Entry& TableCache::find(const TableMapHead& head, Bytes body) {
   const std::string_view key = as_text(head.definition);
-  if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
-  const TableName name{std::string(head.database), std::string(head.table)};
-  const bool wanted = filter_.may_include_rows(name);
-  return entries_
-      .emplace(key, Entry{name, std::string(as_text(body)), wanted, filter_.is_state_database(head.database)})
-      .first->second;
+  // A server keeps a table's id while the table is open, which spares most maps the hash and the search.
+  Entries::value_type*& recent = by_table_id_[head.table_id % by_table_id_.size()];
+  if (recent != nullptr && recent->first == key) return recent->second;
+  auto found = entries_.find(key);
+  if (found == entries_.end()) {
+    const TableName name{std::string(head.database), std::string(head.table)};
+    found = entries_
+                .emplace(key, Entry{name, std::string(as_text(body)), filter_.may_include_rows(name),
+                                    filter_.is_state_database(head.database)})
+                .first;
+  }
+  recent = &*found;
+  return recent->second;
 }
 
 void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place) {
-  const Table* const compiled = entry.captured ? entry.captured->plan().table.get() : nullptr;
+  const Table* const compiled = entry.captured ? entry.captured->plan.table.get() : nullptr;
   if (compiled == nullptr || schema_.schema().find(compiled->name).get() != compiled) {
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
-    entry.captured = std::make_shared<CapturedTable>(CapturedTable{
-        std::make_shared<const ChunkTable>(ChunkTable{transforms_.project(plan)}), filter_.compile(*plan)});
+    auto captured = std::make_shared<CapturedTable>(transforms_.project(plan));
+    captured->filter = filter_.compile(*plan);
+    entry.captured = std::move(captured);
     if (may_omit_generated_columns(server))
       entry.captured->omissible_columns = published_generated_columns(*plan->table, transforms_);
     entry.has_unconfirmed_labels = plan->table->has_unconfirmed_labels();
@@ -46,7 +54,7 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
 }
 
 void TableCache::confirm_labels(Entry& entry, const Event& rows, const Place& place) {
-  schema_.confirm_labels(entry.captured->plan(), rows, place);
+  schema_.confirm_labels(entry.captured->plan, rows, place);
   if (!is_current(entry)) refresh(entry, place.version, place);
 }
 
@@ -60,7 +68,10 @@ void TableCache::trim() {
   if (entries_.size() <= trim_above_) return;
   const std::size_t tables =
       schema_.schema().table_count();  // Walks the schema, so not for each transaction.
-  if (entries_.size() > tables) entries_.clear();
+  if (entries_.size() > tables) {
+    entries_.clear();
+    std::ranges::fill(by_table_id_, nullptr);
+  }
   trim_above_ = tables + kSpareEntries;
 }
 

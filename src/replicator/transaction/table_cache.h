@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -45,12 +46,16 @@ class TableCache {
     using is_transparent = void;
   };
 
+  using Entries = std::unordered_map<std::string, Entry, TextHash, std::equal_to<>>;
+
   static constexpr std::size_t kSpareEntries = 1024;
+  static constexpr std::size_t kRecentIds = 8192;
 
   SchemaTracker& schema_;
   const Filter& filter_;
   const Transforms& transforms_;
-  std::unordered_map<std::string, Entry, TextHash, std::equal_to<>> entries_;
+  Entries entries_;
+  std::array<Entries::value_type*, kRecentIds> by_table_id_{};
   std::size_t trim_above_ = kSpareEntries;
 };
 

@@ -12,21 +12,21 @@
 namespace rowcast {
 
 // All that one table's rows need between the binlog and a chunk, for one definition of it.
-struct CapturedTable {
-  std::shared_ptr<const ChunkTable> in_chunks;
+struct CapturedTable : ChunkTable, std::enable_shared_from_this<CapturedTable> {
+  using ChunkTable::ChunkTable;
+
   std::unique_ptr<RowFilter> filter;  // Null if every row passes.
   std::uint64_t last_holder = 0;      // The serial of the last transaction that took a share in it.
+  std::uint64_t last_chunk = 0;       // The number of the last chunk that did.
   Counter* rows_sent = nullptr;       // Its metric, from its first row on.
 
   // The generated columns that are published, if the server may leave them out of a full row image.
   std::vector<std::size_t> omissible_columns;
 
-  [[nodiscard]] const Plan& plan() const { return *in_chunks->projection->plan; }
-
-  // Fills `slot` with the next row that passes.
-  bool next_row(RowCursor& cursor, RowSlot& slot) const {
-    while (cursor.next(slot)) {
-      if (!filter || filter->includes(slot.row)) return true;
+  // Fills `into` with the next row that passes.
+  bool next_row(RowCursor& cursor, RowSlot& into) const {
+    while (cursor.next(into)) {
+      if (!filter || filter->includes(into.row)) return true;
     }
     return false;
   }
