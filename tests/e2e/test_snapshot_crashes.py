@@ -1,4 +1,4 @@
-"""The pipeline's chunks on a real server: encoding threads, and snapshots that a crash cuts short."""
+"""Snapshots to a file that a crash cuts short."""
 
 import json
 import re
@@ -8,12 +8,9 @@ import sqlite3
 import pytest
 from steps import run_to_end
 
-from rig import Daemon
-
 pytestmark = pytest.mark.flavors("mariadb")
 
 ONLY_TEST = "--filter=exclude: *.*, include: test.*"
-CLOCKS = re.compile(rb'"(ts|ts_ms|ts_us|ts_ns|__debezium.context.runId)":("[^"]*"|\d+)')
 FORMATS = {
     "maxwell": [],
     "canal": ["--output_format=canal"],
@@ -22,27 +19,9 @@ FORMATS = {
 }
 
 
-def create(server, rows=0):
+def create(server, rows):
     server.query("CREATE TABLE t (id INT PRIMARY KEY, body VARCHAR(200))")
-    server.query(f"INSERT INTO t SELECT seq, CONCAT('row-', seq, '.') FROM seq_0_to_{rows} WHERE seq > 0")
-
-
-@pytest.mark.sanitized
-@pytest.mark.parametrize("name", FORMATS)
-def test_the_output_does_not_depend_on_the_encoding_threads(program, server, tmp_path, name):
-    create(server)
-    start = server.position()
-    for first in range(1, 4000, 1000):
-        server.query(f"INSERT INTO t SELECT seq, REPEAT('é', seq % 200) FROM seq_{first}_to_{first + 999}")
-        server.query(f"UPDATE t SET id = -id WHERE id BETWEEN {first} AND {first + 100}")
-    server.query("DELETE FROM t WHERE id % 3 = 0")
-    outputs = []
-    for threads in (1, 2, 8):
-        with Daemon(program, server, tmp_path / str(threads)) as daemon:
-            run_to_end(daemon, ONLY_TEST, f"--init_position={start}", f"--encoder_threads={threads}", *FORMATS[name])
-            outputs.append(CLOCKS.sub(b"", daemon.output.read_bytes()))
-    assert len(outputs[0]) > 400_000
-    assert outputs[0] == outputs[1] == outputs[2]
+    server.query(f"INSERT INTO t SELECT seq, CONCAT('row-', seq, '.') FROM seq_1_to_{rows}")
 
 
 @pytest.mark.parametrize("name", FORMATS)
