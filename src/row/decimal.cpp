@@ -10,7 +10,7 @@ namespace {
 
 // A decimal is stored in big-endian groups of nine digits, with a shorter one at each end.
 constexpr std::size_t kGroupDigits = 9;
-// For so many digits on one side of the point, up to two groups.
+// These are the bytes that so many digits take on one side of the point, up to two groups.
 constexpr auto kDigitBytes = [] {
   std::array<std::uint8_t, 2 * kGroupDigits + 1> bytes{};
   for (std::size_t digits = 0; digits < bytes.size(); ++digits)

@@ -12,7 +12,7 @@ constinit const std::array<std::uint32_t, 10'000> kFourDigits = [] {
 [[gnu::noinline]] char* write_nine_digits_or_more(std::uint64_t value, char* out) {
   constexpr std::uint64_t kEight = kPowersOfTen[8];
   const std::uint64_t high = value / kEight;
-  if (high < 100) {  // As in every 32-bit number.
+  if (high < 100) {  // This holds for every 32-bit number.
     const std::size_t skipped = high < 10 ? 7 : 6;
     out = write_eight(std::uint64_t{kFourDigits[high]} << 32, skipped, out);
   } else {

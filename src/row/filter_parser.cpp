@@ -44,9 +44,9 @@ Pattern quoted_value(const std::string& text) {
   return Pattern::exact(text);
 }
 
-class Parser {
+class RuleParser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  explicit RuleParser(std::string_view text) : text_(text) {}
 
   std::vector<FilterRule> rules() {
     std::vector<FilterRule> rules;
@@ -187,6 +187,6 @@ class Parser {
 
 }  // namespace
 
-std::vector<FilterRule> parse_filter_rules(std::string_view text) { return Parser(text).rules(); }
+std::vector<FilterRule> parse_filter_rules(std::string_view text) { return RuleParser(text).rules(); }
 
 }  // namespace rowcast

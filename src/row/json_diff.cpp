@@ -15,26 +15,26 @@ enum class Operation : std::uint8_t { kReplace, kInsert, kRemove };
 [[noreturn]] void fail_misfit() { fail_json("a partial update does not fit the old document"); }
 
 // A value that stays in its stored form until a path leads into it.
-struct Node {
+struct JsonNode {
   std::string_view key;
   JsonValue value;
   bool opened = false;
-  std::vector<Node*> members;
+  std::vector<JsonNode*> members;
 };
 
 // Where a leg points among a container's members, or where such a member would go.
-struct Place {
+struct JsonPlace {
   std::ptrdiff_t index;
   bool exists;
 };
 
-Place locate(const Node& parent, const PathLeg& leg) {
+JsonPlace locate(const JsonNode& parent, const PathLeg& leg) {
   if (leg.key.has_value() != parent.value.is_object()) fail_misfit();
-  const std::vector<Node*>& members = parent.members;
+  const std::vector<JsonNode*>& members = parent.members;
   if (leg.key) {
     const auto rank = [](std::string_view key) { return std::pair(key.size(), key); };
     const auto found = std::ranges::lower_bound(members, rank(*leg.key), {},
-                                                [&](const Node* node) { return rank(node->key); });
+                                                [&](const JsonNode* node) { return rank(node->key); });
     return {found - members.begin(), found != members.end() && (*found)->key == *leg.key};
   }
   if (leg.index >= members.size()) return {leg.from_end ? 0 : std::ssize(members), false};
@@ -48,13 +48,13 @@ void store(Buffer& out, std::size_t at, std::size_t number) {
   std::memcpy(out.data() + at, &value, sizeof value);
 }
 
-JsonType written_type(const Node& node) {
+JsonType written_type(const JsonNode& node) {
   if (!node.opened) return node.value.type;
   return node.value.is_object() ? JsonType::kLargeObject : JsonType::kLargeArray;
 }
 
 // Offsets count from a container's own start, so whatever was not opened is copied as it is.
-void append_node(const Node& node, Buffer& out) {
+void append_node(const JsonNode& node, Buffer& out) {
   if (!node.opened) return out.append(node.value.bytes());
   constexpr std::size_t kOffsetBytes = 4;
   constexpr std::size_t kKeyEntry = kOffsetBytes + 2;
@@ -71,7 +71,7 @@ void append_node(const Node& node, Buffer& out) {
     store<std::uint16_t>(out, entry + kOffsetBytes, node.members[i]->key.size());
     out.append(node.members[i]->key);
   }
-  for (const Node* member : node.members) {
+  for (const JsonNode* member : node.members) {
     out.data()[entry] = static_cast<char>(written_type(*member));
     if (is_inlined(member->value.type, kOffsetBytes)) {
       std::ranges::copy(as_text(member->value.bytes()), out.data() + entry + 1);
@@ -90,14 +90,14 @@ class Editor {
   explicit Editor(Bytes document) : root_(add({}, JsonValue::of_document(document))) {}
 
   void replace(std::span<const PathLeg> path, const JsonValue& value) {
-    Node& node = follow(path);
+    JsonNode& node = follow(path);
     node = {node.key, value};
   }
 
   void insert(std::span<const PathLeg> path, const JsonValue& value) {
-    Node& parent = parent_of(path);
+    JsonNode& parent = parent_of(path);
     const PathLeg& leg = path.back();
-    const Place place = locate(parent, leg);
+    const JsonPlace place = locate(parent, leg);
     if (leg.key && place.exists) return replace(path, value);
     const std::string_view key =
         leg.key ? std::string_view(new_keys_.emplace_back(*leg.key)) : std::string_view();
@@ -105,8 +105,8 @@ class Editor {
   }
 
   void remove(std::span<const PathLeg> path) {
-    Node& parent = parent_of(path);
-    const Place place = locate(parent, path.back());
+    JsonNode& parent = parent_of(path);
+    const JsonPlace place = locate(parent, path.back());
     if (!place.exists) fail_misfit();
     parent.members.erase(parent.members.begin() + place.index);
   }
@@ -117,9 +117,11 @@ class Editor {
   }
 
  private:
-  Node* add(std::string_view key, const JsonValue& value) { return &nodes_.emplace_back(Node{key, value}); }
+  JsonNode* add(std::string_view key, const JsonValue& value) {
+    return &nodes_.emplace_back(JsonNode{key, value});
+  }
 
-  Node& open(Node& node) {
+  JsonNode& open(JsonNode& node) {
     if (node.opened) return node;
     if (!node.value.is_container()) fail_misfit();
     JsonContainer container(node.value.type, node.value.bytes());
@@ -132,26 +134,26 @@ class Editor {
     return node;
   }
 
-  Node& follow(std::span<const PathLeg> path) {
-    Node* node = root_;
+  JsonNode& follow(std::span<const PathLeg> path) {
+    JsonNode* node = root_;
     for (const PathLeg& leg : path) {
       // The server takes any other value as an array of one.
       if (!leg.key && leg.index == 0 && !node->value.is_array()) continue;
-      const Place place = locate(open(*node), leg);
+      const JsonPlace place = locate(open(*node), leg);
       if (!place.exists) fail_misfit();
       node = node->members[place.index];
     }
     return *node;
   }
 
-  Node& parent_of(std::span<const PathLeg> path) {
+  JsonNode& parent_of(std::span<const PathLeg> path) {
     if (path.empty()) fail_misfit();
     return open(follow(path.first(path.size() - 1)));
   }
 
-  std::deque<Node> nodes_;
+  std::deque<JsonNode> nodes_;
   std::deque<std::string> new_keys_;
-  Node* root_;
+  JsonNode* root_;
 };
 
 Bytes take_counted(ByteReader& reader, const char* field) { return reader.take(reader.packed(field), field); }

@@ -40,7 +40,7 @@ bool is_all_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of(kDecimalDigitSigns) == std::string_view::npos;
 }
 
-// Of two digits.
+// `year` has two digits.
 std::string with_century(std::string_view year) {
   return fmt::format("{}{}", year < "70" ? "20" : "19", year);
 }
@@ -51,7 +51,8 @@ std::string take_fraction(std::string& text, std::size_t scale) {
   const std::size_t point = text.rfind('.');
   if (point == std::string::npos) return "";
   const std::string_view whole = std::string_view(text).substr(0, point);
-  if (whole.find(':') == std::string_view::npos && !is_all_digits(whole)) return "";  // As in 2020.01.02.
+  // An example is 2020.01.02.
+  if (whole.find(':') == std::string_view::npos && !is_all_digits(whole)) return "";
   std::string fraction = text.substr(point);
   text.resize(point);
   // A 4 can still round up, by way of six digits.

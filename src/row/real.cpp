@@ -17,7 +17,7 @@ class Digits {
         middle_(eight_digits(value.first_sixteen % kPowersOfTen[8])),
         last_(value.last) {}
 
-  // Without the zeros at the end, but at least one.
+  // Counts the digits without the zeros at the end, but at least one.
   [[nodiscard]] int count() const {
     constexpr std::uint64_t kZeros = 0x3030'3030'3030'3030;
     const auto used = [](std::uint64_t word) {
@@ -27,14 +27,14 @@ class Digits {
     return std::max(8 + used(middle_), last_ != 0 ? 17 : 0);  // A branch between these would often miss.
   }
 
-  // All 17.
+  // Writes all 17 digits.
   char* write(char* out) const {
     out = write_eight(middle_, 0, write_eight(head_, 0, out));
     *out = static_cast<char>('0' + last_);
     return out + 1;
   }
 
-  // All 17, with a point after the first `whole`, which are 1 to 16.
+  // Writes all 17 digits, with a point after the first `whole`, which are 1 to 16.
   void write_with_point(int whole, char* out) const {
     write(out + 1);
     write_eight(head_, 0, out);

@@ -14,7 +14,7 @@ constexpr std::uint32_t kMaxHours = 838;
 constexpr std::uint32_t kMillion = 1'000'000;
 constexpr std::uint32_t kSecondsPerDay = 86'400;
 
-// By scale.
+// The index is the scale.
 constexpr std::uint8_t kMariadbTimeBytes[] = {3, 4, 4, 5, 5, 5, 6};
 constexpr std::uint8_t kMariadbDateTimeBytes[] = {5, 6, 6, 7, 7, 7, 8};
 
@@ -91,7 +91,7 @@ struct Day {
   std::uint8_t day;
 };
 
-// From 1970 on.
+// The table starts in 1970.
 constexpr auto kDaysOfFourYears = [] {
   std::array<Day, 4 * 365 + 1> days{};
   for (std::size_t i = 0; i < days.size(); ++i) {

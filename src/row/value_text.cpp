@@ -19,7 +19,7 @@
 namespace rowcast {
 namespace {
 
-// With the zeros that the server left off its end.
+// Restores the zeros that the server left off the end of the value.
 template <std::size_t kSize>
 std::array<std::uint8_t, kSize> padded(const Cell& cell) {
   if (cell.size > kSize) throw DecodeError("a value has {} bytes, and its type at most {}", cell.size, kSize);

@@ -56,7 +56,7 @@ class Applier {
   }
 
  private:
-  // As the server would spell a new object of that name.
+  // Spells the name as the server would for a new object.
   [[nodiscard]] TableName new_name(const TableName& name) const {
     if (schema_.lower_case_table_names() == 1) return schema_.key_of(name);
     const auto database = schema_.find_database(name.database);
@@ -83,7 +83,7 @@ class Applier {
     if (ddl_.conditional && schema_.find_database(name_.database)) return;
     DdlChange change{kDatabaseCreate, name_, name_, chosen_database_charset()};
     if (!ddl_.conditional) {
-      change.dropped = schema_.tables_in(name_.database);  // By MariaDB's OR REPLACE.
+      change.dropped = schema_.tables_in(name_.database);  // MariaDB's OR REPLACE drops them.
       schema_.erase_database(name_.database);
     }
     schema_.put(Database{name_.database, chosen_database_charset()});
@@ -212,7 +212,7 @@ class Applier {
   Schema& schema_;
   TableName name_;
   DdlOutcome outcome_;
-  std::vector<std::optional<std::size_t>> origins_;  // Of the table that was last edited.
+  std::vector<std::optional<std::size_t>> origins_;  // They belong to the table that was last edited.
 };
 
 }  // namespace

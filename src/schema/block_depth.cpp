@@ -61,7 +61,7 @@ void BlockDepth::take_heading(const Token& token, const Lexer& ahead) {
 }
 
 bool BlockDepth::opens_block(const Token& token, Lexer ahead) const {
-  if (is_one_of(previous_, {"END"}) && !is_one_of(token, {"BEGIN"})) return false;  // As in END IF.
+  if (is_one_of(previous_, {"END"}) && !is_one_of(token, {"BEGIN"})) return false;  // An example is END IF.
   if (is_one_of(token, {"CASE", "LOOP", "WHILE"})) return true;
   if (is_one_of(token, {"IF"})) return is_if_statement(ahead);
   if (is_one_of(token, {"REPEAT"})) return !is_one_of(ahead.next(), {"("});
@@ -74,7 +74,8 @@ bool BlockDepth::opens_block(const Token& token, Lexer ahead) const {
          !is_one_of(ahead.next(), {"FROM", ";", ",", "=", "<", ">"});
 }
 
-// Nor is END. It follows a whole statement, but for that of a CASE expression or of REPEAT ... UNTIL.
+// END is not reserved, so it may name a column. As a keyword it follows a whole statement, unless it closes a
+// CASE expression or a REPEAT loop.
 bool BlockDepth::closes_block(Lexer ahead) const {
   return !blocks_.empty() && (is_one_of(previous_, {";", "BEGIN", "ATOMIC"}) ||
                               is_one_of(blocks_.back(), {"CASE"}) || is_one_of(ahead.next(), {"REPEAT"}));

@@ -15,7 +15,7 @@ struct Literal {
 };
 
 struct ColumnSpec {
-  Column column;  // With the charset that it names, if any, and without its labels.
+  Column column;  // It has the charset that the statement names, if any, and no labels yet.
   std::vector<Literal> labels;
   std::optional<Literal> default_literal;
   bool explicit_null = false;
@@ -27,7 +27,7 @@ struct ColumnSpec {
 };
 
 struct KeySpec {
-  Key key;  // With an empty name if the server is to choose one.
+  Key key;  // Its name is empty if the server is to choose one.
   bool without_overlaps = false;
   bool conditional = false;
   std::string index_type;  // fulltext, spatial or vector; empty for any other key.
@@ -95,7 +95,7 @@ struct Ddl {
   bool server_written = false;
   std::optional<PartitionChange> partition_change;
   std::optional<TableName> split_off;  // CONVERT PARTITION ... TO TABLE.
-  std::vector<TableName> dropped;      // Also by CONVERT TABLE ... TO PARTITION.
+  std::vector<TableName> dropped;      // CONVERT TABLE ... TO PARTITION drops a table too.
   std::vector<std::pair<TableName, TableName>> renames;
 };
 

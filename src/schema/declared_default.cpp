@@ -19,7 +19,7 @@ std::string number_of(std::string_view big_endian) {
   return std::to_string(number);
 }
 
-// Without a sign for zero, zeros in front or a bare point, but with every digit of its fraction.
+// The result has no sign for zero, no zeros in front and no bare point, but every digit of its fraction.
 std::string exact_number_text(std::string_view number) {
   const bool negative = number.starts_with('-') && number.find_first_not_of("-0.") != std::string_view::npos;
   number.remove_prefix(std::min(number.find_first_not_of("-0"), number.size()));

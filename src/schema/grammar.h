@@ -18,7 +18,7 @@ ColumnSpec parse_column(Parser& parser, TableEdits& edits, bool conditional);
 
 // parse_key.cpp
 bool accept_key_or_constraint(Parser& parser, TableEdits& edits);
-void parse_elements(Parser& parser, TableEdits& edits, bool conditional);  // In parentheses.
+void parse_elements(Parser& parser, TableEdits& edits, bool conditional);  // It takes the parentheses.
 void parse_index_type(Parser& parser, KeySpec& spec);
 void parse_key_body(Parser& parser, KeySpec& spec);  // Its parts and options.
 void skip_references(Parser& parser);

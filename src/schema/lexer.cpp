@@ -25,7 +25,7 @@ void append_escape(char escaped, std::string& out) {
   out += found == std::string_view::npos ? escaped : kMeanings[found];
 }
 
-// Of x'41', 0x41, b'01' or 0b01. The digits are aligned to the right.
+// Decodes x'41', 0x41, b'01' or 0b01. The digits are aligned to the right.
 std::string bytes_of_digits(std::string_view literal, int bits_per_digit) {
   const std::string_view digits = literal.substr(2, literal.size() - (literal[1] == '\'' ? 3 : 2));
   const std::size_t per_byte = 8 / bits_per_digit;

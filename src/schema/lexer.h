@@ -31,7 +31,7 @@ struct Token {
     kEnd,
   };
   Kind kind;
-  std::string_view text;  // As written, with any quotes.
+  std::string_view text;  // It is as written, with any quotes.
 };
 
 // Splits SQL as the server did in that session, one token at a time. It borrows both arguments.

@@ -100,7 +100,7 @@ std::vector<TableName> parse_update(Parser& parser, const Names& expressions) {
   return tables_named(references, references.size() > 1 ? parse_assigned_tables(parser) : Names());
 }
 
-// Such as `t`, `db.t` or `t.*`. Returns the table's part.
+// Reads a name such as `t`, `db.t` or `t.*`, and returns the table's part.
 std::string parse_delete_target(Parser& parser) {
   std::string table = parser.name();
   while (parser.accept(".") && !parser.accept("*")) table = parser.name();

@@ -48,7 +48,7 @@ class Parser {
   // These give UTF-8.
   std::string name();
   std::string name_or_string();
-  std::string column_name();  // Without the table and database that 5.7 and MariaDB allow before it.
+  std::string column_name();  // It skips the table and database that 5.7 and MariaDB allow before the name.
   TableName table_name();
 
  private:

@@ -34,7 +34,7 @@ SchemaFile::SchemaFile(std::string path, std::string script, std::string databas
 }
 
 SchemaFile::Reading SchemaFile::read_as(ServerVersion server) const {
-  constexpr int kFoldsNames = 2;  // As lower_case_table_names.
+  constexpr int kFoldsNames = 2;  // This is a value of lower_case_table_names.
   Reading reading{server, Schema(), Schema(kFoldsNames)};
   try {
     apply_script(script_,

@@ -213,7 +213,8 @@ class ScriptRunner {
     }
   }
 
-  // Such as sql_mode, @@session.sql_mode or @saved, in lower case. Only a user's variable keeps its @.
+  // Reads a name such as sql_mode, @@session.sql_mode or @saved, in lower case. Only a user's variable keeps
+  // its @.
   static std::string parse_variable(Parser& parser) {
     if (parser.accept("@ @")) return to_ascii_lower(parser.column_name());
     if (parser.accept("@")) return '@' + to_ascii_lower(parser.name_or_string());

@@ -30,7 +30,7 @@ class RowEncoder {
     }
   }
 
-  // As TableSink::recount.
+  // Takes a row that an earlier run has delivered, so that counts within its transaction go on from there.
   virtual void recount(const RowMap& /*row*/) {}
 
  private:
@@ -72,7 +72,7 @@ class Format {
   // Whether its encoders carry state from one rows event to the next. Only one Format may then encode the
   // stream, and it must see every change in order.
   [[nodiscard]] virtual bool is_stateful() const { return false; }
-  // As Producer::rows_held.
+  // Returns how many of the last rows it has taken whose messages it has not yet written.
   [[nodiscard]] virtual std::uint64_t rows_held() const { return 0; }
 
   // The key for the stub of a routed message, which names its row. Another thread may call this one
@@ -103,7 +103,7 @@ class Format {
 // on different threads, and give the same bytes but for clocks, IVs and the UUIDs in keys.
 using FormatFactory = std::function<std::unique_ptr<Format>()>;
 
-// Throws Error for a bad key, column pattern or topic template.
+// Throws Error for a bad key or topic template.
 std::unique_ptr<Format> make_maxwell_format(const OutputConfig& config);
 
 }  // namespace rowcast

@@ -8,10 +8,10 @@ namespace rowcast {
 // Returns nothing if there is none. It takes the encoding on trust, and nesting costs it no stack.
 std::string_view take_json_value(std::string_view& text);
 
-// Names in their quotes, and values.
+// Each member is its name, still in quotes, and the text of its value.
 using JsonMembers = std::vector<std::pair<std::string_view, std::string_view>>;
 
-// Both return false unless `text` is that and nothing else.
+// These return false unless all of `text` is one object, or one array.
 bool split_json_object(std::string_view text, JsonMembers& members);
 bool split_json_array(std::string_view text, std::vector<std::string_view>& items);
 

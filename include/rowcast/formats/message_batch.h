@@ -17,7 +17,7 @@ using Header = std::pair<std::string, std::string>;
 struct Route {
   std::string topic;
   TableName source;
-  std::string type;  // The message's own, such as "insert" or "table-alter".
+  std::string type;  // This is the message's own type, such as "insert" or "table-alter".
   std::vector<std::string> key_columns;
   std::vector<Header> headers;
 };
@@ -29,8 +29,8 @@ struct Message {
   std::size_t value_end = 0;
   std::uint32_t route = 0;             // An index into the batch's routes.
   std::int32_t partition_hash = 0;     // The partition is the magnitude of its remainder by the count.
-  std::uint32_t header_bytes = 0;      // Of a header of its own, NAME=JSON, after the newline.
-  std::optional<std::uint64_t> seqno;  // Of its change, once the producer has it.
+  std::uint32_t header_bytes = 0;      // A header of its own, NAME=JSON, of this size follows the newline.
+  std::optional<std::uint64_t> seqno;  // This is the number of its change in the stream, if it is known.
 };
 
 // Encoded messages in order. Each value is followed by a newline. Without routing, `bytes` is just those

@@ -18,14 +18,14 @@ enum class PartitionHash { kJava, kMurmur3 };
 
 // How messages get a topic, a key and a partition.
 struct RoutingConfig {
-  bool enabled = false;  // Off where only values are delivered, which spares the work.
+  bool enabled = false;  // It is off where only values are delivered, which spares the work.
   bool to_broker = false;
   bool native_headers = false;  // The destination has headers of its own, which hold text and not JSON.
   NameRules names;
   bool has_keys = true;
   std::string topic = "maxwell";
   std::string_view topic_option = "kafka_topic";
-  std::string ddl_topic;  // Empty: as `topic`.
+  std::string ddl_topic;  // If it is empty, DDL goes to `topic`.
   std::string dead_letter_topic;
   KeyFormat key_format = KeyFormat::kHash;
   PartitionBy partition_by = PartitionBy::kDatabase;
@@ -36,7 +36,7 @@ struct RoutingConfig {
 
 // What a message holds. Each field is the option of that name, less its "output_".
 struct OutputConfig {
-  bool ddl = true;  // Off only where a script is to see schema changes that are not published.
+  bool ddl = true;  // It is off only where a script is to see schema changes that are not published.
   bool commit_info = true;
   bool xoffset = true;
   bool nulls = true;

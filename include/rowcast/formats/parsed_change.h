@@ -22,23 +22,23 @@ struct ParsedChange {
     kMarker,
     kPartitions
   };
-  // In its source transaction, for formats that say.
+  // Says where a row stands in its source transaction, if the format tells.
   enum class Place { kUnmarked, kInside, kLast };
 
   Kind kind = Kind::kMarker;
   TableName table;
-  RowMap row;  // For a row, and with only the key for a tombstone.
+  RowMap row;  // It is set for a row. For a tombstone it has only the key.
   std::shared_ptr<const Plan> plan;
   bool has_guessed_types = false;
   std::string text;              // The SQL of a statement, what a marker is, or the names of partitions.
-  std::string partition_change;  // Such as partition-drop.
-  std::int64_t time = 0;         // Of a row, in seconds, or 0.
-  // Of a row: a hash of its values and of its place in the source's stream, which only a repeat shares.
-  // Empty if the message does not say where it stood.
+  std::string partition_change;  // This is a type of message, such as partition-drop.
+  std::int64_t time = 0;         // This is a row's time in seconds, or 0.
+  // Gives a hash of a row's values and its place in the source's stream, which only a repeat shares.
+  // It is empty if the message does not say where the row stood.
   std::function<std::uint64_t()> identity;
   Place place = Place::kUnmarked;
   std::optional<std::uint64_t> xid;
-  std::optional<std::uint64_t> index;  // In its transaction, counted from 0.
+  std::optional<std::uint64_t> index;  // This is a row's index in its transaction, from 0.
 };
 
 }  // namespace rowcast

@@ -29,7 +29,7 @@ template <std::size_t kCount>
   return out + kCount;
 }
 
-// The same as kFourDigits for a value below 10^8.
+// Returns the eight digits of a value below 10^8, in the form of kFourDigits.
 [[gnu::always_inline]] inline std::uint64_t eight_digits(std::uint64_t value) {
   const auto narrow = static_cast<std::uint32_t>(value);
   return kFourDigits[narrow / 10'000] | std::uint64_t{kFourDigits[narrow % 10'000]} << 32;

@@ -41,18 +41,18 @@ class Filter {
 
   // Lets the server's own databases start included, like any other.
   void admit_server_databases() { admits_server_databases_ = true; }
-  // For a database that a list behind narrow() asks for by name.
+  // Notes a database that a list behind narrow() asks for by name.
   void note_named(std::string database) { named_elsewhere_.push_back(std::move(database)); }
 
   [[nodiscard]] bool is_state_database(std::string_view database) const {
     return !state_database_.empty() && database == state_database_;
   }
 
-  // By table rules alone, the blacklist included. A database has an empty table name.
+  // Judges by table rules alone, the blacklist included. A database has an empty table name.
   [[nodiscard]] bool includes(const TableName& name) const;
   // Whether any row can pass: a column rule can readmit rows of an excluded table.
   [[nodiscard]] bool may_include_rows(const TableName& name) const;
-  // The same, without the state: what belongs in a snapshot or a copy.
+  // Whether the table belongs in a snapshot or a copy: its rows can pass, and it is not part of the state.
   [[nodiscard]] bool may_copy(const TableName& name) const;
   [[nodiscard]] bool blacklists(const TableName& name) const;
 
@@ -60,19 +60,20 @@ class Filter {
   [[nodiscard]] bool withholds(const TableName& name) const;
   // False only if no row of any table in it can pass.
   [[nodiscard]] bool may_include_database(const std::string& database) const;
-  // Those of them that an include spells out.
+  // Returns the databases that an include spells out and whose rows can pass.
   [[nodiscard]] std::vector<std::string> named_databases() const;
 
-  // For a server that keeps every name in lower case. Throws Error for a rule that could match nothing there.
+  // Call it for a server that keeps every name in lower case. Throws Error for a rule that could match
+  // nothing there.
   void require_lower_case_names() const;
 
   [[nodiscard]] bool has_column_rules() const;
   // Whether a column rule hides some of a table's rows. `table` is null if its columns are unknown.
   [[nodiscard]] bool hides_rows_of(const TableName& name, const Table* table) const;
 
-  // Null if every row passes. For an excluded table, which only a request reads, its column rules alone
-  // count. Throws Undeliverable if the names of its columns are unknown, and what is to be hidden depends on
-  // them.
+  // Returns null if every row passes. For an excluded table, which only a request reads, its column rules
+  // alone count. Throws Undeliverable if the names of its columns are unknown, and what is to be hidden
+  // depends on them.
   [[nodiscard]] std::unique_ptr<RowFilter> compile(const Plan& plan) const;
 
  private:

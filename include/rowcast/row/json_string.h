@@ -10,7 +10,7 @@ namespace rowcast {
 // JSON leaves writers two choices, and consumers compare bytes.
 struct JsonEscapes {
   bool lower_case_hex = false;
-  bool surrogate_pairs = false;  // For characters beyond U+FFFF, which are otherwise raw.
+  bool surrogate_pairs = false;  // Characters beyond U+FFFF are escaped, and not left raw.
 };
 
 // Hot loops keep the end of their output in a register, `at`, and tell the buffer only to get more room.
@@ -54,10 +54,10 @@ void append_escaped(std::string_view text, JsonEscapes escapes, Buffer& out);
   return at + 1;
 }
 
-// The same, where speed matters less.
+// Appends a JSON string, for callers to whom speed matters less.
 void append_json_string(std::string_view text, JsonEscapes escapes, Buffer& out);
 
-// The same for text from anywhere, at the cost of a copy.
+// Returns a JSON string. It copies the text first, so that need not lie in a Buffer.
 std::string json_string(std::string_view text, JsonEscapes escapes);
 
 }  // namespace rowcast

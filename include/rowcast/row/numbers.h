@@ -27,14 +27,14 @@ char* write_decimal(const std::uint8_t* data, std::size_t precision, std::size_t
 
 // Each of these writes the shortest digits that read back as the same value.
 
-// As Java's toString: 1.0, 0.001, 1.0E7, NaN, -Infinity.
+// These write as Java's toString does: 1.0, 0.001, 1.0E7, NaN, -Infinity.
 char* write_java_real(float value, char* out);
 char* write_java_real(double value, char* out);
 
-// As MySQL inside JSON: 1.0, 0.00001, 1e15. The value is finite.
+// This writes as MySQL does inside JSON: 1.0, 0.00001, 1e15. The value is finite.
 char* write_mysql_real(double value, char* out);
 
-// Never with an exponent: 1, 0.00001, NaN, -Inf.
+// write_plain_real() never writes an exponent: 1, 0.00001, NaN, -Inf.
 constexpr std::size_t kMaxPlainRealBytes = 350;
 char* write_plain_real(double value, char* out);
 

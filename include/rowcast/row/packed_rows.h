@@ -44,7 +44,7 @@ class PackedRows {
 
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::size_t bytes() const { return rows_.size(); }
-  // For a RowCursor. Both borrow the rows.
+  // The result is for a RowCursor. Both borrow the rows.
   [[nodiscard]] RowsEvent event(const Plan& plan) const { return event_from(0, plan); }
   [[nodiscard]] RowsEvent last_row(const Plan& plan) const { return event_from(last_start_, plan); }
 

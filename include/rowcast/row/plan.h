@@ -27,15 +27,16 @@ enum class Encoding : std::uint8_t {
 
 struct ColumnPlan {
   Encoding encoding = Encoding::kBytes;
-  std::uint8_t prefix_bytes = 0;  // Of the length before each value; 0 where all have `width` bytes.
+  // The length before each value takes this many bytes. It is 0 where all values have `width` bytes.
+  std::uint8_t prefix_bytes = 0;
   std::uint8_t precision = 0;
   std::uint8_t scale = 0;
   bool compressed = false;
   bool drops_blanks = false;  // When packing MySQL's JSON text, which has some that the stream's lacks.
   JsonDialect dialect = JsonDialect::kMysql8;
   std::uint32_t width = 0;           // The most bytes of a value.
-  const Charset* charset = nullptr;  // Of kText and kTextJson.
-  const Column* column = nullptr;    // Null for those that the server hides.
+  const Charset* charset = nullptr;  // It is set for kText and kTextJson.
+  const Column* column = nullptr;    // It is null for a column that the server hides.
 };
 
 // How to read one table's rows: a TABLE_MAP and a definition, compiled once.
@@ -43,10 +44,10 @@ struct Plan {
   std::shared_ptr<const Table> table;
   // Whether a RowCursor may pass over rows: the history rows of a system-versioned table.
   bool hides_rows = false;
-  std::size_t row_end = 0;          // If so, the column that tells them.
-  std::vector<ColumnPlan> columns;  // The table's, then the hidden ones.
+  std::size_t row_end = 0;          // With `hides_rows`, this column tells the history rows.
+  std::vector<ColumnPlan> columns;  // The table's columns come first, then the hidden ones.
   bool has_compressed_columns = false;
-  bool omits_virtual_columns = false;  // From partial images, even where they change, as MariaDB does.
+  bool omits_virtual_columns = false;  // MariaDB leaves them out of partial images, even where they change.
   bool is_packed = false;              // Its rows come from a SELECT or a message.
   std::size_t binary_json_columns = 0;
 };
@@ -60,7 +61,7 @@ std::optional<std::string> find_mismatch(const TableMap& map, const Table& table
 std::shared_ptr<const Plan> compile_plan(const TableMap& map, std::shared_ptr<const Table> table);
 
 // A definition from the map alone, which has no mismatch with it. Without logged names the columns are
-// @1, @2 and so on. `hint`, if any, is the table at some other time: a column of the same name and layout
+// @1, @2 and so on. `hint`, if any, is the table at some other time: a column of the same name and storage
 // lends what no map holds, such as MariaDB's JSON, UUID and INET types.
 Table table_from_map(const TableMap& map, const Table* hint);
 

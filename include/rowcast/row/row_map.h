@@ -25,11 +25,12 @@ struct Envelope {
   // A change's number in the whole stream is this plus its xoffset. It rises across restarts, and a replayed
   // change keeps it.
   std::uint64_t first_seqno = 0;
-  std::uint64_t begin_offset = 0;    // Of the transaction's BEGIN.
-  std::uint64_t commit_time_us = 0;  // At the original source, where the binlog has it.
+  std::uint64_t begin_offset = 0;    // This is where the transaction's BEGIN lies.
+  std::uint64_t commit_time_us = 0;  // This is the time at the original source, if the binlog has it.
   bool is_snapshot = false;
-  bool has_condition = false;               // The snapshot is of only some of the rows.
-  std::optional<std::string_view> comment;  // Of the bootstrap request, for a snapshot's messages.
+  bool has_condition = false;  // The snapshot is of only some of the rows.
+  // A snapshot's messages carry the comment of its bootstrap request.
+  std::optional<std::string_view> comment;
 };
 
 // Where a row that was read from a table stands in its snapshot. Such a row is an insert in no transaction:

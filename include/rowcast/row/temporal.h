@@ -26,7 +26,7 @@ std::size_t temporal_bytes(Encoding encoding, std::size_t scale);
 // Each may touch 8 bytes past the value, and throws DecodeError for a part out of range.
 Temporal read_date(const std::uint8_t* data);
 Temporal read_time(const ColumnPlan& column, const std::uint8_t* data);
-// Of a DATETIME, or of a TIMESTAMP in UTC.
+// Reads a DATETIME, or a TIMESTAMP in UTC.
 Temporal read_date_time(const ColumnPlan& column, const std::uint8_t* data);
 
 // The forms that MySQL keeps inside JSON.

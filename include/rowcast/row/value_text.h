@@ -20,7 +20,7 @@ constexpr bool is_binary_encoding(Encoding encoding) {
          encoding == Encoding::kGeometry || encoding == Encoding::kVector;
 }
 
-// Of an integer, a BIT or a YEAR. One with 64 bits and no sign may come out negative.
+// Reads an integer, a BIT or a YEAR. One with 64 bits and no sign may come out negative.
 std::int64_t read_integer(const ColumnPlan& column, const Cell& cell);
 // A FLOAT is the double with the same shortest digits.
 double read_real(const ColumnPlan& column, const Cell& cell);
@@ -30,7 +30,7 @@ double read_real(const ColumnPlan& column, const Cell& cell);
 using ShortTextWriter = char* (*)(const ColumnPlan& column, const Cell& cell, char* out);
 constexpr std::size_t kMaxShortText = 72;
 
-// For that column alone. Null for the other types.
+// Returns a writer for that column alone, or null if its type has no short text.
 ShortTextWriter short_text_writer(const ColumnPlan& plan);
 
 [[noreturn]] void fail_label(const ColumnPlan& column, std::uint64_t number);

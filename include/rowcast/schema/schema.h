@@ -16,7 +16,7 @@ struct Database {
 
 // The new state of one database or table. Both pointers are null if it is gone or no longer known.
 struct SchemaEdit {
-  TableName key;  // As Schema::key_of gives it. A database has an empty table name.
+  TableName key;  // It is spelled as Schema::key_of gives it. A database has an empty table name.
   std::shared_ptr<const Database> database;
   std::shared_ptr<const Table> table;
 };
@@ -43,7 +43,7 @@ class Schema {
   void put(Database database);
   void put(Table table);
   void erase(const TableName& name);
-  void erase_database(std::string_view name);  // With its tables.
+  void erase_database(std::string_view name);  // Its tables go too.
   void clear();
 
   [[nodiscard]] bool has_edits() const { return !undo_.empty(); }

@@ -19,7 +19,7 @@ struct StatementContext {
   const Charset* client_charset = &Charset::utf8mb4();
   const Charset* server_charset = nullptr;  // The default for CREATE DATABASE.
   std::optional<bool> explicit_defaults_for_timestamp;
-  std::uint16_t error_code = 0;  // With which the server logged it.
+  std::uint16_t error_code = 0;  // The server logged the statement with this error.
 };
 
 // What a statement does to a name, known without any schema. From these, a definition read later can be
@@ -72,10 +72,11 @@ struct Statement {
   // Tables that gain or lose rows wholesale: dropped, truncated or exchanged partitions, imported
   // tablespaces.
   std::vector<TableName> repartitioned;
-  std::optional<PartitionChange> partition_change;  // Of the first of those, which the statement alters.
+  // It concerns the first of those tables, which the statement alters.
+  std::optional<PartitionChange> partition_change;
 
-  std::vector<NameEffect> effects;  // In the order in which they happen.
-  // From and to, in order. Unlike `effects`, it has those under IF EXISTS too.
+  std::vector<NameEffect> effects;  // They stand in the order in which they happen.
+  // Each pair is an old and a new name, in order. Unlike `effects`, it has those under IF EXISTS too.
   std::vector<std::pair<TableName, TableName>> renames;
   // The tables and databases whose present definitions apply() would use. Not those that it drops.
   std::vector<TableName> reads;
@@ -99,16 +100,18 @@ struct DdlChange {
     kOther,  // Changes no definition: it is made up, or the table has gained or lost whole partitions.
   };
   Kind kind;
-  TableName name;                       // Before the statement. A database has an empty table name.
-  TableName new_name;                   // After it.
-  const Charset* charset = nullptr;     // Of a created database, or the one that ALTER DATABASE names.
+  TableName name;      // Before the statement. A database has an empty table name.
+  TableName new_name;  // After it.
+  // This is the charset of a created database, or the one that ALTER DATABASE names.
+  const Charset* charset = nullptr;
   std::shared_ptr<const Table> before;  // Null if there was none, or it is unknown.
   std::shared_ptr<const Table> after;
-  // Of an altered table: for each column of `after`, the one of `before` whose values it has.
+  // For each column of an altered table's `after`, this is the one of `before` whose values it has.
   std::vector<std::optional<std::size_t>> origins;
-  std::vector<std::shared_ptr<const Table>> dropped;  // With a database.
-  bool may_delete_rows = false;                       // MariaDB's ALTER IGNORE does, and logs none.
-  bool is_last_of_start = false;  // Of the statements made up at a first start, if no snapshot follows.
+  std::vector<std::shared_ptr<const Table>> dropped;  // These tables were dropped with their database.
+  bool may_delete_rows = false;                       // MariaDB's ALTER IGNORE deletes rows, and logs none.
+  // It ends the statements that are made up at a first start, and no snapshot follows.
+  bool is_last_of_start = false;
 };
 
 struct DdlOutcome {

@@ -30,7 +30,7 @@ struct StoredCodeChange {
   enum class Kind { kTrigger, kView, kRoutine };
   Kind kind;
   std::vector<TableName> names;  // Only DROP VIEW has several.
-  TableName table;               // Of a trigger that is created.
+  TableName table;               // This is the table of a trigger that is created.
   bool removes = false;          // It may drop or replace what had those names.
   std::optional<CodeReach> created;
 };

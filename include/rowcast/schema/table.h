@@ -36,9 +36,10 @@ struct Column {
   std::optional<std::uint32_t> length;
   // Digits after the point, of a number or of seconds.
   std::optional<std::uint8_t> scale;
-  // Of string, blob, ENUM and SET columns. Null for other types, and where the inherited one is unknown.
+  // String, blob, ENUM and SET columns have one. It is null for other types, and where the inherited one is
+  // unknown.
   const Charset* charset = nullptr;
-  std::vector<std::string> labels;  // Of an ENUM or SET, in UTF-8.
+  std::vector<std::string> labels;  // These are an ENUM's or a SET's, in UTF-8.
   std::vector<std::size_t>
       unconfirmed_labels;  // The doubtful ones for which the server has shown no value yet.
   bool is_unsigned = false;
@@ -50,7 +51,9 @@ struct Column {
   bool invisible = false;
   bool compressed = false;
   bool boolean = false;  // A TINYINT declared as BOOL, which the server's catalogue does not remember.
-  std::string alias;     // Nor these names of a type: integer, numeric, dec, fixed, real, nchar and nvarchar.
+  // The declared name of the type, if the catalogue forgets it: integer, numeric, dec, fixed, real, nchar or
+  // nvarchar.
+  std::string alias;
   PeriodRole period_role = PeriodRole::kNone;
   DefaultKind default_kind = DefaultKind::kNone;
   // A literal's value (UTF-8, a binary column's bytes, or a number in decimal) or an expression as written.
@@ -71,7 +74,7 @@ enum class KeyKind : std::uint8_t { kPrimary, kUnique, kIndex };
 struct Key {
   std::string name;
   KeyKind kind = KeyKind::kIndex;
-  std::vector<std::string> columns;  // In key order, spelled as the table's columns are.
+  std::vector<std::string> columns;  // They are in key order, and spelled as the table's columns are.
   // For each of `columns`, the length of the prefix that is indexed, or 0. Empty if all are 0.
   std::vector<std::uint32_t> prefixes;
   // How many more parts are expressions (MySQL). With any, `columns` alone are not unique.
@@ -88,24 +91,24 @@ struct TableName {
   std::string database;
   std::string table;
 
-  // For messages: `database`.`table`.
+  // Returns `database`.`table`, for messages.
   [[nodiscard]] std::string quoted() const;
   auto operator<=>(const TableName&) const = default;
 };
 
-// In backticks, for SQL.
+// Puts a name in backticks, for SQL.
 std::string quote_identifier(std::string_view name);
-// In single quotes, as the server shows a label.
+// Puts text in single quotes, as the server shows a label.
 std::string quote_string(std::string_view text);
 // Whether it is one of the server's own.
 bool is_server_database(std::string_view name);
-// As a column is declared, such as "int unsigned" or "decimal(12,2)".
+// Returns the type as a column is declared, such as "int unsigned" or "decimal(12,2)".
 std::string type_text(const Column& column);
 
 struct Table {
   TableName name;
   const Charset* charset = nullptr;  // The default for new columns; null if unknown.
-  std::string engine;                // In lower case; empty if no statement named it.
+  std::string engine;                // It is in lower case, and empty if no statement named it.
   std::vector<Column> columns;       // What SELECT can name, invisible columns included.
   std::vector<Key> keys;
   bool system_versioned = false;
@@ -114,12 +117,13 @@ struct Table {
   // On MariaDB, the names that its foreign keys have or had, in lower case.
   std::vector<std::string> foreign_key_names;
 
-  // Indexes into `columns`, in key order; empty without a declared PRIMARY KEY.
+  // Returns indexes into `columns` in key order, or none without a declared PRIMARY KEY.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
-  // The same or, failing that, of the first unique key on NOT NULL columns: what tells its rows apart.
+  // Returns the columns that tell rows apart: the primary key, or else the first unique key on NOT NULL
+  // columns.
   [[nodiscard]] std::vector<std::size_t> row_key() const;
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view column_name) const;
-  // The same, or failing that one whose name differs only in letter case.
+  // Finds the column of that name, or else one whose name differs only in letter case.
   [[nodiscard]] std::optional<std::size_t> find_column_in_any_case(std::string_view column_name) const;
   [[nodiscard]] std::vector<std::size_t> columns_of(const Key& key) const;
 

@@ -4,7 +4,7 @@
 
 namespace rowcast {
 
-// The HMAC-SHA-256 of a value's text, in lower-case hex. That of a cell is append_value_text().
+// Returns the HMAC-SHA-256 of a value's text, in lower-case hex. append_value_text() gives a cell's text.
 std::string keyed_hash(std::string_view secret, std::string_view text);
 
 }  // namespace rowcast

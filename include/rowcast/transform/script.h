@@ -5,18 +5,18 @@
 
 namespace rowcast {
 
-// Names with values that are JSON text.
+// A named value, which is JSON text.
 struct ScriptMember {
   std::string name;
   std::string value;
-  bool is_document = false;  // Of a JSON column.
+  bool is_document = false;  // The value belongs to a JSON column.
 };
 using ScriptMap = std::vector<ScriptMember>;
 
 // A change as a user's script sees it, and leaves it.
 struct ScriptEvent {
   bool is_ddl = false;
-  std::string facts;  // A JSON object with all that it may only read.
+  std::string facts;  // This JSON object holds all that the script may only read.
   ScriptMap data;
   ScriptMap old_data;
   std::optional<std::string> query;
@@ -31,7 +31,7 @@ class Script {
  public:
   virtual ~Script() = default;
 
-  // Values that it leaves alone keep their text. Throws Undeliverable with the script's line.
+  // Values that the script leaves alone keep their text. Throws Undeliverable with the script's line.
   virtual void process(ScriptEvent& event) = 0;
 };
 

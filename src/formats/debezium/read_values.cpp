@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <openssl/bn.h>
 
+#include <chrono>
+
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 #include "rowcast/formats/readers.h"
