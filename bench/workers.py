@@ -6,7 +6,10 @@ from bench.backlog import WORKLOADS, load_schema
 from bench.measure import SERVER_ARGUMENTS, Bench, Row, Usage
 from rig import Server
 
-FORMATS: dict[str, list[str]] = {"maxwell": [], "debezium with schemas": ["--output_format=debezium", "--output_records=true"]}
+FORMATS: dict[str, list[str]] = {
+    "maxwell": [],
+    "debezium with schemas": ["--output_format=debezium", "--output_records=true"],
+}
 THREADS = (1, 0, 2, 8)
 
 

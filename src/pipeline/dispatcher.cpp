@@ -11,6 +11,8 @@ constexpr std::size_t kSmallChunkBytes = std::size_t{128} << 10;
 // The workers share these, so that memory does not grow with the cores.
 constexpr std::size_t kAllChunksBytes = std::size_t{1} << 20;
 constexpr std::size_t kAllBatchesBytes = std::size_t{3} << 20;
+// A worker that finds the next chunk waiting never sleeps, and so keeps a core to itself.
+constexpr std::size_t kJobsPerWorker = 3;
 
 // Beyond a few workers, the replicator's thread is the limit.
 std::size_t workers_for(std::size_t cores) {
@@ -22,16 +24,15 @@ std::size_t workers_for(std::size_t cores) {
 Dispatcher::Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config)
     : row_producer_(dynamic_cast<RowProducer*>(&producer)),
       message_producer_(dynamic_cast<MessageProducer*>(&producer)),
-      formats_(formats),
       most_workers_(config.encoder_threads != 0 ? config.encoder_threads
                                                 : workers_for(std::thread::hardware_concurrency())),
       has_no_spare_core_(config.encoder_threads == 0 && std::thread::hardware_concurrency() <= 2),
-      worker_batch_bytes_(std::max(std::min(kAllBatchesBytes, config.memory_limit / 16) / most_workers_,
-                                   MessageProducer::kUsualBatchBytes)),
       full_bytes_(kSmallChunkBytes) {
   if (message_producer_ == nullptr) return;
-  workers_.push_back(std::make_unique<EncodingWorker>(formats_()));
-  if (workers_.front()->encoder.is_stateful()) most_workers_ = 1;
+  const std::size_t all_batches = std::min(kAllBatchesBytes, config.memory_limit / 16);
+  pool_.emplace(formats, most_workers_,
+                std::max(all_batches / (kJobsPerWorker * most_workers_), MessageProducer::kUsualBatchBytes));
+  if (pool_->idle_encoder().is_stateful()) most_workers_ = 1;
 }
 
 void Dispatcher::submit() {
@@ -52,12 +53,12 @@ bool Dispatcher::uses_workers() const { return most_workers_ > 1 && (is_wordy_ |
 
 bool Dispatcher::is_for_worker() const {
   if (!uses_workers()) return false;
-  return busy_ > 0 || filling_->changes.bytes() >= std::min(full_bytes_, kSmallChunkBytes);
+  return pool_->size() > 0 || filling_->changes.bytes() >= std::min(full_bytes_, kSmallChunkBytes);
 }
 
 void Dispatcher::settle() {
   submit();
-  while (busy_ > 0 && !has_failed_) finish_oldest();
+  while (pool_ && pool_->size() > 0 && !has_failed_) finish_oldest();
 }
 
 void Dispatcher::drain() {
@@ -78,62 +79,52 @@ void Dispatcher::send_rows() {
 }
 
 void Dispatcher::encode_here() {
-  while (busy_ > 0) finish_oldest();
-  ChunkEncoder& encoder = workers_.front()->encoder;
-  const auto encode = [&] { return encoder.encode(unsent_, message_producer_->batch_bytes()); };
+  while (pool_->size() > 0) finish_oldest();
+  ChunkEncoder& encoder = pool_->idle_encoder();
   const std::uint64_t bytes_before = encoded_bytes();
   encoder.begin(filling_->changes);
-  while (!encode_or_fail(encode, encoder, *filling_)) send(unsent_);
+  while (!encode(encoder, *filling_, message_producer_->batch_bytes())) send(unsent_);
   note_sizes(filling_->changes.bytes(), encoded_bytes() - bytes_before);
 }
 
 void Dispatcher::hand_to_worker() {
-  if (busy_ == most_workers_) finish_oldest();
-  if (busy_ == workers_.size()) workers_.push_back(std::make_unique<EncodingWorker>(formats_()));
-  EncodingWorker& worker = *workers_[busy_++];
-  std::swap(worker.chunk, filling_);
-  worker.start(worker_batch_bytes_);
-  // The batch that a worker has just given up is sent only now, so that the worker need not wait for that.
+  if (pool_->size() >= kJobsPerWorker * most_workers_) finish_oldest();
+  pool_->push(filling_);
+  // The batch that has just come back is sent only now, so that no worker runs dry meanwhile.
   send(unsent_);
 }
 
-// Leaves the worker's last messages in `unsent_`. What did not fit its batch is encoded on this thread.
+// Leaves the job's last messages in `unsent_`. What did not fit its batch is encoded on this thread.
 void Dispatcher::finish_oldest() {
   send(unsent_);
-  EncodingWorker& worker = *workers_.front();
-  const auto take_batch = [&] {
-    try {
-      const bool has_finished = worker.await();
-      std::swap(unsent_, worker.batch);
-      return has_finished;
-    } catch (...) {
-      std::swap(unsent_, worker.batch);
-      throw;
-    }
-  };
-  const auto encode_rest = [&] { return worker.encoder.encode(unsent_, worker_batch_bytes_); };
+  EncoderPool::Job& job = pool_->await_oldest();
   const std::uint64_t bytes_before = encoded_bytes();
-  for (bool has_finished = encode_or_fail(take_batch, worker.encoder, *worker.chunk); !has_finished;
-       has_finished = encode_or_fail(encode_rest, worker.encoder, *worker.chunk)) {
-    send(unsent_);
+  std::swap(unsent_, job.batch);
+  if (job.failure) {
+    note_failure(*job.unfinished, *job.chunk);
+    std::rethrow_exception(job.failure);
   }
-  note_sizes(worker.chunk->changes.bytes(), encoded_bytes() - bytes_before);
-  worker.chunk->changes.reset(0);
-  // It becomes the first of the idle ones, since its encoder is the warmest.
-  std::rotate(workers_.begin(), workers_.begin() + 1, workers_.begin() + static_cast<std::ptrdiff_t>(busy_));
-  --busy_;
+  if (job.unfinished != nullptr) {
+    do {
+      send(unsent_);
+    } while (!encode(*job.unfinished, *job.chunk, pool_->batch_bytes()));
+  }
+  note_sizes(job.chunk->changes.bytes(), encoded_bytes() - bytes_before);
+  pool_->pop_oldest();
 }
 
-template <typename Encode>
-bool Dispatcher::encode_or_fail(const Encode& encode, const ChunkEncoder& encoder,
-                                const TrackedChunk& chunk) {
+bool Dispatcher::encode(ChunkEncoder& encoder, const TrackedChunk& chunk, std::size_t batch_bytes) {
   try {
-    return encode();
-  } catch (const Error&) {
-    has_failed_ = true;
-    resume_point_ = chunk.resume_points.before(encoder.failed_seqno());
+    return encoder.encode(unsent_, batch_bytes);
+  } catch (...) {
+    note_failure(encoder, chunk);
     throw;
   }
+}
+
+void Dispatcher::note_failure(const ChunkEncoder& encoder, const TrackedChunk& chunk) {
+  has_failed_ = true;
+  resume_point_ = chunk.resume_points.before(encoder.failed_seqno());
 }
 
 void Dispatcher::send(MessageBatch& batch) {
@@ -164,9 +155,9 @@ void Dispatcher::note_sizes(std::size_t chunk_bytes, std::size_t message_bytes) 
     return;
   }
   const std::size_t fitting =
-      chunk_bytes * (worker_batch_bytes_ / 4 * 3) / std::max<std::size_t>(message_bytes, 1);
-  full_bytes_ =
-      std::clamp<std::size_t>(fitting, 1, std::max(kAllChunksBytes / most_workers_, kSmallChunkBytes));
+      chunk_bytes * (pool_->batch_bytes() / 4 * 3) / std::max<std::size_t>(message_bytes, 1);
+  full_bytes_ = std::clamp<std::size_t>(
+      fitting, 1, std::max(kAllChunksBytes / (kJobsPerWorker * most_workers_), kSmallChunkBytes));
 }
 
 }  // namespace rowcast

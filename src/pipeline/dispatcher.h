@@ -1,9 +1,8 @@
 #pragma once
-#include <deque>
 #include <memory>
 #include <optional>
 
-#include "encoding_worker.h"
+#include "encoder_pool.h"
 #include "rowcast/delivery/producer.h"
 
 namespace rowcast {
@@ -31,9 +30,7 @@ class Dispatcher {
   void drain();
 
   // After drain(), how many of the last rows the format has kept back.
-  [[nodiscard]] std::uint64_t rows_held() const {
-    return workers_.empty() ? 0 : workers_.front()->encoder.rows_held();
-  }
+  [[nodiscard]] std::uint64_t rows_held() const { return pool_ ? pool_->idle_encoder().rows_held() : 0; }
   // Whether delivery has broken off and, if that was at a change from the binlog, where the stream stands.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
   [[nodiscard]] const std::optional<ResumePoint>& resume_point() const { return resume_point_; }
@@ -46,28 +43,24 @@ class Dispatcher {
   void encode_here();
   void hand_to_worker();
   void finish_oldest();
-  template <typename Encode>
-  bool encode_or_fail(const Encode& encode, const ChunkEncoder& encoder, const TrackedChunk& chunk);
+  bool encode(ChunkEncoder& encoder, const TrackedChunk& chunk, std::size_t batch_bytes);
+  void note_failure(const ChunkEncoder& encoder, const TrackedChunk& chunk);
   void send(MessageBatch& batch);
   void note_sizes(std::size_t chunk_bytes, std::size_t message_bytes);
 
   RowProducer* row_producer_;
   MessageProducer* message_producer_;
-  const FormatFactory& formats_;
   std::size_t most_workers_;
   bool has_no_spare_core_;
   bool is_wordy_ = false;  // The last chunk gave much more than its own size in messages.
   std::uint64_t sent_bytes_ = 0;
-  std::size_t worker_batch_bytes_;  // A large batch means few handovers between threads.
   std::size_t full_bytes_;
   std::uint64_t chunks_ = 1;
   std::unique_ptr<TrackedChunk> filling_ = std::make_unique<TrackedChunk>();
   MessageBatch unsent_;  // It comes before all that the workers have.
   bool has_untold_snapshot_start_ = false;
 
-  // The busy ones come first, oldest first. While none is busy, the first lends its encoder to this thread.
-  std::deque<std::unique_ptr<EncodingWorker>> workers_;
-  std::size_t busy_ = 0;
+  std::optional<EncoderPool> pool_;  // Only a producer of messages has one.
 
   bool has_failed_ = false;
   std::optional<ResumePoint> resume_point_;
