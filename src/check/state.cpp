@@ -50,7 +50,7 @@ bool can_keep_database(const StateConfig& config, bool has_tables, Findings& fin
 void first_start(StateStore& store, Source& source, Findings& findings) {
   findings.attempt("position", [&] {
     source.connect(nullptr);
-    const auto inherited = store.inheritance({source.server_id(), source.lower_case_table_names()});
+    const auto inherited = store.maxwell_position({source.server_id(), source.lower_case_table_names()});
     findings.pass("position", inherited
                                   ? fmt::format("rowcast has saved none yet, and takes over Maxwell's at {} "
                                                 "once Maxwell has stopped.",

@@ -38,7 +38,10 @@ void CheckpointCoordinator::save(Checkpoint checkpoint, std::vector<SchemaVersio
   }
   failpoint("before-commit");
   const PipelineMetrics::Commit commit = metrics_.note_commit();
-  Acknowledgement acknowledgement = producer_.commit(serialize(checkpoint));
+  Acknowledgement acknowledgement = [&] {
+    const WaitClock::Wait wait(metrics_.producer_call);
+    return producer_.commit(serialize(checkpoint));
+  }();
   failpoint("committed");
   checkpoint.resume_token = std::move(acknowledgement.resume_token);
   last_ = checkpoint;
@@ -48,7 +51,10 @@ void CheckpointCoordinator::save(Checkpoint checkpoint, std::vector<SchemaVersio
   saving_ =
       std::async(std::launch::async, [this, commit, await_durable = std::move(acknowledgement.await_durable),
                                       checkpoint = std::move(checkpoint), versions = std::move(versions)] {
-        if (await_durable) await_durable();
+        if (await_durable) {
+          const WaitClock::Wait wait(metrics_.acknowledgement);
+          await_durable();
+        }
         failpoint("output-durable");
         store_.save(checkpoint, versions);
         failpoint("checkpoint-saved");

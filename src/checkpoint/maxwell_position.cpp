@@ -44,10 +44,10 @@ bool has_word(std::string_view text, const std::string& word) {
 
 }  // namespace
 
-Location locate_inherited(Source& source, const Inheritance& inheritance) {
-  if (!inheritance.gtids) return locate(source, inheritance.at);
+Location locate_inherited(Source& source, const MaxwellPosition& maxwell) {
+  if (!maxwell.gtids) return locate(source, maxwell.at);
   // MySQL's set lacks the transaction in which the offset lies.
-  Location by_gtids = locate(source, *inheritance.gtids);
+  Location by_gtids = locate(source, *maxwell.gtids);
   const Position start = source.position_at(by_gtids.position.at);
   std::optional<Gtid> gtid;
   bool holds_offset = false;
@@ -55,12 +55,12 @@ Location locate_inherited(Source& source, const Inheritance& inheritance) {
       source, [&](const GroupTracker& tracker, const Step& step, const Event& event) {
         if (tracker.inside_group()) {
           gtid = tracker.group().gtid;
-          holds_offset |= Coordinates{tracker.group().start.file, event.end_offset} == inheritance.at;
+          holds_offset |= Coordinates{tracker.group().start.file, event.end_offset} == maxwell.at;
         }
         return step.kind != Step::Kind::kBoundary;
       });
   if (!holds_offset) return by_gtids;
-  by_gtids.inside = locate(source, inheritance.at).inside;
+  by_gtids.inside = locate(source, maxwell.at).inside;
   if (by_gtids.inside) return by_gtids;
   by_gtids.position.at = end.at;
   if (gtid && by_gtids.position.gtids) by_gtids.position.gtids->add(*gtid);

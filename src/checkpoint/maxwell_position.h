@@ -6,7 +6,7 @@
 namespace rowcast {
 
 // Where Maxwell would have gone on, less the transaction that it would have repeated.
-Location locate_inherited(Source& source, const Inheritance& inheritance);
+Location locate_inherited(Source& source, const MaxwellPosition& maxwell);
 
 // Puts the server's own definitions, which are exact, in the place of those that Maxwell kept for `position`.
 // Of a table that has been altered since, it takes the columns that no statement has named.

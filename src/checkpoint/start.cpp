@@ -51,16 +51,16 @@ SavedState start_at_end(const DaemonConfig& config, Source& source) {
 
 std::optional<SavedState> inherit_from_maxwell(const DaemonConfig& config, Source& source,
                                                StateStore& store) {
-  auto inheritance = store.inheritance({source.server_id(), source.lower_case_table_names()});
-  if (!inheritance) return std::nullopt;
-  const Location location = locate_inherited(source, *inheritance);
+  auto maxwell = store.maxwell_position({source.server_id(), source.lower_case_table_names()});
+  if (!maxwell) return std::nullopt;
+  const Location location = locate_inherited(source, *maxwell);
   log::info("Taking over from Maxwell at {}.", location.position.text());
   SavedState state = empty_state(config, source);
   state.checkpoint.position = location.position;
   state.checkpoint.partial = location.inside;
   state.checkpoint.from_maxwell = true;
-  state.checkpoint.maxwell_database = inheritance->database;
-  state.history.schema = std::move(inheritance->schema);
+  state.checkpoint.maxwell_database = maxwell->database;
+  state.history.schema = std::move(maxwell->schema);
   complete_inherited(source, config.pipeline.filter, location.position, state.history.schema);
   state.history.commit(location.position);
   return state;

@@ -25,7 +25,7 @@ class TransportProducer final : public MessageProducer {
     return transactions_->first_checkpoint();
   }
 
-  void resume(std::string_view resume_token) override { transport_->resume(resume_token); }
+  void resume(const Resumption& resumption) override { transport_->resume(resumption.token); }
 
   void send(MessageBatch& batch) override {
     if (batch.messages.empty())

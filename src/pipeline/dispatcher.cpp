@@ -21,9 +21,11 @@ std::size_t workers_for(std::size_t cores) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config)
+Dispatcher::Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config,
+                       WaitClock* sending)
     : row_producer_(dynamic_cast<RowProducer*>(&producer)),
       message_producer_(dynamic_cast<MessageProducer*>(&producer)),
+      sending_(sending != nullptr ? *sending : unwatched_),
       most_workers_(config.encoder_threads != 0 ? config.encoder_threads
                                                 : workers_for(std::thread::hardware_concurrency())),
       has_no_spare_core_(config.encoder_threads == 0 && std::thread::hardware_concurrency() <= 2),
@@ -52,7 +54,8 @@ void Dispatcher::submit() {
 bool Dispatcher::uses_workers() const { return most_workers_ > 1 && (is_wordy_ || !has_no_spare_core_); }
 
 bool Dispatcher::is_for_worker() const {
-  if (!uses_workers()) return false;
+  // Very large rows are encoded one at a time, so that their copies do not multiply.
+  if (!uses_workers() || filling_->changes.bytes() > 2 * kAllChunksBytes) return false;
   return pool_->size() > 0 || filling_->changes.bytes() >= std::min(full_bytes_, kSmallChunkBytes);
 }
 
@@ -67,6 +70,7 @@ void Dispatcher::drain() {
 }
 
 void Dispatcher::send_rows() {
+  const WaitClock::Wait wait(sending_);
   for (const Change& change : filling_->changes.changes()) {
     try {
       row_producer_->send(change);
@@ -133,6 +137,7 @@ void Dispatcher::send(MessageBatch& batch) {
   batch.starts_snapshot = std::exchange(has_untold_snapshot_start_, false);
   sent_bytes_ += batch.bytes.size();
   try {
+    const WaitClock::Wait wait(sending_);
     message_producer_->send(batch);
   } catch (...) {
     has_failed_ = true;

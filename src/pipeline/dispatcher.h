@@ -16,7 +16,9 @@ namespace rowcast {
 class Dispatcher {
  public:
   // `formats` is unused for a RowProducer. A stateful format gets one thread, whatever the config asks.
-  Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config);
+  // `sending` shows how long a send has been blocked.
+  Dispatcher(Producer& producer, const FormatFactory& formats, const PipelineConfig& config,
+             WaitClock* sending = nullptr);
 
   // The chunk to fill next, and how full it should get.
   [[nodiscard]] TrackedChunk& chunk() { return *filling_; }
@@ -50,6 +52,8 @@ class Dispatcher {
 
   RowProducer* row_producer_;
   MessageProducer* message_producer_;
+  WaitClock unwatched_;
+  WaitClock& sending_;
   std::size_t most_workers_;
   bool has_no_spare_core_;
   bool is_wordy_ = false;  // The last chunk gave much more than its own size in messages.

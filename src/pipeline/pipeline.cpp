@@ -23,9 +23,9 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
                    .metrics = &metrics}),
       snapshots_(config, history_, server, config.serves_requests ? store.open_requests() : nullptr,
                  start.checkpoint.snapshot, metrics),
-      dispatcher_(outlet.producer, outlet.formats, config.pipeline),
+      dispatcher_(outlet.producer, outlet.formats, config.pipeline, &metrics.producer_call),
       coordinator_(store, outlet.producer, outlet.requirements, metrics, start.checkpoint) {
-  outlet.producer.resume(start.checkpoint.resume_token);
+  outlet.producer.resume({start.checkpoint.resume_token, snapshots_.has_work()});
 }
 
 void Pipeline::begin_stream() {
@@ -126,6 +126,7 @@ void Pipeline::flush() {
   submit_stream_chunk();
   dispatcher_.drain();
   take_feedback();
+  const WaitClock::Wait wait(metrics_.producer_call);
   outlet_.producer.flush();
 }
 

@@ -89,7 +89,7 @@ class LocalState final : public TableStateStore {
     return File::open(config_.directory + "/lock", O_RDONLY | O_CREAT).is_locked();
   }
   // Maxwell's open requests come along, since they cannot be marked as done where they are.
-  std::optional<Inheritance> inheritance(const InheritanceQuery& query) override {
+  std::optional<MaxwellPosition> maxwell_position(const MaxwellQuery& query) override {
     if (config_.maxwell_database.empty()) return std::nullopt;
     auto found = take_over_from_maxwell(config_, config_.maxwell_database, query);
     if (!found || config_.read_only) return found;

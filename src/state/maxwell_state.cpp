@@ -184,20 +184,20 @@ class MaxwellTables {
 
 }  // namespace
 
-std::optional<Inheritance> read_maxwell_state(StateConnection& sql, const std::string& database,
-                                              const std::string& client_id, const InheritanceQuery& query) {
+std::optional<MaxwellPosition> read_maxwell_state(StateConnection& sql, const std::string& database,
+                                                  const std::string& client_id, const MaxwellQuery& query) {
   MaxwellTables tables(sql, database);
   const std::optional<MaxwellPlace> position = tables.position(client_id, query.server_id);
   if (!position) return std::nullopt;
-  Inheritance inheritance{database, position->at, position->server_id == 0 ? position->gtids : std::nullopt,
+  MaxwellPosition maxwell{database, position->at, position->server_id == 0 ? position->gtids : std::nullopt,
                           Schema(query.lower_case_table_names)};
   try {
-    tables.load_schema(*position, inheritance.schema);
+    tables.load_schema(*position, maxwell.schema);
   } catch (const nlohmann::json::exception& damage) {
     throw Error("Cannot read the schema that Maxwell keeps in {}: {}. Start with --init_position={} instead.",
                 quote_identifier(database), damage.what(), position->at.text());
   }
-  return inheritance;
+  return maxwell;
 }
 
 }  // namespace rowcast

@@ -6,7 +6,7 @@ namespace rowcast {
 
 // Reads the tables that Maxwell keeps in `database`, and writes nothing. The result is empty if they have no
 // position of the client.
-std::optional<Inheritance> read_maxwell_state(StateConnection& sql, const std::string& database,
-                                              const std::string& client_id, const InheritanceQuery& query);
+std::optional<MaxwellPosition> read_maxwell_state(StateConnection& sql, const std::string& database,
+                                                  const std::string& client_id, const MaxwellQuery& query);
 
 }  // namespace rowcast

@@ -77,8 +77,8 @@ bool has_maxwell_position(StateConnection& sql, const std::string& database, con
                                 quote_identifier(database), sql.literal(client_id))) > 0;
 }
 
-std::optional<Inheritance> take_over_from_maxwell(const StateConfig& config, const std::string& database,
-                                                  const InheritanceQuery& query) {
+std::optional<MaxwellPosition> take_over_from_maxwell(const StateConfig& config, const std::string& database,
+                                                      const MaxwellQuery& query) {
   MysqlStateConnection sql(config.servers);
   if (!has_maxwell_position(sql, database, config.client_id)) return std::nullopt;
   if (!config.read_only) await_stopped_maxwell(sql, database, config.client_id);

@@ -6,8 +6,8 @@ namespace rowcast {
 
 // Reads what Maxwell has left of the client in `database`, once that Maxwell has stopped. A read-only config
 // takes nothing over, so it does not wait.
-std::optional<Inheritance> take_over_from_maxwell(const StateConfig& config, const std::string& database,
-                                                  const InheritanceQuery& query);
+std::optional<MaxwellPosition> take_over_from_maxwell(const StateConfig& config, const std::string& database,
+                                                      const MaxwellQuery& query);
 
 // Whether Maxwell keeps a position of the client in `database`.
 bool has_maxwell_position(StateConnection& sql, const std::string& database, const std::string& client_id);

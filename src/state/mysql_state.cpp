@@ -105,7 +105,7 @@ class MysqlState final : public TableStateStore {
     return session_.number(fmt::format("SELECT IS_USED_LOCK({})", Lease::lock_name(session_, config_))) != 0;
   }
 
-  std::optional<Inheritance> inheritance(const InheritanceQuery& query) override {
+  std::optional<MaxwellPosition> maxwell_position(const MaxwellQuery& query) override {
     return take_over_from_maxwell(config_, config_.database, query);
   }
 

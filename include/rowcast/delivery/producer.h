@@ -20,6 +20,12 @@ struct Acknowledgement {
   std::function<void()> await_durable;
 };
 
+// Describes the checkpoint that a replay starts from.
+struct Resumption {
+  std::string_view token;     // It is empty if what follows is no replay.
+  bool has_snapshot = false;  // A snapshot was under way there.
+};
+
 // What a producer asks for, because of the changes that it has been sent.
 struct Feedback {
   // Enough has gathered for a commit, so the usual interval should not be waited for.
@@ -37,9 +43,8 @@ class Producer {
 
   // The checkpoint that the destination holds, which wins over the local one. It is asked once, first of all.
   [[nodiscard]] virtual std::optional<std::string> stored_checkpoint() { return std::nullopt; }
-  // It is called once before any change, with the token of the checkpoint that the replay starts from. The
-  // token is empty if what follows is no replay.
-  virtual void resume(std::string_view /*resume_token*/) {}
+  // It is called once, before any change.
+  virtual void resume(const Resumption& /*resumption*/) {}
   // Starts what is buffered on its way. It is called whenever the source is idle, so it is also where a
   // failure in the background is thrown.
   virtual void flush() {}

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "rowcast/base/counters.h"
+#include "rowcast/base/wait_clock.h"
 #include "rowcast/mysql/source.h"
 #include "rowcast/state/checkpoint.h"
 
@@ -62,6 +63,8 @@ class PipelineMetrics {
   Samples publish_us;
   Samples age_ms;
   QueueGauges queue;
+  WaitClock producer_call;
+  WaitClock acknowledgement;
   std::atomic<Clock::time_point> last_turn = Clock::now();  // Of the daemon's loop.
   std::atomic<Clock::time_point> last_batch = Clock::now();
   // False from a loss until a new stream has advanced or lasted, however often it connects.

@@ -21,14 +21,14 @@ struct SchemaVersion {
 };
 
 // What Maxwell has left of one client.
-struct Inheritance {
+struct MaxwellPosition {
   std::string database;          // It holds Maxwell's tables.
   Coordinates at;                // The end of the last rows event that it delivered.
   std::optional<GtidSet> gtids;  // Maxwell has these only in GTID mode.
   Schema schema;                 // It lacks lengths, defaults and unique keys, and its edits are still open.
 };
 
-struct InheritanceQuery {
+struct MaxwellQuery {
   std::uint64_t server_id = 0;
   int lower_case_table_names = 0;
 };
@@ -57,7 +57,7 @@ class StateStore {
   // Whether a daemon has it open.
   [[nodiscard]] virtual bool is_in_use() = 0;
   // Waits while that Maxwell runs, unless the state is open only for reading.
-  [[nodiscard]] virtual std::optional<Inheritance> inheritance(const InheritanceQuery& query) = 0;
+  [[nodiscard]] virtual std::optional<MaxwellPosition> maxwell_position(const MaxwellQuery& query) = 0;
   [[nodiscard]] virtual std::unique_ptr<SnapshotRequests> open_requests() = 0;
   [[nodiscard]] virtual std::string describe() const = 0;
 };

@@ -11,10 +11,8 @@ namespace {
 PipelineMetrics::Clock::time_point waiting_since(const PipelineMetrics& metrics, const Controls& controls) {
   const auto now = PipelineMetrics::Clock::now();
   const PipelineMetrics::State state = metrics.state();
-  // The daemon's loop stands still while a write blocks.
-  const auto blocked_since = metrics.rows.value() > state.delivered_rows ? metrics.last_turn.load() : now;
   const auto lost_since = controls.delivering ? now : state.failing_since.value_or(now);
-  return std::min({blocked_since, lost_since, state.awaited_since.value_or(now)});
+  return std::min({lost_since, metrics.producer_call.since(), metrics.acknowledgement.since()});
 }
 
 }  // namespace

@@ -18,20 +18,19 @@ std::size_t EarlierLines::hash_of(std::string_view line) const {
   return std::hash<std::string>()(format_.fingerprint(RecordLines::value_in(line)));
 }
 
-void EarlierLines::expect(std::uint64_t start, std::uint64_t end) {
+void EarlierLines::expect(std::uint64_t start, std::uint64_t end, const Resumption& resumption) {
+  has_snapshot_ = resumption.has_snapshot;
   if (end > start) tail_.emplace(*file_, terminator_, start, end);
 }
 
 void EarlierLines::expect_snapshot_lines(std::string_view token) {
-  for (const std::string_view region : split_list(token, ' ')) {
-    const std::size_t dash = region.find('-');
-    const auto start = parse_integer<std::uint64_t>(region.substr(0, dash));
-    const auto end = parse_integer<std::uint64_t>(region.substr(dash + 1));
-    if (!start || !end) continue;
-    for (FileTail lines(*file_, terminator_, *start, *end); !lines.exhausted();) {
-      const std::uint64_t offset = lines.offset();
-      keep_snapshot_line(lines.take_line(), offset);
-    }
+  const std::size_t dash = token.find('-');
+  const auto start = parse_integer<std::uint64_t>(trim(token.substr(0, dash)));
+  const auto end = parse_integer<std::uint64_t>(token.substr(dash + 1));
+  if (!start || !end) return;
+  for (FileTail lines(*file_, terminator_, *start, *end); !lines.exhausted();) {
+    const std::uint64_t offset = lines.offset();
+    keep_snapshot_line(lines.take_line(), offset);
   }
 }
 
@@ -40,14 +39,12 @@ std::optional<std::uint64_t> EarlierLines::unreached() const {
 }
 
 std::string EarlierLines::token() const {
-  std::string token;
-  for (const Region& region : regions_) token += fmt::format(" {}-{}", region.start, region.end);
-  return token;
+  return region_ ? fmt::format(" {}-{}", region_->start, region_->end) : "";
 }
 
 void EarlierLines::leave_file() {
   file_ = nullptr;
-  regions_.clear();
+  region_.reset();
 }
 
 void EarlierLines::leave_out(const MessageBatch& batch, Buffer& lines) {
@@ -60,7 +57,7 @@ void EarlierLines::leave_out(const MessageBatch& batch, Buffer& lines) {
   if (batch.is_snapshot && (!rows_.empty() || start_marker_ || complete_marker_))
     leave_out_snapshot_lines(lines);
   if (batch.starts_snapshot) start_marker_.reset();
-  if (rows_.empty() && !start_marker_ && !complete_marker_) regions_.clear();
+  if (rows_.empty() && !start_marker_ && !complete_marker_) region_.reset();
 }
 
 void EarlierLines::match_in_order(std::string_view& lines) {
@@ -71,13 +68,14 @@ void EarlierLines::match_in_order(std::string_view& lines) {
   const LineKind kind = kind_of(present);
   if (format_.same_value(RecordLines::value_in(line), RecordLines::value_in(present))) {
     lines.remove_prefix(line.size() + terminator_.size());
-  } else if (kind == LineKind::kChange) {
+  } else if (kind == LineKind::kChange || (kind == LineKind::kChangeOrSnapshotRow && !has_snapshot_)) {
     log::warn(
         "The line at byte {} of {} does not match the change that is replayed there, so the changes from "
         "there on may repeat. Options that shape messages may have changed.",
         offset, file_->name());
+    has_given_up_ = true;
     return tail_.reset();
-  } else if (kind != LineKind::kHeartbeat) {
+  } else {
     keep_snapshot_line(present, offset);
   }
   if (tail_->exhausted()) tail_.reset();
@@ -85,6 +83,7 @@ void EarlierLines::match_in_order(std::string_view& lines) {
 
 void EarlierLines::keep_snapshot_line(std::string_view line, std::uint64_t offset) {
   const LineKind kind = kind_of(line);
+  if (kind == LineKind::kChange || kind == LineKind::kHeartbeat) return;
   if (kind == LineKind::kSnapshotStart) {
     start_marker_ = hash_of(line);
   } else if (kind == LineKind::kSnapshotComplete) {
@@ -92,8 +91,7 @@ void EarlierLines::keep_snapshot_line(std::string_view line, std::uint64_t offse
   } else {
     rows_.insert(hash_of(line));
   }
-  if (regions_.empty() || regions_.back().end != offset) regions_.push_back({offset, offset});
-  regions_.back().end += line.size() + terminator_.size();
+  region_ = {region_ ? region_->start : offset, offset + line.size() + terminator_.size()};
 }
 
 void EarlierLines::leave_out_snapshot_lines(Buffer& lines) {

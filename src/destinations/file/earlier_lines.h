@@ -2,9 +2,10 @@
 #include <optional>
 #include <string>
 #include <unordered_set>
-#include <vector>
+#include <utility>
 
 #include "file_tail.h"
+#include "rowcast/delivery/producer.h"
 #include "rowcast/formats/format.h"
 
 namespace rowcast {
@@ -19,12 +20,14 @@ class EarlierLines {
       : file_(&file), format_(format), terminator_(format.framing().terminator) {}
 
   // The lines between these offsets follow the checkpoint.
-  void expect(std::uint64_t start, std::uint64_t end);
+  void expect(std::uint64_t start, std::uint64_t end, const Resumption& resumption);
   // Takes what token() gave in an earlier run.
   void expect_snapshot_lines(std::string_view token);
   // Removes those of the batch's `lines` that the file has already.
   void leave_out(const MessageBatch& batch, Buffer& lines);
 
+  // Returns true once, after a line that the replay does not bring.
+  [[nodiscard]] bool take_mismatch() { return std::exchange(has_given_up_, false); }
   // Where the lines begin that the replay has yet to reach, if there are any.
   [[nodiscard]] std::optional<std::uint64_t> unreached() const;
   // Says where the snapshot's lines lie that are still expected, so that they outlast another crash.
@@ -51,7 +54,9 @@ class EarlierLines {
   std::string_view terminator_;
   std::optional<FileTail> tail_;
 
-  std::vector<Region> regions_;
+  bool has_snapshot_ = false;
+  bool has_given_up_ = false;
+  std::optional<Region> region_;
   std::unordered_multiset<std::size_t> rows_;  // Equal rows of a table without a key have equal hashes.
   std::optional<std::size_t> start_marker_;
   std::optional<std::size_t> complete_marker_;

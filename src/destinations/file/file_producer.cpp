@@ -35,7 +35,8 @@ class FileProducer final : public MessageProducer {
     write_preamble();
   }
 
-  void resume(std::string_view resume_token) override {
+  void resume(const Resumption& resumption) override {
+    const std::string_view resume_token = resumption.token;
     const std::string_view mark = resume_token.substr(0, resume_token.find(' '));
     const auto size = file_->size();
     if (!size) return;
@@ -45,7 +46,7 @@ class FileProducer final : public MessageProducer {
       committed_size_ = *start;
       if (end < *size) file_->truncate(end);
       earlier_.expect_snapshot_lines(resume_token.substr(mark.size()));
-      earlier_.expect(*start, end);
+      earlier_.expect(*start, end, resumption);
       return;
     }
     if (!mark.empty()) {
@@ -65,6 +66,9 @@ class FileProducer final : public MessageProducer {
   }
 
   [[nodiscard]] std::size_t batch_bytes() const override { return lines_.batch_bytes(); }
+
+  // Until a checkpoint lies past lines that do not match, another crash would repeat what follows them.
+  [[nodiscard]] Feedback take_feedback() override { return {.wants_commit = earlier_.take_mismatch()}; }
 
   void flush() override { writer_.drain(); }
 

@@ -31,7 +31,7 @@ class StreamProducer final : public MessageProducer {
         lines_(BackgroundWriter::batch_bytes(memory_limit)),
         writer_(memory_limit) {}
 
-  void resume(std::string_view /*resume_token*/) override {
+  void resume(const Resumption& /*resumption*/) override {
     if (!std::exchange(stream_.has_preamble, true)) stream_.file->write(preamble_);
   }
 

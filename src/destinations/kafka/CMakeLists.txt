@@ -13,6 +13,8 @@ pkg_check_modules(rdkafka_needs REQUIRED IMPORTED_TARGET GLOBAL libcurl liblz4 l
 add_library(rdkafka UNKNOWN IMPORTED GLOBAL)
 set_target_properties(rdkafka PROPERTIES IMPORTED_LOCATION ${rdkafka_library} INTERFACE_INCLUDE_DIRECTORIES ${prefix}/include
                                          INTERFACE_LINK_LIBRARIES PkgConfig::rdkafka_needs)
+# Debian 12's GNU ld turns this library's `push symbol@GOTPCREL` into a call, which crashes the producer.
+target_link_options(rdkafka INTERFACE -fuse-ld=gold)
 install(FILES ${prefix}/share/doc/librdkafka/LICENSES.txt DESTINATION share/doc/rowcast/librdkafka OPTIONAL)
 
 rowcast_module(kafka PUBLIC rowcast_delivery rowcast_input rdkafka PRIVATE OpenSSL::SSL PkgConfig::deflate nlohmann_json::nlohmann_json)

@@ -53,7 +53,9 @@ class Store final : public StateStore {
 
   std::optional<SchemaVersion> nearest_version(const Position& /*position*/) override { return std::nullopt; }
   bool is_in_use() override { return false; }
-  std::optional<Inheritance> inheritance(const InheritanceQuery& /*query*/) override { return std::nullopt; }
+  std::optional<MaxwellPosition> maxwell_position(const MaxwellQuery& /*query*/) override {
+    return std::nullopt;
+  }
   std::unique_ptr<SnapshotRequests> open_requests() override { return nullptr; }
   [[nodiscard]] std::string describe() const override { return "memory"; }
 
@@ -69,8 +71,8 @@ class Lines final : public MessageProducer {
  public:
   explicit Lines(Fault& fault) : fault_(fault) {}
 
-  void resume(std::string_view resume_token) override {
-    const std::size_t size = resume_token.empty() ? 0 : std::stoul(std::string(resume_token));
+  void resume(const Resumption& resumption) override {
+    const std::size_t size = resumption.token.empty() ? 0 : std::stoul(std::string(resumption.token));
     bytes_past_checkpoints += text.size() - size;
     text.resize(size);
   }
@@ -99,8 +101,8 @@ class Ids final : public RowProducer {
  public:
   explicit Ids(Fault& fault) : fault_(fault) {}
 
-  void resume(std::string_view resume_token) override {
-    ids.resize(resume_token.empty() ? 0 : std::stoul(std::string(resume_token)));
+  void resume(const Resumption& resumption) override {
+    ids.resize(resumption.token.empty() ? 0 : std::stoul(std::string(resumption.token)));
     is_inside_transaction_ = false;
   }
 
