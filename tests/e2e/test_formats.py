@@ -145,7 +145,9 @@ def test_canal_gathers_an_events_rows_and_has_each_once_after_kills(daemon, serv
     assert (update["old"], len(update["data"])) == ([{"n": "0"}, {"n": "1"}, {"n": "2"}], 3)
 
 
-@pytest.mark.parametrize("output_format,sign", [("debezium", b'"op":"r"'), ("canal", b'"type":"INSERT"'), ("avro", b"test.t")])
+@pytest.mark.parametrize(
+    "output_format,sign", [("debezium", b'"op":"r"'), ("canal", b'"type":"INSERT"'), ("avro", b"test.t")]
+)
 def test_a_table_dumps_in_each_format(daemon, server, output_format, sign):
     server.sql(CHANGES)
     command = [
