@@ -58,6 +58,9 @@ struct Column {
   DefaultKind default_kind = DefaultKind::kNone;
   // A literal's value (UTF-8, a binary column's bytes, or a number in decimal) or an expression as written.
   std::string default_text;
+  std::string
+      collation;  // It is in lower case. It is empty for a column that is no text, and if it is unknown.
+  std::string comment;
 
   // ZEROFILL implies UNSIGNED.
   [[nodiscard]] bool lacks_sign() const { return is_unsigned || zerofill; }
@@ -70,6 +73,7 @@ struct Column {
 };
 
 enum class KeyKind : std::uint8_t { kPrimary, kUnique, kIndex };
+enum class IndexType : std::uint8_t { kOrdered, kFullText, kSpatial, kVector };
 
 struct Key {
   std::string name;
@@ -83,6 +87,8 @@ struct Key {
   std::uint32_t hidden_columns = 0;
   bool hashed = false;           // A unique key USING HASH, on MariaDB.
   bool for_foreign_key = false;  // The server made it, and drops it once another key can serve.
+  IndexType type = IndexType::kOrdered;
+  std::vector<bool> descending;  // It has one entry for each of `columns`, or none if all ascend.
 
   bool operator==(const Key&) const = default;
 };
@@ -94,6 +100,20 @@ struct TableName {
   // Returns `database`.`table`, for messages.
   [[nodiscard]] std::string quoted() const;
   auto operator<=>(const TableName&) const = default;
+};
+
+// NO ACTION and SET DEFAULT are kRestrict, as they are in InnoDB.
+enum class ReferentialAction : std::uint8_t { kRestrict, kCascade, kSetNull };
+
+struct ForeignKey {
+  std::string name;
+  std::vector<std::string> columns;
+  TableName parent;
+  std::vector<std::string> parent_columns;
+  ReferentialAction on_delete = ReferentialAction::kRestrict;
+  ReferentialAction on_update = ReferentialAction::kRestrict;
+
+  bool operator==(const ForeignKey&) const = default;
 };
 
 // Puts a name in backticks, for SQL.
@@ -116,6 +136,9 @@ struct Table {
   std::vector<std::string> period_columns;  // The start and end of MariaDB's application-time period.
   // On MariaDB, the names that its foreign keys have or had, in lower case.
   std::vector<std::string> foreign_key_names;
+  std::vector<ForeignKey> foreign_keys;  // These are the ones in which it is the child.
+  std::string collation;                 // This is the default for new columns. It is empty if unknown.
+  std::string comment;
 
   // Returns indexes into `columns` in key order, or none without a declared PRIMARY KEY.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
