@@ -30,6 +30,16 @@ std::vector<std::shared_ptr<const Table>> Schema::tables_in(std::string_view dat
   return tables;
 }
 
+std::vector<std::shared_ptr<const Table>> Schema::children_of(const TableName& parent) const {
+  const TableName key = key_of(parent);
+  std::vector<std::shared_ptr<const Table>> children;
+  for (auto at = references_.lower_bound({key, TableName()}); at != references_.end() && at->first == key;
+       ++at) {
+    children.push_back(entries_.at(at->second).table);
+  }
+  return children;
+}
+
 std::size_t Schema::table_count() const {
   return std::ranges::count_if(entries_, [](const auto& entry) { return entry.second.table != nullptr; });
 }
@@ -89,6 +99,13 @@ void Schema::edit(SchemaEdit state) {
 }
 
 void Schema::store(SchemaEdit state) {
+  if (const auto old = state_of(state.key).table) {
+    for (const ForeignKey& key : old->foreign_keys) references_.erase({key_of(key.parent), state.key});
+  }
+  if (state.table) {
+    for (const ForeignKey& key : state.table->foreign_keys)
+      references_.emplace(key_of(key.parent), state.key);
+  }
   if (state.database == nullptr && state.table == nullptr) {
     entries_.erase(state.key);
     return;

@@ -38,6 +38,7 @@ struct SessionSettings {
   std::uint64_t sql_mode = 0;
   std::uint16_t client_collation = 0;  // 0 if not logged.
   std::uint16_t server_collation = 0;
+  std::vector<std::uint16_t> default_collations;  // They stand in for their charsets' own defaults.
   std::optional<bool> explicit_defaults_for_timestamp;
   // All that the statement may have changed, by MySQL's account. Empty if it gives none, or they were too
   // many.

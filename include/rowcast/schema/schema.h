@@ -1,6 +1,7 @@
 #pragma once
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@ namespace rowcast {
 struct Database {
   std::string name;
   const Charset* charset = nullptr;  // Null if unknown.
+  std::string collation;             // Empty if unknown.
 };
 
 // The new state of one database or table. Both pointers are null if it is gone or no longer known.
@@ -36,6 +38,8 @@ class Schema {
   [[nodiscard]] std::shared_ptr<const Database> find_database(std::string_view name) const;
   [[nodiscard]] std::shared_ptr<const Table> find(const TableName& name) const;
   [[nodiscard]] std::vector<std::shared_ptr<const Table>> tables_in(std::string_view database) const;
+  // The tables with a foreign key to that name, in the order of their keys. The parent need not be known.
+  [[nodiscard]] std::vector<std::shared_ptr<const Table>> children_of(const TableName& parent) const;
   [[nodiscard]] std::size_t table_count() const;
   // The first table in the order of keys that comes after `name`; null if there is none.
   [[nodiscard]] std::shared_ptr<const Table> table_after(const TableName& name) const;
@@ -59,6 +63,7 @@ class Schema {
   int lower_case_table_names_;
   std::map<TableName, SchemaEdit> entries_;
   std::map<TableName, SchemaEdit> undo_;
+  std::set<std::pair<TableName, TableName>> references_;  // Each is the key of a parent and of its child.
 };
 
 }  // namespace rowcast

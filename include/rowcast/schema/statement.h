@@ -20,6 +20,10 @@ struct StatementContext {
   const Charset* server_charset = nullptr;  // The default for CREATE DATABASE.
   std::optional<bool> explicit_defaults_for_timestamp;
   std::uint16_t error_code = 0;  // The server logged the statement with this error.
+  std::string server_collation;  // It goes with `server_charset`, and is empty if unknown.
+  // The collations that the session has in place of their charsets' own defaults. Without a list, the
+  // defaults are those of a new server of that version.
+  std::optional<std::vector<std::string>> default_collations;
 };
 
 // What a statement does to a name, known without any schema. From these, a definition read later can be
@@ -35,6 +39,7 @@ struct NameEffect {
   Kind kind;
   TableName name;  // A database has an empty table name.
   TableName new_name;
+  bool keeps_foreign_keys = false;  // It is sure to change no foreign key of the table, and none to it.
 };
 
 // How an ALTER TABLE takes rows out of a table or brings them in wholesale. The binlog does not hold those
@@ -122,6 +127,8 @@ struct DdlOutcome {
   };
   std::vector<DdlChange> changes;
   std::vector<Forgotten> forgotten;
+  // The children whose foreign keys have followed a renamed table or column, each as a kIndex change.
+  std::vector<DdlChange> followers;
 };
 
 // Never guesses and never throws: whatever derives from an unknown table is unknown too.

@@ -109,11 +109,23 @@ struct ForeignKey {
   std::string name;
   std::vector<std::string> columns;
   TableName parent;
-  std::vector<std::string> parent_columns;
+  std::vector<std::string> parent_columns;  // Their letter case can differ from the parent's own.
   ReferentialAction on_delete = ReferentialAction::kRestrict;
   ReferentialAction on_update = ReferentialAction::kRestrict;
 
+  // Whether a change of the parent can change the child's rows.
+  [[nodiscard]] bool cascades() const {
+    return on_delete != ReferentialAction::kRestrict || on_update != ReferentialAction::kRestrict;
+  }
   bool operator==(const ForeignKey&) const = default;
+};
+
+// A table's details are what reading its rows does not need: foreign keys, collations, comments, and the
+// types and directions of keys. Unless they are known, an empty field does not mean that there is none.
+enum class Details : std::uint8_t {
+  kUnknown,
+  kOverdue,  // They are unknown, and a SQL copy has gone on without them, so it may have missed cascades.
+  kKnown,
 };
 
 // Puts a name in backticks, for SQL.
@@ -139,6 +151,7 @@ struct Table {
   std::vector<ForeignKey> foreign_keys;  // These are the ones in which it is the child.
   std::string collation;                 // This is the default for new columns. It is empty if unknown.
   std::string comment;
+  Details details = Details::kUnknown;
 
   // Returns indexes into `columns` in key order, or none without a declared PRIMARY KEY.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
