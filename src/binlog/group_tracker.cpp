@@ -99,6 +99,7 @@ void GroupTracker::open(const std::string& file, const Event& event) {
   group_.thread_id.reset();
   group_.begin_offset = event.offset;
   group_.commit_time_us = 0;
+  group_.effective_time_us = std::int64_t{event.header.timestamp} * 1'000'000;
   group_.prepares_xa = false;
 }
 
@@ -109,9 +110,13 @@ Step GroupTracker::take_gtid(const std::string& file, const Event& event) {
     if (!flags.standalone) state_ = State::kTransaction;
     group_.prepares_xa = flags.prepares_xa;
     has_no_effect_ = flags.has_no_effect;
-  } else if (event.header.type != EventType::kAnonymousGtid) {
+    return {.opens = true};
+  }
+  const std::uint64_t commit_time = read_commit_time(event);
+  if (commit_time != 0) group_.effective_time_us = static_cast<std::int64_t>(commit_time);
+  if (event.header.type != EventType::kAnonymousGtid) {
     read_mysql_gtid(event, group_.gtid.emplace());
-    group_.commit_time_us = read_commit_time(event);
+    group_.commit_time_us = commit_time;
   }
   return {.opens = true};
 }

@@ -13,6 +13,7 @@ Envelope snapshot_envelope(const Stamp& stamp) {
           .schema_id = stamp.schema_id,
           .first_seqno = stamp.first_seqno,
           .commit_time_us = static_cast<std::uint64_t>(now / std::chrono::microseconds(1)),
+          .effective_time_us = now / std::chrono::microseconds(1),
           .is_snapshot = true};
 }
 

@@ -17,6 +17,8 @@ struct Group {
   std::optional<std::uint32_t> thread_id;
   std::uint64_t begin_offset = 0;
   std::uint64_t commit_time_us = 0;  // At the original source; 0 where the binlog does not say.
+  // This is the best time that the binlog has for its commit, even without a GTID or to the second only.
+  std::int64_t effective_time_us = 0;
   bool prepares_xa = false;
 
   // Every reading of the binlog gives a group this id. Where it is a GTID, so does every server.

@@ -33,6 +33,7 @@ struct ParsedChange {
   std::string text;              // The SQL of a statement, what a marker is, or the names of partitions.
   std::string partition_change;  // This is a type of message, such as partition-drop.
   std::int64_t time = 0;         // This is a row's time in seconds, or 0.
+  std::int64_t time_us = 0;      // This is any change's time, as exactly as the message tells, or 0.
   // Gives a hash of a row's values and its place in the source's stream, which only a repeat shares.
   // It is empty if the message does not say where the row stood.
   std::function<std::uint64_t()> identity;

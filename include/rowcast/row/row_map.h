@@ -27,6 +27,8 @@ struct Envelope {
   std::uint64_t first_seqno = 0;
   std::uint64_t begin_offset = 0;    // This is where the transaction's BEGIN lies.
   std::uint64_t commit_time_us = 0;  // This is the time at the original source, if the binlog has it.
+  // This is when the change took effect: its commit, as exactly as the binlog tells, or a snapshot's reading.
+  std::int64_t effective_time_us = 0;
   bool is_snapshot = false;
   bool has_condition = false;  // The snapshot is of only some of the rows.
   // A snapshot's messages carry the comment of its bootstrap request.

@@ -19,7 +19,8 @@ void ChunkCutter::begin(Transaction& transaction, const Commit& commit) {
                .schema_id = commit.schema_id,
                .first_seqno = next_seqno_ + transaction.statement_changes.size(),
                .begin_offset = group.begin_offset,
-               .commit_time_us = group.commit_time_us};
+               .commit_time_us = group.commit_time_us,
+               .effective_time_us = commit.commit_group->effective_time_us};
   query_.reset();
   events_left_ = transaction.row_events;
   next_row_ = 0;
