@@ -117,6 +117,8 @@ struct DdlChange {
   bool may_delete_rows = false;                       // MariaDB's ALTER IGNORE deletes rows, and logs none.
   // It ends the statements that are made up at a first start, and no snapshot follows.
   bool is_last_of_start = false;
+  std::vector<std::size_t> redefined;  // MODIFY or CHANGE names these columns of an altered table's `after`.
+  bool is_replaced = false;            // The same RENAME goes on to give `name` to another table.
 };
 
 struct DdlOutcome {
