@@ -61,6 +61,8 @@ struct Column {
   std::string
       collation;  // It is in lower case. It is empty for a column that is no text, and if it is unknown.
   std::string comment;
+  // The type that a SQL copy declares for it, if that is known or chosen. It is never stored.
+  std::string target_type;
 
   // ZEROFILL implies UNSIGNED.
   [[nodiscard]] bool lacks_sign() const { return is_unsigned || zerofill; }
