@@ -44,6 +44,19 @@ class BoundRules : public RowFilter {
       : rules_(std::move(rules)), otherwise_(otherwise) {}
 
   bool includes(const RowMap& row) override {
+    if (const std::optional<bool> outcome = test(row)) return *outcome;
+    throw Undeliverable(
+        "The filter tests the column {} of {}, which a row image lacks. Set binlog_row_image=FULL on the "
+        "server and reconnect its writers, or test a column of the primary key.",
+        quote_identifier(row.plan->table->columns[lacked_column_].name), row.plan->table->name.quoted());
+  }
+
+  [[nodiscard]] bool tests_any_of(std::span<const Cell> image) const override {
+    return std::ranges::any_of(
+        rules_, [&](const BoundRule& rule) { return image[rule.column].state != Cell::State::kAbsent; });
+  }
+
+  std::optional<bool> test(const RowMap& row) override {
     // The rules that could not be tested, by what they would say. They matter only if that differs from the
     // outcome.
     const BoundRule* untested[2] = {};
@@ -57,13 +70,10 @@ class BoundRules : public RowFilter {
         break;
       }
     }
-    if (const BoundRule* const rule = untested[outcome ? 0 : 1]) {
-      throw Undeliverable(
-          "The filter tests the column {} of {}, which a row image lacks. Set binlog_row_image=FULL on the "
-          "server and reconnect its writers, or test a column of the primary key.",
-          quote_identifier(row.plan->table->columns[rule->column].name), row.plan->table->name.quoted());
-    }
-    return outcome;
+    const BoundRule* const deciding = untested[outcome ? 0 : 1];
+    if (deciding == nullptr) return outcome;
+    lacked_column_ = deciding->column;
+    return std::nullopt;
   }
 
  private:
@@ -77,6 +87,7 @@ class BoundRules : public RowFilter {
 
   std::vector<BoundRule> rules_;
   bool otherwise_;
+  std::size_t lacked_column_ = 0;  // For lack of it, the last test gave no answer.
   Buffer text_;
 };
 
@@ -203,6 +214,20 @@ bool Filter::hides_rows_of(const TableName& name, const Table* table) const {
     return (rule->kind == Kind::kInclude) != verdict.included &&
            (table == nullptr || table->find_column_in_any_case(rule->test->column));
   });
+}
+
+std::string Filter::column_rules_of(const TableName& name) const {
+  if (!hides_rows_of(name, nullptr)) return "";
+  const Verdict verdict = judge(name);
+  std::string text = verdict.included ? "+" : "-";
+  for (const FilterRule* rule : verdict.column_rules) {
+    if (!rule->test) continue;
+    const Pattern& value = rule->test->value;
+    text += rule->kind == Kind::kInclude ? '+' : '-';
+    text += quote_identifier(fold_case(rule->test->column)) + quote_string(value.regex_source());
+    if (const std::optional<std::string>& exact = value.text()) text += '=' + quote_string(*exact);
+  }
+  return text;
 }
 
 std::unique_ptr<RowFilter> Filter::compile(const Plan& plan) const {

@@ -26,6 +26,7 @@ static void to_json(json& stored, const SnapshotJob& job) {
             {"rereads", job.rereads},
             {"rows", job.rows},
             {"expected_rows", job.expected_rows}};
+  if (job.only_rereads) stored["only_rereads"] = true;
   if (job.comment) stored["comment"] = *job.comment;
 }
 
@@ -41,7 +42,8 @@ static void from_json(const json& stored, SnapshotJob& job) {
          .scanned = stored.at("scanned"),
          .rereads = stored.at("rereads"),
          .rows = stored.at("rows"),
-         .expected_rows = stored.at("expected_rows")};
+         .expected_rows = stored.at("expected_rows"),
+         .only_rereads = stored.value("only_rereads", false)};
   if (stored.contains("comment")) job.comment = stored.at("comment").get<std::string>();
 }
 

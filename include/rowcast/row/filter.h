@@ -16,6 +16,10 @@ class RowFilter {
   virtual ~RowFilter() = default;
   // Throws Undeliverable if that depends on a column that the row lacks.
   [[nodiscard]] virtual bool includes(const RowMap& row) = 0;
+  // Gives no answer where includes() would throw.
+  [[nodiscard]] virtual std::optional<bool> test(const RowMap& row) { return includes(row); }
+  // Whether the image has a column that a rule tests.
+  [[nodiscard]] virtual bool tests_any_of(std::span<const Cell> /*image*/) const { return false; }
 };
 
 // Whether its columns are only numbered, as table_from_map() leaves them without logged names.
@@ -70,6 +74,8 @@ class Filter {
   [[nodiscard]] bool has_column_rules() const;
   // Whether a column rule hides some of a table's rows. `table` is null if its columns are unknown.
   [[nodiscard]] bool hides_rows_of(const TableName& name, const Table* table) const;
+  // Returns a text that changes with the rules that choose among a table's rows. It is empty if all pass.
+  [[nodiscard]] std::string column_rules_of(const TableName& name) const;
 
   // Returns null if every row passes. For an excluded table, which only a request reads, its column rules
   // alone count. Throws Undeliverable if the names of its columns are unknown, and what is to be hidden

@@ -23,6 +23,7 @@ class Pattern {
   [[nodiscard]] bool is_exact() const { return text_ && !code_; }
   // The text that it spells out, if it is not only a regex.
   [[nodiscard]] const std::optional<std::string>& text() const { return text_; }
+  [[nodiscard]] const std::string& regex_source() const { return source_; }
   // Throws Error if the regex needs too much work or memory for this text.
   [[nodiscard]] bool matches(std::string_view text) const;
 

@@ -47,6 +47,7 @@ struct SnapshotJob {
   std::set<std::vector<std::string>> rereads;  // Rows of which consumers may have only a part.
   std::uint64_t rows = 0;
   std::uint64_t expected_rows = 0;
+  bool only_rereads = false;  // It reads only `rereads`, for a SQL copy, and has no markers.
 
   bool operator==(const SnapshotJob&) const = default;
 };
