@@ -104,7 +104,10 @@ def recover(rig, promise, last, *flags):
     """Once the condition is over, everything arrives, and rowcast can stop cleanly."""
     stopped = isinstance(promise, Stops)
     if stopped:
+        # The rows may have arrived before the stop, and a signal would end a process that is still loading.
+        earlier = rig.daemon.log_text().count("Reading ")
         start(rig, *flags)
+        eventually(rig, lambda: rig.daemon.log_text().count("Reading ") > earlier)
     await_ids(rig, last, crashed=stopped)
     assert rig.daemon.stop() == 0, rig.daemon.last_words()
 
