@@ -9,6 +9,9 @@
 namespace rowcast {
 namespace {
 
+constexpr std::uint16_t kNoForeignKeyChecks = 0x02;
+constexpr std::uint16_t kSqlForeignKeys = 0x10;
+
 struct Layout {
   RowKind kind;
   bool has_extra_header;
@@ -46,7 +49,8 @@ RowsEvent read_rows_event(EventType type, Bytes body, Buffer& inflated) {
   if (!layout) throw DecodeError("an event of type {} holds no rows", static_cast<int>(type));
 
   ByteReader reader(body);
-  reader.skip(8, "the table id and flags");
+  reader.skip(6, "the table id");
+  const std::uint16_t flags = reader.u16("the flags");
   if (layout->has_extra_header) {
     const std::size_t size = reader.u16("the size of the extra header");
     if (size < 2) throw DecodeError("the extra header claims {} bytes, fewer than its own size field", size);
@@ -55,6 +59,8 @@ RowsEvent read_rows_event(EventType type, Bytes body, Buffer& inflated) {
 
   RowsEvent event;
   event.kind = layout->kind;
+  event.checks_foreign_keys = (flags & kNoForeignKeyChecks) == 0;
+  event.logs_cascades = (flags & kSqlForeignKeys) != 0;
   event.partial_json = type == EventType::kPartialUpdateRows;
   event.column_count = reader.packed("the column count");
   const std::size_t bitmap_bytes = event.column_count / 8 + (event.column_count % 8 != 0 ? 1 : 0);

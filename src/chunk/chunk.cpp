@@ -5,7 +5,8 @@
 namespace rowcast {
 
 std::uint64_t Change::seqno(std::size_t index) const {
-  const auto* run = std::get_if<RowRun>(&content);
+  const auto* cascade = std::get_if<CascadeRun>(&content);
+  const auto* run = cascade != nullptr ? &cascade->run : std::get_if<RowRun>(&content);
   return envelope->first_seqno + (run != nullptr ? run->rows().front().xoffset + index : 0);
 }
 

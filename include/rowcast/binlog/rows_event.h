@@ -18,6 +18,8 @@ std::uint64_t rows_event_table_id(Bytes body);
 struct RowsEvent {
   RowKind kind = RowKind::kInsert;
   bool partial_json = false;
+  bool checks_foreign_keys = true;  // Without the checks, a server does not cascade either.
+  bool logs_cascades = false;       // From 9.6, MySQL has events for the rows that a cascade changes.
   std::size_t column_count = 0;
   Bytes before_columns;  // Bitmaps of the columns that each image holds.
   Bytes after_columns;

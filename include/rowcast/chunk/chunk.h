@@ -25,8 +25,18 @@ struct RowRun {
   std::size_t delivered_before = 0;
   // Where the group that commits the rows starts. It is null in a snapshot.
   const Coordinates* committed_at = nullptr;
+  bool checks_foreign_keys = true;  // Otherwise a row may refer to a parent that does not exist.
 
   [[nodiscard]] std::span<const RowMap> rows() const { return std::span(*chunk_rows).subspan(first, count); }
+};
+
+struct CascadeGraph;
+
+// Rows whose change has cascaded to other rows, which the binlog lacks. Only a SQL copy gets them, whether or
+// not the filter lets them pass, and it writes none of them. Those that pass follow in a run of their own.
+struct CascadeRun {
+  RowRun run;
+  std::shared_ptr<const CascadeGraph> graph;
 };
 
 struct SchemaChange {
@@ -52,7 +62,8 @@ struct SnapshotMarker {
 struct Heartbeat {};
 
 struct Change {
-  using Content = std::variant<RowRun, SchemaChange, Truncation, Repartition, SnapshotMarker, Heartbeat>;
+  using Content =
+      std::variant<RowRun, CascadeRun, SchemaChange, Truncation, Repartition, SnapshotMarker, Heartbeat>;
 
   template <typename Kind>
   Change(const Envelope* shared, Kind&& what) : envelope(shared), content(std::forward<Kind>(what)) {}

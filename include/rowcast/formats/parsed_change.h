@@ -30,6 +30,8 @@ struct ParsedChange {
   RowMap row;  // It is set for a row. For a tombstone it has only the key.
   std::shared_ptr<const Plan> plan;
   bool has_guessed_types = false;
+  // A format that sends a change of key as a delete and an insert gives both this hash of their place.
+  std::optional<std::uint64_t> place_in_source;
   std::string text;              // The SQL of a statement, what a marker is, or the names of partitions.
   std::string partition_change;  // This is a type of message, such as partition-drop.
   std::int64_t time = 0;         // This is a row's time in seconds, or 0.

@@ -31,6 +31,8 @@ struct Envelope {
   std::int64_t effective_time_us = 0;
   bool is_snapshot = false;
   bool has_condition = false;  // The snapshot is of only some of the rows.
+  // A snapshot's rows may have been read before the cascades from this seqno on.
+  std::uint64_t first_unseen_seqno = UINT64_MAX;
   // A snapshot's messages carry the comment of its bootstrap request.
   std::optional<std::string_view> comment;
 };

@@ -61,6 +61,8 @@ struct Column {
   std::string
       collation;  // It is in lower case. It is empty for a column that is no text, and if it is unknown.
   std::string comment;
+  // The words in a generated column's expression, in lower case. The columns that it reads are among them.
+  std::vector<std::string> generated_from;
   // The type that a SQL copy declares for it, if that is known or chosen. It is never stored.
   std::string target_type;
 
