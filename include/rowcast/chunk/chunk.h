@@ -21,7 +21,8 @@ struct RowRun {
   const std::vector<RowMap>* chunk_rows = nullptr;
   std::size_t first = 0;
   std::size_t count = 0;
-  // This many of the first rows were delivered by an earlier run. A stateful format still has to count them.
+  // This many of the first rows were delivered by an earlier run, or are held back for a copy's snapshot. A
+  // stateful format still has to count them.
   std::size_t delivered_before = 0;
   // Where the group that commits the rows starts. It is null in a snapshot.
   const Coordinates* committed_at = nullptr;
@@ -89,6 +90,7 @@ class Chunk {
 
   [[nodiscard]] std::uint64_t number() const { return number_; }
   [[nodiscard]] std::span<const Change> changes() const { return changes_; }
+  [[nodiscard]] std::span<Change> changes() { return changes_; }
   [[nodiscard]] bool empty() const { return changes_.empty(); }
   // About how much memory its contents take.
   [[nodiscard]] std::size_t bytes() const {
