@@ -230,6 +230,12 @@ std::string Filter::column_rules_of(const TableName& name) const {
   return text;
 }
 
+bool Filter::tests_column(const Table& table, std::size_t column) const {
+  return std::ranges::any_of(judge(table.name).column_rules, [&](const FilterRule* rule) {
+    return table.find_column_in_any_case(rule->test->column) == column;
+  });
+}
+
 std::unique_ptr<RowFilter> Filter::compile(const Plan& plan) const {
   const Table& table = *plan.table;
   if (is_state_database(table.name.database)) return std::make_unique<OnlyInserts>();

@@ -74,6 +74,8 @@ class Filter {
   [[nodiscard]] bool has_column_rules() const;
   // Whether a column rule hides some of a table's rows. `table` is null if its columns are unknown.
   [[nodiscard]] bool hides_rows_of(const TableName& name, const Table* table) const;
+  // Whether a column rule reads that column of the table.
+  [[nodiscard]] bool tests_column(const Table& table, std::size_t column) const;
   // Returns a text that changes with the rules that choose among a table's rows. It is empty if all pass.
   [[nodiscard]] std::string column_rules_of(const TableName& name) const;
 
