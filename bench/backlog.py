@@ -41,13 +41,15 @@ class Workload:
 
             raw: list[float] = []
             starts: dict[str, list[Delivery]] = {"saved state": [], "init_position": []}
+            builds = [("saved state", bench)]
+            if bench.baseline:
+                builds.append(("saved state, baseline", replace(bench, program=bench.baseline)))
             for run in range(bench.runs):
                 progress(f"{self.name}: run {run + 1}")
                 raw.append(bench.timed(bench.raw_dump(server, file)).seconds)
-                starts["saved state"].append(bench.deliver(server, primed, rows, self.flags))
-                if bench.baseline:
-                    earlier = replace(bench, program=bench.baseline).deliver(server, primed, rows, self.flags)
-                    starts.setdefault("saved state, baseline", []).append(earlier)
+                # The build that runs second finds the memory that the first has just freed, so they swap places.
+                for start, build in builds if run % 2 == 0 else reversed(builds):
+                    starts.setdefault(start, []).append(build.deliver(server, primed, rows, self.flags))
                 first_start = [*self.flags, f"--init_position={file}:4"]
                 starts["init_position"].append(bench.deliver(server, None, rows, first_start))
 
