@@ -56,9 +56,9 @@ std::optional<std::vector<std::string>> read_database_names(ByteReader& reader) 
 bool skip_status_value(StatusCode code, ByteReader& reader, ServerVersion server) {
   using enum StatusCode;
   constexpr std::pair<StatusCode, std::size_t> kFixedSizes[] = {
-      {kAutoIncrement, 4},      {kTimeNames, 2},       {kDatabaseCharset, 2},    {kTablesForUpdate, 8},
-      {kBytesWritten, 4},       {kMicroseconds, 3},    {kUtf8mb4Collation, 2},   {kMariadbXid, 8},
-      {kRequiresPrimaryKey, 1}, {kTableEncryption, 1}, {kMariadbMicroseconds, 3}};
+      {kAutoIncrement, 4},   {kTimeNames, 2},          {kDatabaseCharset, 2}, {kTablesForUpdate, 8},
+      {kBytesWritten, 4},    {kMicroseconds, 3},       {kMariadbXid, 8},      {kRequiresPrimaryKey, 1},
+      {kTableEncryption, 1}, {kMariadbMicroseconds, 3}};
   constexpr std::uint8_t kEndsAlter = 4 | 8;  // A commit or a rollback, which names its start.
   // Forks of MySQL give these codes meanings of their own.
   if (code >= kMariadbMicroseconds && !server.mariadb) return false;
@@ -76,9 +76,6 @@ bool skip_status_value(StatusCode code, ByteReader& reader, ServerVersion server
       return true;
     case kAlterPhase:
       if ((reader.u8("ALTER phase") & kEndsAlter) != 0) reader.skip(8, "ALTER start");
-      return true;
-    case kDefaultCollations:
-      reader.skip(std::size_t{4} * reader.u8("collation count"), "default collations");
       return true;
     default:
       const auto* fixed = std::ranges::find(kFixedSizes, code, &std::pair<StatusCode, std::size_t>::first);
@@ -169,6 +166,13 @@ SessionSettings read_session_settings(const QueryEvent& query, ServerVersion ser
       settings.explicit_defaults_for_timestamp = reader.u8("explicit_defaults_for_timestamp") != 0;
     } else if (code == StatusCode::kAccessedDatabases) {
       settings.accessed_databases = read_database_names(reader);
+    } else if (code == StatusCode::kUtf8mb4Collation) {
+      settings.default_collations.push_back(reader.u16("utf8mb4 collation"));
+    } else if (code == StatusCode::kDefaultCollations && server.mariadb) {
+      for (std::uint8_t left = reader.u8("collation count"); left > 0; --left) {
+        reader.skip(2, "charset");
+        settings.default_collations.push_back(reader.u16("default collation"));
+      }
     } else if (code == StatusCode::kDdlXid) {
       reader.skip(8, "xid");
       settings.changed_dictionary = true;

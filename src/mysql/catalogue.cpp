@@ -6,6 +6,7 @@
 #include "label_recovery.h"
 #include "rowcast/base/log.h"
 #include "rowcast/row/key_literals.h"
+#include "rowcast/schema/details.h"
 #include "rowcast/schema/statement.h"
 
 namespace rowcast {
@@ -13,11 +14,13 @@ namespace {
 
 constexpr std::string_view kVirtualDatabases = "('information_schema', 'performance_schema')";
 
-bool means_absent(const QueryError& refusal) {
+bool means_hidden(const QueryError& refusal) {
   const int code = refusal.code();
-  return refusal.is_missing_table() || code == ER_TABLEACCESS_DENIED_ERROR ||
-         code == ER_DBACCESS_DENIED_ERROR || code == ER_COLUMNACCESS_DENIED_ERROR;
+  return code == ER_TABLEACCESS_DENIED_ERROR || code == ER_DBACCESS_DENIED_ERROR ||
+         code == ER_COLUMNACCESS_DENIED_ERROR;
 }
+
+bool means_absent(const QueryError& refusal) { return refusal.is_missing_table() || means_hidden(refusal); }
 
 }  // namespace
 
@@ -39,11 +42,12 @@ Catalogue::Catalogue(Connection& connection) : connection_(connection) {
 
 std::vector<Database> Catalogue::databases() {
   std::vector<Database> databases;
-  for (const Connection::Row& row :
-       connection_.query(fmt::format("SELECT SCHEMA_NAME, DEFAULT_CHARACTER_SET_NAME FROM "
-                                     "information_schema.SCHEMATA WHERE SCHEMA_NAME NOT IN {}",
-                                     kVirtualDatabases))) {
-    databases.push_back({row.at(0).value_or(""), Charset::named(row.at(1).value_or(""))});
+  for (const Connection::Row& row : connection_.query(
+           fmt::format("SELECT SCHEMA_NAME, DEFAULT_CHARACTER_SET_NAME, DEFAULT_COLLATION_NAME FROM "
+                       "information_schema.SCHEMATA WHERE SCHEMA_NAME NOT IN {}",
+                       kVirtualDatabases))) {
+    databases.push_back({row.at(0).value_or(""), Charset::named(row.at(1).value_or("")),
+                         standard_collation(row.at(2).value_or(""))});
   }
   return databases;
 }
@@ -68,6 +72,15 @@ std::optional<std::string> Catalogue::definition_text(const TableName& name) {
     if (!means_absent(refusal)) throw;
   }
   return std::nullopt;
+}
+
+bool Catalogue::hides(const TableName& name) {
+  try {
+    connection_.query("SHOW CREATE TABLE " + name.quoted());
+    return false;
+  } catch (const QueryError& refusal) {
+    return means_hidden(refusal);
+  }
 }
 
 bool Catalogue::logs_cascades() {

@@ -74,6 +74,14 @@ void Pipeline::capture_schema_at(const Position& end) {
   checkpoint_now();
 }
 
+void Pipeline::learn_details() {
+  if (has_learnt_details_) return;
+  const std::uint64_t earlier_id = history_.id;
+  replicator_.learn_details();
+  has_learnt_details_ = true;
+  if (history_.id != earlier_id) checkpoint_now();
+}
+
 void Pipeline::announce_schema() {
   std::vector<AnnouncedDdl> statements;
   if (config_.pipeline.output_ddl == DdlAudience::kDebezium) {
@@ -158,6 +166,7 @@ void Pipeline::take_feedback() {
   const Feedback feedback = outlet_.producer.take_feedback();
   if (feedback.wants_commit) coordinator_.hurry();
   for (const TableName& table : feedback.resnapshots) snapshots_.copy_again(table);
+  for (const TableName& table : replicator_.take_stale_tables()) snapshots_.copy_again(table);
 }
 
 void Pipeline::show_progress(SourceLoad load) {

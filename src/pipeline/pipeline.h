@@ -32,6 +32,8 @@ class Pipeline {
   void take(const EventBatch& batch);
   // Reads the definitions that a start at an old position lacks, once the stream has reached `end`.
   void capture_schema_at(const Position& end);
+  // Completes the definitions for a SQL copy, once in a run. Call it before the first event.
+  void learn_details();
   void advance_snapshots();
   // Starts all that has been taken on its way to the destination.
   void flush();
@@ -75,6 +77,7 @@ class Pipeline {
 
   SchemaHistory history_;
   bool has_maxwell_definitions_;
+  bool has_learnt_details_ = false;
   bool owes_announcement_;
   Replicator replicator_;
   Snapshotter snapshots_;

@@ -87,6 +87,7 @@ class Streaming {
       return from;
     }
     replicator_.restart(from);
+    pipeline_.learn_details();
     replicator_.recover_prepared();
     return from;
   }

@@ -29,7 +29,9 @@ Replicator::Replicator(const Setup& setup)
       range_(setup.dumps.value_or(Range())),
       spool_config_{config_.spill_directory, config_.spool_bytes()},
       reader_(setup.start.position, GroupReader::Payloads::kOpened),
-      schema_(history_, config_.filter, {setup.source, config_.given_schema, setup.dumps.has_value()}),
+      schema_(history_, config_.filter,
+              {setup.source, config_.given_schema, setup.dumps.has_value(),
+               config_.output_ddl == DdlAudience::kCopy}),
       tables_(schema_, config_.filter, config_.transforms),
       rows_(tables_, spool_config_, config_.output_row_query),
       statement_handler_(config_, schema_, setup.source),
@@ -228,6 +230,11 @@ void Replicator::restart(Position position) {
 
 void Replicator::capture_schema(Capture capture) {
   schema_.capture(position(), capture);
+  history_.commit(position());
+}
+
+void Replicator::learn_details() {
+  schema_.learn_details({position(), position().at.offset});
   history_.commit(position());
 }
 

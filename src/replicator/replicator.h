@@ -57,6 +57,10 @@ class Replicator {
   void recover_prepared();
   // Reads from the server the definitions that the schema lacks, or all of them anew.
   void capture_schema(Capture capture);
+  // Reads from the server the foreign keys and other details that a SQL copy needs. No group may be open.
+  void learn_details();
+  // Returns the tables whose copies have gone on without them, and have to be read again.
+  [[nodiscard]] std::set<TableName> take_stale_tables() { return schema_.take_stale_tables(); }
   void prefer_gtids() { reader_.tracker().prefer_gtids(); }
 
   // Whether a part of a transaction is in chunks and the rest is not.

@@ -4,7 +4,9 @@
 #include <unordered_map>
 
 #include "column_fit.h"
+#include "rowcast/charset/collation.h"
 #include "rowcast/row/plan.h"
+#include "rowcast/schema/details.h"
 
 namespace rowcast {
 namespace {
@@ -85,6 +87,7 @@ class Inference {
     settle_versioning(implicit_period);
     if (!table.system_versioned && may_hide_a_period(count)) doubtful = true;
     add_key();
+    add_details();
   }
 
   Table table;
@@ -152,6 +155,18 @@ class Inference {
       if (key.kind == KeyKind::kUnique && key.columns == names) return table.keys.push_back(key);
     }
     table.keys.push_back({.name = "PRIMARY", .kind = KeyKind::kPrimary, .columns = std::move(names)});
+  }
+
+  // What has changed the columns unlogged may have changed the rest too, so the hint's are only a guess.
+  void add_details() {
+    if (hint_ != nullptr) take_details(table, *hint_);
+    if (table.details == Details::kKnown) table.details = Details::kUnknown;
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      Column& column = table.columns[i];
+      const std::optional<std::uint32_t> id = map_.columns[i].collation;
+      if (id && column.charset != nullptr && !column.charset->is_binary())
+        column.collation = collation_name(*id, map_.server);
+    }
   }
 
   const TableMap& map_;

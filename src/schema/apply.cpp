@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "ddl.h"
+#include "foreign_key_rules.h"
 #include "reshape.h"
 #include "rowcast/base/error.h"
 
@@ -17,6 +20,34 @@ void require_sure_labels(const Table& table) {
                   quote_identifier(column.name));
     }
   }
+}
+
+// MariaDB rewrites the expressions that name a renamed column.
+void settle_generated_columns(Table& table, const Renaming& renaming) {
+  std::set<std::string> names;
+  for (Column& column : table.columns) {
+    if (column.generated_from.empty()) continue;
+    if (names.empty()) {
+      for (const Column& each : table.columns) names.insert(fold_case(each.name));
+    }
+    std::set<std::string> read;
+    for (const std::string& word : column.generated_from) {
+      if (names.contains(word)) read.insert(word);
+      if (const auto renamed = renaming.columns.find(word); renamed != renaming.columns.end())
+        read.insert(fold_case(renamed->second));
+    }
+    column.generated_from.assign(read.begin(), read.end());
+  }
+}
+
+void settle_details(Table& table) {
+  // Spider keeps its settings there, which can include a password.
+  if (table.engine == "spider") table.comment.clear();
+  const auto lacks_collation = [](const Column& column) {
+    return is_collated(column) && column.collation.empty();
+  };
+  if (table.details == Details::kKnown && std::ranges::any_of(table.columns, lacks_collation))
+    table.details = Details::kUnknown;
 }
 
 class Applier {
@@ -52,6 +83,7 @@ class Applier {
         for (const auto& [from, to] : ddl_.renames) rename_table(from, to);
         break;
     }
+    for (auto& follower : followers_) outcome_.followers.push_back(std::move(follower.second));
     return std::move(outcome_);
   }
 
@@ -68,33 +100,37 @@ class Applier {
     return table ? table->name : new_name(name);
   }
 
-  [[nodiscard]] const Charset* charset_of(const std::string& database_name) const {
-    if (database_name.empty()) return ddl_.context.server_charset;
+  // An empty name stands for the server.
+  [[nodiscard]] TextRules rules_of(const std::string& database_name) const {
+    if (database_name.empty()) return {ddl_.context.server_charset, ddl_.context.server_collation};
     const auto database = schema_.find_database(database_name);
-    return database ? database->charset : nullptr;
+    return database ? TextRules{database->charset, database->collation} : TextRules();
   }
 
-  [[nodiscard]] const Charset* chosen_database_charset() const {
-    if (ddl_.failure) return nullptr;
-    return ddl_.edits.charset.named != nullptr ? ddl_.edits.charset.named : ddl_.context.server_charset;
+  [[nodiscard]] Database edited_database(const TextRules& present) const {
+    if (ddl_.failure) return {name_.database};
+    TextRules rules = chosen_rules(ddl_.edits.charset, present, rules_of(""), ddl_.context);
+    return {name_.database, rules.charset, std::move(rules.collation)};
   }
 
   void create_database() {
     if (ddl_.conditional && schema_.find_database(name_.database)) return;
-    DdlChange change{kDatabaseCreate, name_, name_, chosen_database_charset()};
+    const Database database = edited_database(rules_of(""));
+    DdlChange change{kDatabaseCreate, name_, name_, database.charset};
     if (!ddl_.conditional) {
       change.dropped = schema_.tables_in(name_.database);  // MariaDB's OR REPLACE drops them.
       schema_.erase_database(name_.database);
     }
-    schema_.put(Database{name_.database, chosen_database_charset()});
+    schema_.put(database);
     outcome_.changes.push_back(std::move(change));
   }
 
   void alter_database() {
     const bool changes_charset = ddl_.failure || ddl_.edits.charset.given();
-    if (changes_charset) schema_.put(Database{name_.database, chosen_database_charset()});
-    outcome_.changes.push_back(
-        {kDatabaseAlter, name_, name_, changes_charset ? chosen_database_charset() : nullptr});
+    const Database database = edited_database(rules_of(name_.database));
+    if (changes_charset || (ddl_.edits.charset.collation.given() && database.charset != nullptr))
+      schema_.put(database);
+    outcome_.changes.push_back({kDatabaseAlter, name_, name_, changes_charset ? database.charset : nullptr});
   }
 
   void drop_database() {
@@ -110,20 +146,24 @@ class Applier {
   [[nodiscard]] Table edited(Table table, const TableEdits& edits) {
     const std::vector<Column> old_columns = table.columns;
     const auto chosen = [&](const CharsetChoice& choice, const std::string& database) {
-      return choice.named != nullptr ? choice.named : charset_of(database);
+      return chosen_rules(choice, {table.charset, table.collation}, rules_of(database), ddl_.context);
     };
     const bool converts = edits.convert_to.given();
-    const Charset* converted = converts ? chosen(edits.convert_to, conversion_database(ddl_)) : nullptr;
-    if (edits.charset.given()) table.charset = chosen(edits.charset, name_.database);
+    const TextRules converted = chosen(edits.convert_to, conversion_database(ddl_));
     // Only MariaDB lets the two differ.
-    if (converts && !(edits.charset.given() && ddl_.context.server.mariadb)) table.charset = converted;
+    const TextRules rules = converts && !(edits.charset.given() && ddl_.context.server.mariadb)
+                                ? converted
+                                : chosen(edits.charset, name_.database);
+    table.charset = rules.charset;
+    table.collation = rules.collation;
+    table.comment = edits.comment.value_or(table.comment);
     const bool had_generated_key = has_generated_key(table, ddl_.context.server);
     table.engine = edits.engine.value_or(table.engine);
     const bool keeps_row_id_first = had_generated_key && has_generated_key(table, ddl_.context.server);
     table.system_versioned = edits.system_versioned.value_or(table.system_versioned);
     table.sequence = edits.sequence.value_or(table.sequence);
     const Successors successors =
-        reshape_columns(table, edits, {ddl_.context, table.charset, converts, converted, keeps_row_id_first});
+        reshape_columns(table, edits, {ddl_.context, rules, converts, converted, keeps_row_id_first});
     reshape_keys(table, edits, successors, ddl_.context);
     trace_origins(old_columns, table, edits, successors);
     return table;
@@ -153,6 +193,10 @@ class Applier {
       if (base == nullptr) return nullptr;
       Table table = edited(*base, edits);
       if (ddl_.server_written) require_sure_labels(table);
+      const Renaming renaming(base->name, name, edits);
+      reshape_foreign_keys(table, edits, renaming, schema_, ddl_.context);
+      settle_generated_columns(table, renaming);
+      settle_details(table);
       table.name = name;
       schema_.put(std::move(table));
     } catch (const Error& error) {
@@ -161,9 +205,34 @@ class Applier {
     return schema_.find(name);
   }
 
+  // Call it once the table has left its old name, so that a reference to itself does not follow twice.
+  void move_children(const Renaming& renaming, const TablePointer& parent) {
+    followers_.erase(schema_.key_of(renaming.from));
+    // InnoDB does not hear of what happens to a table of another engine.
+    if (parent && !engine_keeps_foreign_keys(parent->engine)) return;
+    if (renaming.from == renaming.to && renaming.columns.empty()) return;
+    for (const TablePointer& before : schema_.children_of(renaming.from)) {
+      Table child = *before;
+      if (!ddl_.failure) {
+        follow_parent(child, renaming, schema_);
+      } else if (child.details == Details::kKnown) {
+        child.details = Details::kUnknown;
+      }
+      if (child == *before) continue;
+      schema_.put(std::move(child));
+      DdlChange change{kIndex, before->name, before->name, nullptr, before};
+      for (std::size_t i = 0; i < before->columns.size(); ++i) change.origins.emplace_back(i);
+      followers_.try_emplace(schema_.key_of(before->name), std::move(change)).first->second.after =
+          schema_.find(before->name);
+    }
+  }
+
   void create_copy(const TableName& name, const TablePointer& source) {
     const TablePointer before = schema_.find(name);
-    const TablePointer after = define(name, source.get(), {.rewrites_definition = true});
+    Table copy = source ? *source : Table();
+    copy.foreign_keys.clear();
+    if (copy.details == Details::kOverdue) copy.details = Details::kUnknown;
+    const TablePointer after = define(name, source ? &copy : nullptr, {.rewrites_definition = true});
     outcome_.changes.push_back({kTableCreate, name, name, nullptr, before, after});
   }
 
@@ -172,7 +241,9 @@ class Applier {
     if (ddl_.conditional && before) return;
     const TableName name = new_name(ddl_.name);
     if (ddl_.like) return create_copy(name, schema_.find(*ddl_.like));
-    const Table empty{.charset = charset_of(name.database)};
+    const TextRules rules = rules_of(name.database);
+    const Table empty{
+        .name = name, .charset = rules.charset, .collation = rules.collation, .details = Details::kKnown};
     outcome_.changes.push_back({kTableCreate, name, name, nullptr, before, define(name, &empty, ddl_.edits)});
   }
 
@@ -181,6 +252,7 @@ class Applier {
     if (ddl_.conditional && !before) return;
     const TableName name = ddl_.renames.empty() ? name_ : new_name(ddl_.renames.front().second);
     schema_.erase(name_);
+    move_children(Renaming(name_, name, ddl_.edits), before);
     const TablePointer after = define(name, before.get(), ddl_.edits);
     outcome_.changes.push_back({ddl_.kind == Ddl::Kind::kQuietAlter ? kIndex : kTableAlter, name_, name,
                                 nullptr, before, after, origins_});
@@ -203,6 +275,7 @@ class Applier {
     if (ddl_.conditional && !before) return;
     DdlChange change{kTableAlter, stored_name(from), new_name(to), nullptr, before};
     schema_.erase(from);
+    move_children(Renaming(change.name, change.new_name, {}), before);
     change.after = define(change.new_name, before.get(), {});
     change.origins = origins_;
     outcome_.changes.push_back(std::move(change));
@@ -212,6 +285,7 @@ class Applier {
   Schema& schema_;
   TableName name_;
   DdlOutcome outcome_;
+  std::map<TableName, DdlChange> followers_;         // Each stands under the key of its table.
   std::vector<std::optional<std::size_t>> origins_;  // They belong to the table that was last edited.
 };
 

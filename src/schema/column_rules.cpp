@@ -17,6 +17,7 @@ constexpr std::uint32_t kWidestChar = 4;
 
 // The rules below work on the text twin of a type, and this turns it back.
 void settle_binary(Column& column) {
+  if (!is_collated(column)) column.collation.clear();
   if (column.charset == nullptr || !column.charset->is_binary() || has_labels(column.type)) return;
   column.type = column.type == kJson ? kLongBlob : binary_twin(column.type);
 }
@@ -137,9 +138,14 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
   const ServerVersion& server = setting.context.server;
   Column column = spec.column;
   if (is_converted(column, setting)) {
-    column.charset = setting.converted_charset;
-  } else if (has_charset(column, server) && column.charset == nullptr) {
-    column.charset = setting.table_charset;
+    column.charset = setting.converted.charset;
+    column.collation = setting.converted.collation;
+  } else if (has_charset(column, server)) {
+    const bool inherits = column.charset == nullptr;
+    if (inherits) column.charset = setting.table.charset;
+    column.collation = inherits && !spec.collation.given()
+                           ? setting.table.collation
+                           : collation_for(column.charset, spec.collation, setting.context);
   }
   settle_length(column, server);
   // MySQL 8 sizes it by the old column, unless a length or the largest size was asked for.
@@ -171,7 +177,8 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
 void convert_column(Column& column, const ColumnSetting& setting) {
   if (!is_converted(column, setting)) return;
   const Column old = column;
-  column.charset = setting.converted_charset;
+  column.charset = setting.converted.charset;
+  column.collation = setting.converted.collation;
   if (is_large_object(column.type)) size_text(column, capacity_in_characters(old));
   settle_length(column, setting.context.server);
   settle_binary(column);

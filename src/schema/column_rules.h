@@ -1,4 +1,5 @@
 #pragma once
+#include "collation_rules.h"
 #include "ddl.h"
 
 // How the servers turn a declared column into a stored one. What cannot be told throws Error.
@@ -7,9 +8,9 @@ namespace rowcast {
 // What a statement's columns take from it and from their table.
 struct ColumnSetting {
   const StatementContext& context;
-  const Charset* table_charset;
+  TextRules table;
   bool converts;  // CONVERT TO.
-  const Charset* converted_charset;
+  TextRules converted;
   bool keeps_row_id_first;  // The table has a primary key that MySQL generated.
 };
 

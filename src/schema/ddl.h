@@ -14,8 +14,18 @@ struct Literal {
   const Charset* charset = nullptr;  // Null for hex and bit literals, which take the column's.
 };
 
+// What a COLLATE clause or the BINARY attribute asks for. At most one member is set.
+struct CollationChoice {
+  std::string name;    // This is a whole name, in its standard spelling.
+  std::string ending;  // This follows the name of whichever charset applies, as "bin" and "uca1400_ai_ci" do.
+  bool is_default = false;
+
+  [[nodiscard]] bool given() const { return !name.empty() || !ending.empty() || is_default; }
+};
+
 struct ColumnSpec {
-  Column column;  // It has the charset that the statement names, if any, and no labels yet.
+  Column column;  // It has the charset that the statement names, if any, and no labels or collation yet.
+  CollationChoice collation;
   std::vector<Literal> labels;
   std::optional<Literal> default_literal;
   bool explicit_null = false;
@@ -30,7 +40,17 @@ struct KeySpec {
   Key key;  // Its name is empty if the server is to choose one.
   bool without_overlaps = false;
   bool conditional = false;
-  std::string index_type;  // fulltext, spatial or vector; empty for any other key.
+};
+
+struct ForeignKeySpec {
+  ForeignKey key;  // Its name, its parent's database and its parent's columns are empty unless written.
+  std::string index_name;
+  bool conditional = false;
+};
+
+struct DroppedForeignKey {
+  std::string name;
+  bool conditional = false;
 };
 
 // DROP COLUMN, RENAME COLUMN or ALTER COLUMN.
@@ -46,7 +66,9 @@ struct ColumnEdit {
 struct CharsetChoice {
   const Charset* named = nullptr;
   bool inherits = false;  // CHARACTER SET DEFAULT.
+  CollationChoice collation;
 
+  // Whether the charset may change.
   [[nodiscard]] bool given() const { return named != nullptr || inherits; }
 };
 
@@ -58,6 +80,9 @@ struct TableEdits {
   std::vector<std::string> dropped_keys;
   std::vector<std::string> dropped_constraints;
   std::vector<std::pair<std::string, std::string>> renamed_keys;
+  std::vector<ForeignKeySpec> foreign_keys;  // Each also has its index in `keys`.
+  std::vector<DroppedForeignKey> dropped_foreign_keys;
+  std::optional<std::string> comment;
   CharsetChoice charset;
   CharsetChoice convert_to;
   std::optional<std::string> engine;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ddl.h"
+#include "foreign_key_rules.h"
 #include "rowcast/base/text.h"
 
 namespace rowcast {
@@ -24,6 +25,12 @@ bool redefines(const TableEdits& edits) {
          edits.drops_period;
 }
 
+bool leaves_foreign_keys(const Ddl& ddl) {
+  const TableEdits& edits = ddl.edits;
+  return !ddl.failure && edits.foreign_keys.empty() && edits.dropped_foreign_keys.empty() &&
+         edits.dropped_constraints.empty() && Renaming(ddl.name, ddl.name, edits).columns.empty();
+}
+
 void describe_renames(const Ddl& ddl, Statement& statement) {
   if (ddl.context.error_code == 0) statement.renames = ddl.renames;
   for (const auto& [from, to] : ddl.renames) {
@@ -38,7 +45,9 @@ void describe_renames(const Ddl& ddl, Statement& statement) {
 }
 
 void describe_create_table(const Ddl& ddl, Statement& statement) {
-  statement.effects.push_back({ddl.conditional ? kTouches : kRedefines, ddl.name});
+  statement.effects.push_back({.kind = ddl.conditional ? kTouches : kRedefines,
+                               .name = ddl.name,
+                               .keeps_foreign_keys = ddl.conditional});
   if (ddl.conditional) statement.reads.push_back(ddl.name);
   if (ddl.selects) statement.written = {ddl.name};
   if (ddl.like) {
@@ -50,7 +59,9 @@ void describe_create_table(const Ddl& ddl, Statement& statement) {
 
 void describe_alter_table(const Ddl& ddl, Statement& statement) {
   const TableEdits& edits = ddl.edits;
-  statement.effects.push_back({ddl.failure || redefines(edits) ? kRedefines : kTouches, ddl.name});
+  statement.effects.push_back({.kind = ddl.failure || redefines(edits) ? kRedefines : kTouches,
+                               .name = ddl.name,
+                               .keeps_foreign_keys = leaves_foreign_keys(ddl)});
   statement.reads.push_back(ddl.name);
   if (edits.charset.inherits) statement.reads.push_back({ddl.name.database, {}});
   if (edits.convert_to.inherits && !conversion_database(ddl).empty()) {

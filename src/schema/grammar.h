@@ -21,12 +21,14 @@ bool accept_key_or_constraint(Parser& parser, TableEdits& edits);
 void parse_elements(Parser& parser, TableEdits& edits, bool conditional);  // It takes the parentheses.
 void parse_index_type(Parser& parser, KeySpec& spec);
 void parse_key_body(Parser& parser, KeySpec& spec);  // Its parts and options.
-void skip_references(Parser& parser);
+ForeignKey parse_references(Parser& parser);
 
 // parse_options.cpp
 bool accept_charset_keyword(Parser& parser);
 const Charset* parse_charset_name(Parser& parser);
-const Charset* parse_collation_name(Parser& parser);  // Null if it fits several charsets.
+// Returns the charset that the collation implies, or null if it fits several.
+const Charset* parse_collation(Parser& parser, CollationChoice& choice);
+std::string parse_comment(Parser& parser);  // After COMMENT.
 bool accept_charset_option(Parser& parser, CharsetChoice& choice);
 bool accept_engine_option(Parser& parser);  // NAME = VALUE.
 bool accept_table_option(Parser& parser, TableEdits& edits);
@@ -37,7 +39,16 @@ void parse_alter_table(Parser& parser, Ddl& ddl);
 
 // parse_ddl.cpp: after the word that names the kind of object. What was read before a failure stays in `ddl`.
 enum class Verb { kCreate, kAlter, kDrop, kRename };
-enum class Object { kDatabase, kTable, kSequence, kIndex, kUniqueIndex };
+enum class Object {
+  kDatabase,
+  kTable,
+  kSequence,
+  kIndex,
+  kUniqueIndex,
+  kFullTextIndex,
+  kSpatialIndex,
+  kVectorIndex
+};
 void parse_ddl(Parser& parser, Verb verb, Object object, Ddl& ddl);
 
 // parse_dml.cpp: fills in what a statement that is not DDL writes.

@@ -99,6 +99,19 @@ void settle_prefixes(Key& key, const std::vector<const Column*>& parts) {
   if (std::ranges::count(key.prefixes, 0U) == std::ssize(key.prefixes)) key.prefixes.clear();
 }
 
+void settle_order(Key& key, const std::vector<const Column*>& parts, const ServerVersion& server) {
+  const std::uint32_t first_to_descend = server.mariadb ? 100800 : 80000;
+  const bool is_modern = server.number >= first_to_descend;
+  // MySQL 8 makes a spatial index of any index on a geometry.
+  if (is_modern && !server.mariadb && key.kind == KeyKind::kIndex && parts.size() == 1 &&
+      is_spatial(parts[0]->type))
+    key.type = IndexType::kSpatial;
+  key.descending.resize(parts.size());
+  if (!is_modern || key.type != IndexType::kOrdered ||
+      std::count(key.descending.begin(), key.descending.end(), true) == 0)
+    key.descending.clear();
+}
+
 void settle_hidden_columns(Key& key, const std::vector<const Column*>& parts, std::string_view engine,
                            const ServerVersion& server) {
   constexpr std::uint32_t kFirstWithLongUniques = 100403;

@@ -15,6 +15,7 @@ void name_keys(std::vector<Key>& keys);
 
 // `parts` holds the table's column for each of the key's.
 void settle_prefixes(Key& key, const std::vector<const Column*>& parts);
+void settle_order(Key& key, const std::vector<const Column*>& parts, const ServerVersion& server);
 void settle_hidden_columns(Key& key, const std::vector<const Column*>& parts, std::string_view engine,
                            const ServerVersion& server);
 // Keys are kept in the order of this number: the primary key, the best stand-ins for one, then the rest.

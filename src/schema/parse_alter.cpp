@@ -198,7 +198,10 @@ class AlterParser {
       edits_.dropped_keys.push_back(parse_existing_name());
     } else if (parser_.accept("CONSTRAINT")) {
       edits_.dropped_constraints.push_back(parse_existing_name());
-    } else if (parser_.accept_any({"FOREIGN KEY", "CHECK"})) {
+    } else if (parser_.accept("FOREIGN KEY")) {
+      const bool conditional = parser_.at("IF EXISTS");
+      edits_.dropped_foreign_keys.push_back({parse_existing_name(), conditional});
+    } else if (parser_.accept("CHECK")) {
       parse_existing_name();
     } else if (parser_.accept("SYSTEM VERSIONING")) {
       edits_.system_versioned = false;
@@ -240,7 +243,7 @@ class AlterParser {
 
   void parse_conversion() {
     if (!accept_charset_option(parser_, edits_.convert_to)) parser_.fail();
-    if (parser_.accept("COLLATE")) parse_collation_name(parser_);
+    if (parser_.accept("COLLATE")) parse_collation(parser_, edits_.convert_to.collation);
   }
 
   // The list takes every comma after it.

@@ -46,7 +46,7 @@ class ColumnParser {
     } else if (accept_charset_keyword(parser_)) {
       name_charset(parse_charset_name(parser_));
     } else if (parser_.accept("COLLATE")) {
-      const Charset* implied = parse_collation_name(parser_);
+      const Charset* implied = parse_collation(parser_, spec_.collation);
       if (column_.charset == nullptr || column_.type == ColumnType::kJson) name_charset(implied);
     } else if (parser_.accept("ASCII")) {
       name_charset(Charset::named("latin1"));
@@ -54,8 +54,10 @@ class ColumnParser {
       name_charset(Charset::named("ucs2"));
     } else if (parser_.accept("BYTE")) {
       name_charset(&Charset::binary());
+    } else if (parser_.accept("BINARY")) {
+      if (!spec_.collation.given()) spec_.collation.ending = "bin";
     } else {
-      return parser_.accept_any({"SIGNED", "BINARY"});
+      return parser_.accept("SIGNED");
     }
     return true;
   }
@@ -95,9 +97,23 @@ class ColumnParser {
     } else if (parser_.accept("ROW END")) {
       column_.period_role = PeriodRole::kRowEnd;
     } else {
-      parser_.skip_group();
+      parse_generating_expression();
     }
     return true;
+  }
+
+  // It notes every word. Those that name no column go once the table's columns are known.
+  void parse_generating_expression() {
+    parser_.expect("(");
+    for (std::size_t depth = 1; depth != 0;) {
+      if (parser_.at_name()) {
+        column_.generated_from.push_back(fold_case(parser_.name()));
+        continue;
+      }
+      depth += parser_.at("(") ? 1 : 0;
+      depth -= parser_.at(")") ? 1 : 0;
+      parser_.next();
+    }
   }
 
   bool accept_constraint() {
@@ -111,9 +127,10 @@ class ColumnParser {
     } else if (parser_.accept("CHECK")) {
       parse_check();
     } else if (parser_.at("REFERENCES")) {
-      skip_references(parser_);
-      // Earlier MySQL reads the clause and ignores it.
-      references_ = parser_.mariadb() || parser_.context().server.number >= 90000;
+      // Earlier servers read the clause and ignore it.
+      const std::uint32_t first_to_honour = parser_.mariadb() ? 100500 : 90000;
+      references_ = parse_references(parser_);
+      if (parser_.context().server.number < first_to_honour) references_.reset();
     } else {
       return parser_.accept_any({"ENFORCED", "NOT ENFORCED"});
     }
@@ -136,7 +153,9 @@ class ColumnParser {
     } else if (parser_.accept("COMPRESSED")) {
       if (parser_.accept("=")) parser_.name();
       column_.compressed = true;
-    } else if (parser_.accept_any({"COMMENT", "COLUMN_FORMAT", "STORAGE", "SRID", "ENGINE_ATTRIBUTE",
+    } else if (parser_.accept("COMMENT")) {
+      column_.comment = parse_comment(parser_);
+    } else if (parser_.accept_any({"COLUMN_FORMAT", "STORAGE", "SRID", "ENGINE_ATTRIBUTE",
                                    "SECONDARY_ENGINE_ATTRIBUTE", "WITH COMPRESSION_DICTIONARY",
                                    "MASKING POLICY"})) {
       parser_.accept("=");
@@ -152,6 +171,7 @@ class ColumnParser {
     constexpr std::uint32_t kFirstWithCheck = 100403;
     const bool declared = column_.type == ColumnType::kJson;
     if (!declared && column_.type != ColumnType::kLongText) return;
+    if (declared && !spec_.collation.given()) spec_.collation.ending = "bin";
     const bool implied = declared && parser_.context().server.number >= kFirstWithCheck;
     column_.type = checks_json_.value_or(implied) ? ColumnType::kJson : ColumnType::kLongText;
   }
@@ -163,7 +183,11 @@ class ColumnParser {
     };
     if (primary_) declare({.kind = KeyKind::kPrimary});
     if (unique_ && !(primary_ && parser_.mariadb())) declare({.kind = KeyKind::kUnique});
-    if (references_) declare({.name = constraint_name_, .for_foreign_key = true});
+    if (!references_) return;
+    references_->name = constraint_name_;
+    references_->columns = {column_.name};
+    edits_.foreign_keys.push_back({.key = *references_, .conditional = spec_.conditional});
+    declare({.name = constraint_name_, .for_foreign_key = true});
   }
 
   Parser& parser_;
@@ -172,7 +196,7 @@ class ColumnParser {
   Column& column_ = spec_.column;
   bool primary_ = false;
   bool unique_ = false;
-  bool references_ = false;
+  std::optional<ForeignKey> references_;
   std::string constraint_name_;
   std::optional<bool> checks_json_;  // Empty without a check.
 };

@@ -73,7 +73,7 @@ void parse_create_table(Parser& parser, Ddl& ddl) {
 void parse_sequence_options(Parser& parser, Ddl& ddl) {
   while (!parser.at_end()) {
     if (parser.at("AS")) throw Error("the sequence has a type of its own");
-    if (parser.at_any({"ENGINE", "DEFAULT", "CHARACTER", "CHARSET", "COLLATE"}) &&
+    if (parser.at_any({"ENGINE", "DEFAULT", "CHARACTER", "CHARSET", "COLLATE", "COMMENT"}) &&
         accept_table_option(parser, ddl.edits)) {
       continue;
     }
@@ -89,9 +89,9 @@ void parse_sequence(Parser& parser, Verb verb, Ddl& ddl) {
   ddl.edits.sequence = true;
 }
 
-void parse_index(Parser& parser, Verb verb, KeyKind kind, Ddl& ddl) {
-  KeySpec spec{.key = {.name = parser.name(), .kind = kind},
-               .conditional = std::exchange(ddl.conditional, false)};
+void parse_index(Parser& parser, Verb verb, Key key, Ddl& ddl) {
+  key.name = parser.name();
+  KeySpec spec{.key = std::move(key), .conditional = std::exchange(ddl.conditional, false)};
   parse_index_type(parser, spec);
   parser.expect("ON");
   ddl.name = parser.table_name();
@@ -135,8 +135,11 @@ void parse_rename_tables(Parser& parser, Ddl& ddl) {
 void parse_ddl(Parser& parser, Verb verb, Object object, Ddl& ddl) {
   ddl.conditional = parser.accept_any({"IF NOT EXISTS", "IF EXISTS"});
   if (object == Object::kDatabase) return parse_database(parser, verb, ddl);
-  if (object == Object::kIndex) return parse_index(parser, verb, KeyKind::kIndex, ddl);
-  if (object == Object::kUniqueIndex) return parse_index(parser, verb, KeyKind::kUnique, ddl);
+  if (object == Object::kIndex) return parse_index(parser, verb, {}, ddl);
+  if (object == Object::kUniqueIndex) return parse_index(parser, verb, {.kind = KeyKind::kUnique}, ddl);
+  if (object == Object::kFullTextIndex) return parse_index(parser, verb, {.type = IndexType::kFullText}, ddl);
+  if (object == Object::kSpatialIndex) return parse_index(parser, verb, {.type = IndexType::kSpatial}, ddl);
+  if (object == Object::kVectorIndex) return parse_index(parser, verb, {.type = IndexType::kVector}, ddl);
   if (verb == Verb::kDrop) return parse_drop_tables(parser, ddl);
   if (verb == Verb::kRename) return parse_rename_tables(parser, ddl);
 

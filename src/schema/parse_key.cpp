@@ -18,6 +18,7 @@ void parse_key_part(Parser& parser, KeySpec& spec) {
       parser.expect(")");
     }
   }
+  spec.key.descending.resize(spec.key.columns.size(), parser.at("DESC"));
   parser.accept_any({"ASC", "DESC"});
 }
 
@@ -83,11 +84,29 @@ void parse_constraint(Parser& parser, TableEdits& edits, const std::string& name
   KeySpec spec = parse_key(parser, foreign   ? KeyKind::kIndex
                                    : primary ? KeyKind::kPrimary
                                              : KeyKind::kUnique);
+  if (foreign) {
+    ForeignKey key = parse_references(parser);
+    key.name = name;
+    key.columns = spec.key.columns;
+    edits.foreign_keys.push_back({std::move(key), spec.key.name, spec.conditional});
+  }
   // A foreign key's index prefers the constraint's name; the others prefer their own.
   if (!name.empty() && (foreign || spec.key.name.empty())) spec.key.name = name;
   spec.key.for_foreign_key = foreign;
-  if (foreign) skip_references(parser);
   edits.keys.push_back(std::move(spec));
+}
+
+ReferentialAction parse_referential_action(Parser& parser) {
+  if (parser.accept("CASCADE")) return ReferentialAction::kCascade;
+  if (parser.accept("SET NULL")) return ReferentialAction::kSetNull;
+  if (!parser.accept_any({"RESTRICT", "NO ACTION", "SET DEFAULT"})) parser.fail();
+  return ReferentialAction::kRestrict;
+}
+
+IndexType parse_special_type(Parser& parser) {
+  if (parser.accept("FULLTEXT")) return IndexType::kFullText;
+  if (parser.accept("SPATIAL")) return IndexType::kSpatial;
+  return parser.accept("VECTOR") ? IndexType::kVector : IndexType::kOrdered;
 }
 
 }  // namespace
@@ -108,17 +127,25 @@ void parse_key_body(Parser& parser, KeySpec& spec) {
   }
 }
 
-void skip_references(Parser& parser) {
+ForeignKey parse_references(Parser& parser) {
   parser.expect("REFERENCES");
-  parser.column_name();
-  if (parser.at("(")) parser.skip();
+  parser.accept(".");
+  ForeignKey key{.parent = {.table = parser.name()}};
+  if (parser.accept(".")) key.parent = {key.parent.table, parser.name()};
+  if (parser.accept("(")) {
+    do {
+      key.parent_columns.push_back(parser.name());
+    } while (parser.accept(","));
+    parser.expect(")");
+  }
   if (parser.accept("MATCH")) parser.name();
   while (parser.at_any({"ON DELETE", "ON UPDATE"}) &&
          parser.at_any({"RESTRICT", "CASCADE", "SET", "NO"}, 2)) {
+    ReferentialAction& action = parser.at("ON DELETE") ? key.on_delete : key.on_update;
     parser.accept_any({"ON DELETE", "ON UPDATE"});
-    parser.accept_any({"SET", "NO"});
-    parser.name();
+    action = parse_referential_action(parser);
   }
+  return key;
 }
 
 bool accept_key_or_constraint(Parser& parser, TableEdits& edits) {
@@ -130,9 +157,8 @@ bool accept_key_or_constraint(Parser& parser, TableEdits& edits) {
   } else if (at_constraint()) {
     parse_constraint(parser, edits, "");
   } else if (parser.at_any({"KEY", "INDEX", "FULLTEXT", "SPATIAL"}) || at_vector_key(parser)) {
-    const bool has_type = parser.at_any({"FULLTEXT", "SPATIAL", "VECTOR"});
-    std::string type = has_type ? fold_case(parser.next().text) : "";
-    edits.keys.emplace_back(parse_key(parser, KeyKind::kIndex)).index_type = std::move(type);
+    const IndexType type = parse_special_type(parser);
+    edits.keys.emplace_back(parse_key(parser, KeyKind::kIndex)).key.type = type;
   } else {
     return accept_period(parser, edits);
   }

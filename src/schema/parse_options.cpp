@@ -1,6 +1,7 @@
 #include "grammar.h"
 #include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
+#include "rowcast/schema/details.h"
 
 namespace rowcast {
 namespace {
@@ -18,7 +19,7 @@ std::string parse_engine_name(Parser& parser) {
 bool accept_plain_option(Parser& parser) {
   // clang-format off
   const bool known = parser.accept_any({
-      "AUTO_INCREMENT", "COMMENT", "ROW_FORMAT", "AUTOEXTEND_SIZE", "AVG_ROW_LENGTH", "CHECKSUM", "COMPRESSION",
+      "AUTO_INCREMENT", "ROW_FORMAT", "AUTOEXTEND_SIZE", "AVG_ROW_LENGTH", "CHECKSUM", "COMPRESSION",
       "CONNECTION", "DATA DIRECTORY", "DELAY_KEY_WRITE", "ENCRYPTION", "ENGINE_ATTRIBUTE", "INDEX DIRECTORY",
       "INSERT_METHOD", "KEY_BLOCK_SIZE", "MAX_ROWS", "MIN_ROWS", "PACK_KEYS", "PAGE_CHECKSUM", "PASSWORD",
       "SECONDARY_ENGINE", "SECONDARY_ENGINE_ATTRIBUTE", "STATS_AUTO_RECALC", "STATS_PERSISTENT",
@@ -43,13 +44,25 @@ const Charset* parse_charset_name(Parser& parser) {
   return charset;
 }
 
-const Charset* parse_collation_name(Parser& parser) {
-  if (parser.accept("DEFAULT")) return nullptr;
+const Charset* parse_collation(Parser& parser, CollationChoice& choice) {
+  if (parser.accept("DEFAULT")) {
+    if (!choice.given()) choice.is_default = true;
+    return nullptr;
+  }
   const std::string name = to_ascii_lower(parser.name_or_string());
-  if (name.starts_with("uca")) return nullptr;
+  if (name.starts_with("uca")) {
+    choice = {.ending = name};
+    return nullptr;
+  }
   const Charset* charset = Charset::of_collation(name);
   if (charset == nullptr) throw Error("unknown collation");
+  choice = {.name = standard_collation(name)};
   return charset;
+}
+
+std::string parse_comment(Parser& parser) {
+  parser.accept("=");
+  return parser.name_or_string();
 }
 
 bool accept_charset_option(Parser& parser, CharsetChoice& choice) {
@@ -66,7 +79,7 @@ bool accept_charset_option(Parser& parser, CharsetChoice& choice) {
   if (!parser.accept("COLLATE")) return false;
   parser.accept("=");
   if (parser.at("DEFAULT") && !parser.mariadb()) choice.inherits = true;
-  const Charset* implied = parse_collation_name(parser);
+  const Charset* implied = parse_collation(parser, choice.collation);
   if (choice.named == nullptr) choice.named = implied;
   return true;
 }
@@ -83,6 +96,8 @@ bool accept_table_option(Parser& parser, TableEdits& edits) {
   if (parser.accept_any({"ENGINE", "STORAGE ENGINE"})) {
     parser.accept("=");
     edits.engine = parse_engine_name(parser);
+  } else if (parser.accept("COMMENT")) {
+    edits.comment = parse_comment(parser);
   } else if (parser.accept("WITH SYSTEM VERSIONING")) {
     edits.system_versioned = true;
   } else if (parser.accept("SEQUENCE")) {

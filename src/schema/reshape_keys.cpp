@@ -89,12 +89,15 @@ class KeyReshaper {
   void follow_columns(Key& key) const {
     const std::vector<std::string> names = std::exchange(key.columns, {});
     std::vector<std::uint32_t> prefixes = std::exchange(key.prefixes, {});
+    std::vector<bool> descending = std::exchange(key.descending, {});
     prefixes.resize(names.size());
+    descending.resize(names.size());
     for (std::size_t i = 0; i < names.size(); ++i) {
       const auto found = successors_.find(fold_case(names[i]));
       if (found == successors_.end()) continue;
       key.columns.push_back(found->second);
       key.prefixes.push_back(prefixes[i]);
+      key.descending.push_back(descending[i]);
     }
   }
 
@@ -128,7 +131,7 @@ class KeyReshaper {
     Key key = spec.key;
     if (key.kind == KeyKind::kPrimary) key.name = "PRIMARY";
     const std::string name = fold_case(key.name.empty() && !key.columns.empty() ? key.columns[0] : key.name);
-    const bool is_repeated = !added_names_[{key.kind, spec.index_type}].insert(name).second;
+    const bool is_repeated = !added_names_[{key.kind, key.type}].insert(name).second;
     if (key.for_foreign_key && !key.name.empty() && context_.server.mariadb &&
         std::ranges::count(table_.foreign_key_names, name) == 0) {
       table_.foreign_key_names.push_back(name);
@@ -160,6 +163,7 @@ class KeyReshaper {
       parts.push_back(row_end_);
     }
     settle_prefixes(key, parts);
+    settle_order(key, parts, context_.server);
     settle_hidden_columns(key, parts, table_.engine, context_.server);
     return key_rank(key, parts);
   }
@@ -171,7 +175,7 @@ class KeyReshaper {
   std::unordered_map<std::string, Column*> columns_;
   const Column* row_end_ = nullptr;
   NameSet old_names_;
-  std::map<std::pair<KeyKind, std::string>, NameSet> added_names_;
+  std::map<std::pair<KeyKind, IndexType>, NameSet> added_names_;
   std::vector<Key> keys_;
 };
 

@@ -9,10 +9,11 @@
 namespace rowcast {
 namespace {
 
-// Its labels are the user's word.
+// Its labels are the user's word. Its details may have been left out, as they have no bearing on rows.
 Table named_as(const TableName& name, Table table) {
   for (Column& column : table.columns) column.unconfirmed_labels.clear();
   table.name = name;
+  table.details = Details::kUnknown;
   return table;
 }
 
@@ -72,7 +73,7 @@ void SchemaFile::copy_database(const std::string& name, ServerVersion server, Sc
   const auto reading = reading_of(server);
   for (const std::string_view given : {kAnyDatabase, std::string_view(name)}) {
     if (const auto database = reading->exact.find_database(given))
-      schema.put(Database{name, database->charset});
+      schema.put(Database{name, database->charset, database->collation});
     for (const auto& table : reading->exact.tables_in(given))
       schema.put(named_as({name, table->name.table}, *table));
   }

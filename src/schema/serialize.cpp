@@ -16,10 +16,16 @@ constexpr std::array<std::string_view, 5> kDefaultKinds = {"none", "null", "lite
                                                            "expression"};
 constexpr std::array<std::string_view, 3> kPeriodRoles = {"none", "row_start", "row_end"};
 constexpr std::array<std::string_view, 3> kKeyKinds = {"primary", "unique", "index"};
+constexpr std::array<std::string_view, 4> kIndexTypes = {"ordered", "fulltext", "spatial", "vector"};
+constexpr std::array<std::string_view, 3> kReferentialActions = {"restrict", "cascade", "set_null"};
+constexpr std::array<std::string_view, 3> kDetails = {"unknown", "overdue", "known"};
 
 constexpr const auto& names_of(DefaultKind /*unused*/) { return kDefaultKinds; }
 constexpr const auto& names_of(PeriodRole /*unused*/) { return kPeriodRoles; }
 constexpr const auto& names_of(KeyKind /*unused*/) { return kKeyKinds; }
+constexpr const auto& names_of(IndexType /*unused*/) { return kIndexTypes; }
+constexpr const auto& names_of(ReferentialAction /*unused*/) { return kReferentialActions; }
+constexpr const auto& names_of(Details /*unused*/) { return kDetails; }
 
 // Each of these calls `visit` with the stored name and the member of every field.
 template <typename Visit>
@@ -44,6 +50,9 @@ void for_each_field(const Column* /*unused*/, const Visit& visit) {
   visit("period_role", &Column::period_role);
   visit("default_kind", &Column::default_kind);
   visit("default", &Column::default_text);
+  visit("collation", &Column::collation);
+  visit("comment", &Column::comment);
+  visit("generated_from", &Column::generated_from);
 }
 
 template <typename Visit>
@@ -56,6 +65,24 @@ void for_each_field(const Key* /*unused*/, const Visit& visit) {
   visit("hidden_columns", &Key::hidden_columns);
   visit("hashed", &Key::hashed);
   visit("for_foreign_key", &Key::for_foreign_key);
+  visit("index_type", &Key::type);
+  visit("descending", &Key::descending);
+}
+
+template <typename Visit>
+void for_each_field(const TableName* /*unused*/, const Visit& visit) {
+  visit("database", &TableName::database);
+  visit("table", &TableName::table);
+}
+
+template <typename Visit>
+void for_each_field(const ForeignKey* /*unused*/, const Visit& visit) {
+  visit("name", &ForeignKey::name);
+  visit("columns", &ForeignKey::columns);
+  visit("parent", &ForeignKey::parent);
+  visit("parent_columns", &ForeignKey::parent_columns);
+  visit("on_delete", &ForeignKey::on_delete);
+  visit("on_update", &ForeignKey::on_update);
 }
 
 template <typename Visit>
@@ -68,6 +95,10 @@ void for_each_field(const Table* /*unused*/, const Visit& visit) {
   visit("sequence", &Table::sequence);
   visit("period_columns", &Table::period_columns);
   visit("foreign_key_names", &Table::foreign_key_names);
+  visit("foreign_keys", &Table::foreign_keys);
+  visit("collation", &Table::collation);
+  visit("comment", &Table::comment);
+  visit("details", &Table::details);
 }
 
 // Text that is not UTF-8 is stored as an array of bytes.
@@ -83,6 +114,8 @@ void read(const Json& json, std::string& text) {
     for (const std::uint8_t byte : json.get<std::vector<std::uint8_t>>()) text += static_cast<char>(byte);
   }
 }
+
+void read(const Json& json, std::vector<bool>& flags) { json.get_to(flags); }
 
 const std::string& name_in(const Json& json) { return json.get_ref<const std::string&>(); }
 

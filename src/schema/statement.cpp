@@ -70,7 +70,13 @@ Heading parse_heading(Parser& parser, Verb verb) {
     heading.object = Object::kDatabase;
   } else if (parser.accept("UNIQUE INDEX")) {
     heading.object = Object::kUniqueIndex;
-  } else if (parser.accept_any({"INDEX", "FULLTEXT INDEX", "SPATIAL INDEX", "VECTOR INDEX"})) {
+  } else if (parser.accept("FULLTEXT INDEX")) {
+    heading.object = Object::kFullTextIndex;
+  } else if (parser.accept("SPATIAL INDEX")) {
+    heading.object = Object::kSpatialIndex;
+  } else if (parser.accept("VECTOR INDEX")) {
+    heading.object = Object::kVectorIndex;
+  } else if (parser.accept("INDEX")) {
     heading.object = Object::kIndex;
   }
   return heading;

@@ -16,12 +16,13 @@ constexpr std::uint64_t kForever = std::numeric_limits<std::int64_t>::max();
 std::string serialize(const Database& database) {
   nlohmann::json stored = {{"name", database.name}};
   if (database.charset != nullptr) stored["charset"] = database.charset->name();
+  if (!database.collation.empty()) stored["collation"] = database.collation;
   return compact_json(stored);
 }
 
 Database deserialize_database(std::string_view text) {
   const auto stored = nlohmann::json::parse(text);
-  return {stored.at("name"), Charset::named(stored.value("charset", ""))};
+  return {stored.at("name"), Charset::named(stored.value("charset", "")), stored.value("collation", "")};
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ class Catalogue {
   [[nodiscard]] std::optional<Table> table(const TableName& name);
   // Returns the table's definition as the server writes it. Throws QueryError if it cannot be read.
   [[nodiscard]] std::optional<std::string> definition_text(const TableName& name);
+  // Whether the account lacks the grant to see the definition. The server does not tell if such a table
+  // exists.
+  [[nodiscard]] bool hides(const TableName& name);
 
   // From 9.6, MySQL handles foreign keys above the storage engine and logs what they change, unless told not
   // to.

@@ -4,6 +4,7 @@
 
 #include "../search/scan.h"
 #include "logged_statement.h"
+#include "rowcast/schema/details.h"
 
 namespace rowcast {
 
@@ -25,7 +26,8 @@ void DdlLookahead::read(const Position& from, const Coordinates& end) {
         const LoggedStatement statement(tracker);
         for (const NameEffect& effect : statement.parsed.effects) {
           found.push_back({{tracker.group().start.file, event.offset},
-                           {effect.kind, schema_.key_of(effect.name), schema_.key_of(effect.new_name)}});
+                           {effect.kind, schema_.key_of(effect.name), schema_.key_of(effect.new_name),
+                            effect.keeps_foreign_keys}});
         }
         return true;
       });
@@ -45,11 +47,23 @@ std::optional<TableName> DdlLookahead::destination_of(const TableName& name, con
   return all_read_.leaves_alone(name) ? name : trace_from(start).destination_of(name);
 }
 
+void DdlLookahead::doubt_children(const TableName& parent) {
+  for (const auto& known : schema_.children_of(parent)) {
+    Table child = *known;
+    forget_foreign_keys(child);
+    schema_.put(std::move(child));
+  }
+}
+
 std::vector<TableName> DdlLookahead::forget_names_from(const Coordinates& start) {
   std::vector<TableName> names;
   for (const Logged& logged : effects_) {
     if (logged.at < start) continue;
     if (logged.effect.kind == NameEffect::Kind::kRedefinesAll) schema_.clear();
+    if (!logged.effect.keeps_foreign_keys) {
+      doubt_children(logged.effect.name);
+      doubt_children(logged.effect.new_name);
+    }
     names.push_back(logged.effect.name);
     if (logged.effect.kind == NameEffect::Kind::kRenames) names.push_back(logged.effect.new_name);
   }

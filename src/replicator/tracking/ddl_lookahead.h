@@ -16,10 +16,12 @@ class DdlLookahead {
 
   // Of what has been read, the statements at or after `start`.
   [[nodiscard]] NameTrace trace_from(const Coordinates& start) const;
+  // It also has statements that the stream has passed.
+  [[nodiscard]] const NameTrace& all_read() const { return all_read_; }
   // Gives trace_from(start).destination_of(name), without a walk for the usual, untouched name.
   [[nodiscard]] std::optional<TableName> destination_of(const TableName& name,
                                                         const Coordinates& start) const;
-  // Takes out of the schema whatever they name, and returns those names.
+  // Takes out of the schema whatever they name, and the foreign keys of its children. Returns those names.
   std::vector<TableName> forget_names_from(const Coordinates& start);
 
  private:
@@ -27,6 +29,8 @@ class DdlLookahead {
     Coordinates at;
     NameEffect effect;
   };
+
+  void doubt_children(const TableName& parent);
 
   Source& source_;
   Schema& schema_;

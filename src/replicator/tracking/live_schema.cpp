@@ -9,6 +9,7 @@
 #include "logged_statement.h"
 #include "rowcast/base/log.h"
 #include "rowcast/mysql/catalogue.h"
+#include "rowcast/schema/details.h"
 
 namespace rowcast {
 namespace {
@@ -33,6 +34,19 @@ std::optional<Coordinates> LiveSchema::look_ahead(const Position& from) {
   return std::nullopt;
 }
 
+std::optional<NameTrace> LiveSchema::trace_ahead(const Place& place) {
+  return look_ahead(place.boundary) ? std::optional(lookahead_.trace_from(place.coordinates()))
+                                    : std::nullopt;
+}
+
+std::optional<TableName> LiveSchema::obstacle_to_details(const Table& live, const NameTrace& ahead) const {
+  if (TableName own = schema_.key_of(live.name); ahead.disturbs_foreign_keys(own)) return own;
+  for (const ForeignKey& key : live.foreign_keys) {
+    if (TableName parent = schema_.key_of(key.parent); ahead.disturbs_foreign_keys(parent)) return parent;
+  }
+  return std::nullopt;
+}
+
 LiveSchema::Lookup LiveSchema::find_table(const Place& place, const TableName& name) {
   constexpr const char* kUnreadable = "the later binlog is damaged, and cannot be searched for DDL";
   const TableName key = schema_.key_of(name);
@@ -47,8 +61,12 @@ LiveSchema::Lookup LiveSchema::find_table(const Place& place, const TableName& n
     if (!destination) break;
     if (!look_ahead(place.boundary)) return {.obstacle = kUnreadable};
     if (lookahead_.trace_from(*before_reading).origin_of(*destination) != destination) continue;
-    if (table) return {std::move(table)};
-    return {.obstacle = "the server no longer has it, or the account lacks SELECT on it"};
+    if (!table) return {.obstacle = "the server no longer has it, or the account lacks SELECT on it"};
+    // The first test spares most tables a walk through the DDL.
+    if (obstacle_to_details(*table, lookahead_.all_read()) &&
+        obstacle_to_details(*table, lookahead_.trace_from(place.coordinates())))
+      forget_foreign_keys(*table);
+    return {std::move(table)};
   }
   return {std::move(table), "DDL later in the binlog has changed or dropped it"};
 }
@@ -126,6 +144,7 @@ void LiveSchema::capture(const Place& place, Capture which) {
     const auto known = schema_.find(name);
     if (filter_.blacklists(name) || (known && !replaces)) continue;
     auto table = catalogue.table(name);
+    if (table && known && known->details == Details::kOverdue) table->details = Details::kOverdue;
     if (table && (!known || *known != *table)) tables.push_back(std::move(*table));
   }
   if (!look_ahead(place.boundary)) return;
@@ -133,11 +152,15 @@ void LiveSchema::capture(const Place& place, Capture which) {
   const NameTrace ahead = lookahead_.trace_from(place.coordinates());
   for (const Database& database : databases) {
     const auto known = schema_.find_database(database.name);
-    const bool wanted = !known || (replaces && known->charset != database.charset);
+    const bool wanted =
+        !known || (replaces && (known->charset != database.charset ||
+                                (!known->collation.empty() && known->collation != database.collation)));
     if (wanted && !ahead.mentions(schema_.key_of({database.name, ""}))) schema_.put(database);
   }
   for (Table& table : tables) {
-    if (!ahead.mentions(schema_.key_of(table.name))) schema_.put(std::move(table));
+    if (ahead.mentions(schema_.key_of(table.name))) continue;
+    if (obstacle_to_details(table, ahead)) forget_foreign_keys(table);
+    schema_.put(std::move(table));
   }
 }
 

@@ -42,6 +42,12 @@ class LiveSchema {
   [[nodiscard]] Lookup find_table(const Place& place, const TableName& name);
   [[nodiscard]] std::optional<Database> find_database(const Place& place, const std::string& name);
 
+  // Follows the DDL from `place` to the end of the binlog. Returns nothing if the way there is damaged.
+  [[nodiscard]] std::optional<NameTrace> trace_ahead(const Place& place);
+  // Returns the key of a table whose DDL keeps the foreign keys of `live` from holding before `ahead`, if
+  // any.
+  [[nodiscard]] std::optional<TableName> obstacle_to_details(const Table& live, const NameTrace& ahead) const;
+
   // The table as all the DDL that the server still has before `place` leaves it; null if that does not make
   // it.
   [[nodiscard]] std::shared_ptr<const Table> replay_table(const Place& place, const TableName& name);

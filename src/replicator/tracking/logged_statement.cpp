@@ -2,18 +2,25 @@
 
 #include <algorithm>
 
+#include "rowcast/charset/collation.h"
+
 namespace rowcast {
 namespace {
 
 StatementContext context_of(const QueryEvent& query, const SessionSettings& session, ServerVersion server) {
   const Charset* const client = Charset::of_collation(session.client_collation, server.mariadb);
+  std::vector<std::string> default_collations;
+  for (const std::uint16_t id : session.default_collations)
+    default_collations.emplace_back(collation_name(id, server));
   return {.server = server,
           .database = std::string(query.database),
           .sql_mode = session.sql_mode,
           .client_charset = client != nullptr ? client : &Charset::utf8mb4(),
           .server_charset = Charset::of_collation(session.server_collation, server.mariadb),
           .explicit_defaults_for_timestamp = session.explicit_defaults_for_timestamp,
-          .error_code = query.error_code};
+          .error_code = query.error_code,
+          .server_collation = std::string(collation_name(session.server_collation, server)),
+          .default_collations = std::move(default_collations)};
 }
 
 // For a statement that is known to have taken effect, CREATE TABLE IF NOT EXISTS is CREATE TABLE.

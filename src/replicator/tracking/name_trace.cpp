@@ -3,6 +3,7 @@
 namespace rowcast {
 
 void NameTrace::add(const NameEffect& effect) {
+  if (!effect.keeps_foreign_keys) disturbed_.insert({effect.name, effect.new_name});
   switch (effect.kind) {
     case NameEffect::Kind::kRenames: {
       auto origin = origin_of(effect.name);

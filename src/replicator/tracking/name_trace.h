@@ -26,10 +26,15 @@ class NameTrace {
   [[nodiscard]] bool mentions(const TableName& name) const {
     return mentioned_.contains(name) || !origin_of(name);
   }
+  // Whether the stretch may change a foreign key of it, or the names by which others refer to it.
+  [[nodiscard]] bool disturbs_foreign_keys(const TableName& name) const {
+    return all_redefined_ || disturbed_.contains(name) || emptied_databases_.contains(name.database);
+  }
 
  private:
   std::map<TableName, std::optional<TableName>> origins_;
   std::set<TableName> mentioned_;
+  std::set<TableName> disturbed_;
   std::set<std::string> emptied_databases_;
   bool all_redefined_ = false;
 };

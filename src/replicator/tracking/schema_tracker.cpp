@@ -49,7 +49,10 @@ void forget_doubtful_labels(DdlOutcome& outcome, Schema& schema) {
 
 SchemaTracker::SchemaTracker(SchemaHistory& history, const Filter& filter, HealingConfig healing)
     : history_(history), filter_(filter), healing_(std::move(healing)), absences_(history.schema) {
-  if (healing_.source != nullptr) live_.emplace(*healing_.source, filter, history.schema);
+  if (healing_.source == nullptr) return;
+  live_.emplace(*healing_.source, filter, history.schema);
+  if (healing_.needs_details)
+    details_.emplace(*healing_.source, *live_, history.schema, filter, healing_.given.get());
 }
 
 std::shared_ptr<const Table> SchemaTracker::resolve(const TableMap& map, const Place& place) {
@@ -57,10 +60,16 @@ std::shared_ptr<const Table> SchemaTracker::resolve(const TableMap& map, const P
   take_given_tables(name.database, place);
   if (!knows(name) && (!map.has_names || map_leaves_doubt(map, nullptr))) capture_once(place);
   auto table = schema().find(name);
-  if (!table) return relearn(map, place, "its definition is not known");
+  const auto relearn_with_details = [&](const std::string& trouble) {
+    auto relearnt = relearn(map, place, trouble);
+    if (!details_) return relearnt;
+    details_->learn({name}, place);
+    return schema().find(name);
+  };
+  if (!table) return relearn_with_details("its definition is not known");
   const auto mismatch = find_mismatch(map, *table);
   if (mismatch && !has_uncounted_hashes(map, *table, place))
-    return relearn(map, place, "its rows do not fit the tracked definition: " + *mismatch);
+    return relearn_with_details("its rows do not fit the tracked definition: " + *mismatch);
   return map.has_names && table->has_unconfirmed_labels() ? with_logged_labels(*table) : table;
 }
 
@@ -176,7 +185,7 @@ std::shared_ptr<const Table> SchemaTracker::give_up(const TableMap& map, const P
   return std::make_shared<const Table>(table_from_map(map, nullptr));
 }
 
-std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Place& place, bool describes) {
+DdlOutcome SchemaTracker::apply(const Statement& statement, const Place& place, bool describes) {
   ++generation_;
   for (const NameEffect& effect : statement.effects) {
     take_given_tables(effect.name.database, place);
@@ -218,7 +227,25 @@ std::vector<DdlChange> SchemaTracker::apply(const Statement& statement, const Pl
     if (!knows(change.new_name)) learn_quietly(change.new_name, after);
     change.after = schema().find(change.new_name);
   }
-  return std::move(outcome.changes);
+  follow_details(statement, outcome, after);
+  return outcome;
+}
+
+// The statement's changes then tell of the definitions as they have been completed.
+void SchemaTracker::follow_details(const Statement& statement, DdlOutcome& outcome, const Place& place) {
+  if (!details_) return;
+  std::vector<DdlChange*> final_changes;
+  for (DdlChange& change : outcome.changes) {
+    if (change.after && change.after == schema().find(change.new_name)) final_changes.push_back(&change);
+  }
+  details_->follow(statement, outcome, place);
+  for (DdlChange* change : final_changes) change->after = schema().find(change->new_name);
+}
+
+void SchemaTracker::learn_details(const Place& place) {
+  if (!details_) return;
+  details_->learn_all(place);
+  ++generation_;
 }
 
 // If this fails, the table's first row tries again, and says why.
@@ -266,6 +293,7 @@ void SchemaTracker::capture_once(const Place& place) {
   log::info("Reading the binlog ahead for DDL, to learn which of the server's tables were the same at {}.",
             place.boundary.at.text());
   live_->capture(place, Capture::kMissing);
+  learn_details(place);
   captured_ = true;
   ++generation_;
 }
@@ -275,6 +303,7 @@ void SchemaTracker::capture(const Position& position, Capture which) {
   if (live_)
     live_->capture({position, position.at.offset}, history_.has_unconfirmed_tables ? Capture::kAll : which);
   history_.has_unconfirmed_tables = false;
+  learn_details({position, position.at.offset});
   ++generation_;
 }
 

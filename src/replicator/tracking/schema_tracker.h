@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absences.h"
+#include "detail_learner.h"
 #include "live_schema.h"
 #include "rowcast/binlog/table_map.h"
 #include "rowcast/row/plan.h"
@@ -19,6 +20,7 @@ struct HealingConfig {
   // A dump also follows the DDL before its range, and as a last resort numbers the columns instead of
   // stopping.
   bool is_dump = false;
+  bool needs_details = false;  // A SQL copy does.
 };
 
 // Keeps the schema right: it follows DDL, checks each TABLE_MAP, and relearns a table that does not fit.
@@ -35,10 +37,17 @@ class SchemaTracker {
   void confirm_labels(const Plan& plan, const Event& rows, const Place& place);
 
   // With `describes`, it also looks up definitions that only the statement's messages need.
-  std::vector<DdlChange> apply(const Statement& statement, const Place& place, bool describes);
+  DdlOutcome apply(const Statement& statement, const Place& place, bool describes);
 
   // Reads from the server what the schema lacks, or everything anew.
   void capture(const Position& position, Capture which);
+
+  // Reads from the server the details that a SQL copy needs and the schema lacks.
+  void learn_details(const Place& place);
+  // Returns the tables whose copies have gone on without those details, and have to be read again.
+  [[nodiscard]] std::set<TableName> take_stale_tables() {
+    return details_ ? details_->take_stale_tables() : std::set<TableName>();
+  }
 
   void roll_back();
 
@@ -52,6 +61,7 @@ class SchemaTracker {
   [[nodiscard]] std::shared_ptr<const Table> given_table(const TableName& name, const Place& place) const;
   void take_given_tables(const std::string& database, const Place& place);
   std::shared_ptr<const Table> with_logged_labels(Table table);
+  void follow_details(const Statement& statement, DdlOutcome& outcome, const Place& place);
   void capture_once(const Place& place);
   bool learn_quietly(const TableName& name, const Place& place);
   void doubt_creation(const TableName& name, const Place& place);
@@ -66,6 +76,7 @@ class SchemaTracker {
   const Filter& filter_;
   HealingConfig healing_;
   std::optional<LiveSchema> live_;
+  std::optional<DetailLearner> details_;
   Absences absences_;                      // Until the first capture.
   std::set<std::string> given_databases_;  // Those whose tables have been taken from the schema_file.
   std::uint64_t generation_ = 1;

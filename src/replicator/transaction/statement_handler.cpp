@@ -62,10 +62,15 @@ void StatementHandler::take_ddl(const StatementEvent& logged) {
   const Statement& statement = logged.statement.parsed;
   if (wanted && !statement.written.empty()) take_dml(logged);
   const bool announces = wanted && config_.output_ddl != DdlAudience::kNone;
-  for (DdlChange& change : schema_.apply(statement, logged.place, announces)) {
+  DdlOutcome outcome = schema_.apply(statement, logged.place, announces);
+  for (DdlChange& change : outcome.changes) {
     indirect_writes_.follow(change);
     if (announces && is_announced(change))
       logged.add(SchemaChange{std::move(change), logged.statement.publishable_text()});
+  }
+  for (DdlChange& follower : outcome.followers) {
+    if (announces && config_.output_ddl == DdlAudience::kCopy && is_announced(follower))
+      logged.add(SchemaChange{std::move(follower)});
   }
   if (wanted && statement.partition_change) take_partition_change(logged, *statement.partition_change);
 }

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "rowcast/base/error.h"
+#include "rowcast/schema/details.h"
 #include "schema/lexer.h"
 #include "session.h"
 
@@ -271,7 +272,7 @@ TEST(StoredTable, KeepsItsFormat) {
       R"("database":"d","keys":[{"columns":["a"],"kind":"primary","name":"PRIMARY"}],"table":"t"})";
   Session session;
   session.run("CREATE TABLE t (a INT UNSIGNED KEY, b BINARY DEFAULT x'ff')");
-  const Table& table = *session.schema.find({"d", "t"});
+  const Table table = without_details(*session.schema.find({"d", "t"}));
   EXPECT_EQ(serialize(table), kStored);
   EXPECT_TRUE(deserialize_table(R"({"added_later":[1],)" + std::string(kStored.substr(1))) == table);
   for (std::size_t size = 0; size < kStored.size(); ++size) {

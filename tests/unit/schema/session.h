@@ -64,7 +64,7 @@ inline std::string sketch(const std::shared_ptr<const Table>& table) {
 struct Session {
   explicit Session(StatementContext session = context_for(), int lower_case_table_names = 0)
       : context(std::move(session)), schema(lower_case_table_names) {
-    schema.put(Database{"d", Charset::named("latin1")});
+    schema.put(Database{"d", Charset::named("latin1"), "latin1_swedish_ci"});
   }
 
   // Takes statements with "; " between them, and returns the outcome of the last.
