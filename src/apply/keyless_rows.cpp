@@ -52,7 +52,7 @@ std::uint64_t KeylessRows::hash_of(const Plan& plan, Image image, Image fallback
 }
 
 sql::Rows KeylessRows::select(const Plan& plan, std::string_view list, const std::string& rest) {
-  const std::string rows = dialect().current_rows(target_of(plan)->shape);
+  const std::string rows = dialect().current_rows(*target_of(plan));
   copy_.send();
   return copy_.session().idle().query(fmt::format("SELECT {} FROM {} AND {}", list, rows, rest));
 }
@@ -87,14 +87,14 @@ KeylessRows::Hashes KeylessRows::list(const Plan& plan, const Columns& columns, 
 }
 
 std::string KeylessRows::is_equal_to(const Plan& plan, Image image) {
-  std::string condition = "1 = 1";
+  std::vector<std::string> tests;
   for_each_column(plan, [&](std::size_t index, std::size_t, const Column& target) {
     const Cell* const cell = cell_in(image, {}, index);
     if (cell == nullptr) return;
     const sql::Value value = dialect().stored(plan.columns[index], *cell, target, scratch_);
-    condition += " AND " + dialect().is_same(target, dialect().literal(value, target));
+    tests.push_back(dialect().is_same(target, dialect().literal(value, target)));
   });
-  return condition;
+  return sql::all_of(tests);
 }
 
 bool KeylessRows::has(const Plan& plan, Image image) {

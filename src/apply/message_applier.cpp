@@ -98,7 +98,7 @@ void MessageApplier::apply(const InputMessage& message) {
       has_halted_ |= !stale_.empty() && change.kind != ParsedChange::Kind::kPartitions &&
                      change.kind != ParsedChange::Kind::kStatement;
       if (has_halted_) return;
-      ++changes_;
+      begin_change(change);
       take(change, message);
       stream.transactions.observe(change);
     });
@@ -131,6 +131,11 @@ void MessageApplier::apply_alone(const InputMessage& message) {
   session.release_savepoint();
 }
 
+void MessageApplier::begin_change(const ParsedChange& change) {
+  ++changes_;
+  time_us_ = change.time_us > 0 ? change.time_us : sql::clock_microseconds();
+}
+
 void MessageApplier::take(const ParsedChange& change, const InputMessage& message) {
   using enum ParsedChange::Kind;
   if (change.kind == kStatement) return take_statement(change, message);
@@ -153,7 +158,7 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
 }
 
 void MessageApplier::truncate(const TableName& name) {
-  copy_.truncate(name);
+  copy_.truncate(name, next_moment());
   keyless_.on_emptied(name);
 }
 
@@ -177,7 +182,7 @@ void MessageApplier::take_flat(const InputMessage& message) {
   if (action != "INSERT" && action != "UPDATE" && action != "UPSERT" && action != "DELETE")
     throw DecodeError("it has the unknown ACTION \"{:.100}\"", action);
   parser_.parse_flat(message, flat_table_, [&](const ParsedChange& change) {
-    ++changes_;
+    begin_change(change);
     RowMap row = change.row;
     if (action == "DELETE") {
       row.kind = RowKind::kDelete;
@@ -213,21 +218,20 @@ void MessageApplier::write_keyless(OpenTable& table, const ParsedChange& change,
   auto admitted = keyless_.admit(change, stream, table.writer->stored_version(version));
   if (!admitted) return;
   for (std::uint64_t i = 0; i < admitted->times; ++i) {
-    table.writer->write(admitted->row, version + i, sql::TableWriter::Mode::kMirror);
+    table.writer->write(admitted->row, {version + i, time_us_}, sql::TableWriter::Mode::kMirror);
     admitted->row.kind = RowKind::kInsert;
   }
   version_ += admitted->times - 1;
 }
 
 void MessageApplier::write(OpenTable& table, const RowMap& row, sql::TableWriter::Mode mode) {
-  table.writer->write(row, next_version(), mode);
+  table.writer->write(row, next_moment(), mode);
 }
 
 std::uint64_t MessageApplier::next_version() {
   if (!count_entry_.empty()) return changes_ * sql::kVersionStep;
   // Other instances and earlier runs have no counter in common but the clock.
-  version_ = std::max<std::uint64_t>(
-      version_ + 1, std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1));
+  version_ = std::max<std::uint64_t>(version_ + 1, sql::clock_microseconds());
   return version_;
 }
 
@@ -267,7 +271,8 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
       continue;
     copy_.follow(each, change.text,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
-                             &each - outcome.changes.data()));
+                             &each - outcome.changes.data()),
+                 next_moment());
     if (each.after) json_columns_.learn_from(*each.after);
     if (each.kind == DdlChange::Kind::kTableAlter) keyless_.on_altered(each.new_name);
     if (each.kind == DdlChange::Kind::kTableDrop) keyless_.on_emptied(each.name);

@@ -56,6 +56,7 @@ class MessageApplier {
 
   Stream& stream_of(std::string_view name);
   [[nodiscard]] std::string entry_of(std::string_view stream) const;
+  void begin_change(const ParsedChange& change);
   void take(const ParsedChange& change, const InputMessage& message);
   void take_flat(const InputMessage& message);
   void take_statement(const ParsedChange& change, const InputMessage& message);
@@ -66,6 +67,7 @@ class MessageApplier {
   OpenTable& open_table(const ParsedChange& change);
   void write_keyless(OpenTable& table, const ParsedChange& change, std::string_view stream);
   std::uint64_t next_version();
+  sql::Moment next_moment() { return {next_version(), time_us_}; }
   void write(OpenTable& table, const RowMap& row, sql::TableWriter::Mode mode);
 
   const ApplyConfig& config_;
@@ -86,7 +88,8 @@ class MessageApplier {
   std::vector<TableName> repeats_due_;
   std::uint64_t version_ = 0;
   std::uint64_t changes_ = 0;
-  std::string count_entry_;  // This entry stores `changes_`, if versions go by that count.
+  std::int64_t time_us_ = 0;  // This is the time of the change at hand.
+  std::string count_entry_;   // This entry stores `changes_`, if versions go by that count.
   bool has_halted_ = false;
 };
 

@@ -119,9 +119,8 @@ std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selecte
   for (std::string& expression : expressions)
     expression += fmt::format(" AS rowcast_{}", &expression - expressions.data());
   std::vector<Row> rows;
-  for (Texts& texts :
-       copy_.session().idle().query(fmt::format("SELECT {} FROM {} {}", fmt::join(expressions, ", "),
-                                                dialect_.current_rows(target_->shape), rest))) {
+  for (Texts& texts : copy_.session().idle().query(fmt::format(
+           "SELECT {} FROM {} {}", fmt::join(expressions, ", "), dialect_.current_rows(*target_), rest))) {
     Row& row = rows.emplace_back();
     for (std::size_t i = 0; i < compared_.size(); ++i) {
       if (texts[i] && compared_[i].kind == sql::Value::Kind::kBytes &&
@@ -330,10 +329,10 @@ void TableCheck::repair() {
   const auto write = [&](const RowMap& row) {
     // Without a key, a later change of the same version would replace the row.
     if (target_->shape.row_key().empty() && ++version % sql::kVersionStep == 0) ++version;
-    writer->write(row, version, sql::TableWriter::Mode::kMirror);
+    writer->write(row, {version, sql::clock_microseconds()}, sql::TableWriter::Mode::kMirror);
   };
   if (key_.empty() && !suspects_.empty()) {
-    copy_.truncate(name());
+    copy_.truncate(name(), {version, sql::clock_microseconds()});
     version = 0;
     for_all_rows(write);
   }

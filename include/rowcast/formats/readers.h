@@ -48,6 +48,11 @@ struct UntypedChange {
   void take_image(std::string_view object, UntypedValue UntypedColumn::*side);
 };
 
+// Converts a message's time, which counts in units of `unit_us`. One outside the years 1970 to 2262 gives 0.
+constexpr std::int64_t microseconds_of(std::int64_t count, std::int64_t unit_us) {
+  return count > 0 && count < INT64_MAX / 1000 / unit_us ? count * unit_us : 0;
+}
+
 // Looks up the members of a JSON object. Throws DecodeError for any other text.
 class JsonObject {
  public:

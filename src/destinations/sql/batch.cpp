@@ -47,6 +47,11 @@ void Batch::add(const std::string& table, TargetStatement statement) {
   parts_.emplace_back(&arena_).statement = std::move(statement);
 }
 
+void Batch::add_after_all(TargetStatement statement) {
+  open_.clear();
+  add("", std::move(statement));
+}
+
 std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
   constexpr std::size_t kMostConditions = 200;
   constexpr std::size_t kMostKeys = 2000;

@@ -28,6 +28,8 @@ class Batch {
   void erase(const Text& text, std::string_view key);
   // The statement runs after all that the table has been given, and before all that it gets later.
   void add(const std::string& table, TargetStatement statement);
+  // The statement keeps its place among the changes of every table.
+  void add_after_all(TargetStatement statement);
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::vector<TargetStatement> take(std::size_t statement_bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "batched_set_changes.h"
 #include "row_versions.h"
 #include "row_writer.h"
 #include "tables.h"
@@ -31,18 +32,16 @@ struct Copy::Parts {
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
         auto target = parts_.tables.prepare(*plan_->table, types_);
-        if (!copy_.config_.is_verifier)
-          offset_ = parts_.versions->offset_for(target->shape.name, version, parts_.tables.generation(),
-                                                parts_.batch);
+        offset_ = parts_.offset_for(target->shape.name, version);
         rows_ = copy_.session_.dialect().make_row_writer({plan_, std::move(target), copy_.config_, rules_});
         generation_ = parts_.tables.generation();
       }
       return version + offset_;
     }
 
-    void write(const RowMap& row, std::uint64_t version, Mode mode) override {
-      const std::uint64_t stored = stored_version(version);
-      rows_->write(row, stored, mode, parts_.batch);
+    void write(const RowMap& row, Moment moment, Mode mode) override {
+      moment.version = stored_version(moment.version);
+      rows_->write(row, moment, mode, parts_.batch);
       ++parts_.uncommitted_rows;
       if (parts_.batch.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }
@@ -59,12 +58,24 @@ struct Copy::Parts {
   };
 
   explicit Parts(Copy& copy)
-      : versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
-        tables(copy.config_, copy.session_, copy.metadata_, *versions) {}
+      : config(copy.config_),
+        versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
+        tables(copy.config_, copy.session_, copy.metadata_, *versions),
+        statements(copy.session_.dialect().make_row_statements()),
+        set_changes(*statements, batch, [this](const TableName& target_name, std::uint64_t version) {
+          return version + offset_for(target_name, version);
+        }) {}
 
+  std::uint64_t offset_for(const TableName& target_name, std::uint64_t version) {
+    return config.is_verifier ? 0 : versions->offset_for(target_name, version, tables.generation(), batch);
+  }
+
+  const CopyConfig& config;
   std::unique_ptr<RowVersions> versions;
   Tables tables;
   Batch batch;
+  std::unique_ptr<RowStatements> statements;
+  BatchedSetChanges set_changes;
   std::uint64_t uncommitted_rows = 0;
 };
 
@@ -94,7 +105,9 @@ std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteR
   return std::make_unique<Parts::Writer>(*this, std::move(plan), std::move(rules), types);
 }
 
-void Copy::truncate(const TableName& source) {
+SetChanges& Copy::set_changes() { return parts_->set_changes; }
+
+void Copy::truncate(const TableName& source, Moment /*moment*/) {
   const auto target = find(source);
   if (!target) return;
   const Dialect& dialect = session_.dialect();
@@ -104,11 +117,11 @@ void Copy::truncate(const TableName& source) {
 bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
-  if (empties) truncate(source.name);
+  if (empties) truncate(source.name, {});
   return empties;
 }
 
-void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id) {
+void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
   send();
   parts_->tables.follow(change, sql, id);
 }

@@ -18,6 +18,16 @@ std::string KeyValues::condition() const {
   return fmt::format("({})", fmt::join(tests, " AND "));
 }
 
+std::string all_of(std::span<const std::string> tests) {
+  constexpr std::size_t kGroupSize = 64;
+  if (tests.size() <= kGroupSize)
+    return tests.empty() ? "1 = 1" : fmt::format("{}", fmt::join(tests, " AND "));
+  std::vector<std::string> groups;
+  for (std::size_t start = 0; start < tests.size(); start += kGroupSize)
+    groups.push_back('(' + all_of(tests.subspan(start, std::min(kGroupSize, tests.size() - start))) + ')');
+  return all_of(groups);
+}
+
 Column sized_column(std::string_view type, std::string& name) {
   Column column;
   const std::size_t open = type.find('(');
@@ -85,6 +95,8 @@ Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& 
   }
   return {kJson, scratch.text()};
 }
+
+std::string Dialect::current_rows(const TargetTable& target) const { return plain_rows(target.shape); }
 
 std::string Dialect::literal(const Value& value, const Column& target) const {
   Buffer out;

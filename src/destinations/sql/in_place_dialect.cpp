@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "in_place_row_writer.h"
+#include "in_place_statements.h"
 #include "row_versions.h"
 
 namespace rowcast::sql {
@@ -33,7 +34,11 @@ std::unique_ptr<RowVersions> InPlaceDialect::make_row_versions(TargetSession& /*
   return std::make_unique<RowVersions>();
 }
 
-std::string InPlaceDialect::current_rows(const Table& target) const {
+std::unique_ptr<RowStatements> InPlaceDialect::make_row_statements() const {
+  return std::make_unique<InPlaceStatements>(*this);
+}
+
+std::string InPlaceDialect::plain_rows(const Table& target) const {
   return qualified(target.name) + " WHERE 1 = 1";
 }
 

@@ -13,14 +13,14 @@ class InPlaceDialect : public Dialect {
   [[nodiscard]] virtual std::string upsert_clause(const std::vector<std::string>& key,
                                                   const std::vector<std::string>& others) const;
   // Returns a statement that deletes only one of the rows that meet the condition.
-  [[nodiscard]] virtual std::string delete_one(const TableName& target_name,
-                                               const std::string& condition) const = 0;
+  [[nodiscard]] virtual std::string delete_one(const Table& target, const std::string& condition) const = 0;
 
   [[nodiscard]] std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const override;
   [[nodiscard]] std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
                                                                MetadataTable& metadata) const override;
+  [[nodiscard]] std::unique_ptr<RowStatements> make_row_statements() const override;
   [[nodiscard]] std::uint64_t highest_version(const TableName& /*target_name*/) override { return 0; }
-  [[nodiscard]] std::string current_rows(const Table& target) const override;
+  [[nodiscard]] std::string plain_rows(const Table& target) const override;
   [[nodiscard]] std::string was_there_before(std::uint64_t /*version*/) const override { return "1 = 1"; }
   [[nodiscard]] std::string delete_by_key(const TableName& target_name, const KeyValues& key,
                                           std::uint64_t version) const override;

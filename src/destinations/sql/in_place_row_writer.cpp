@@ -17,7 +17,7 @@ InPlaceRowWriter::InPlaceRowWriter(const InPlaceDialect& dialect, const RowWrite
   set_bulk_text(key.empty() ? "" : dialect.upsert_clause(key, others));
 }
 
-void InPlaceRowWriter::write_change(const RowMap& row, std::uint64_t /*version*/, TableWriter::Mode mode,
+void InPlaceRowWriter::write_change(const RowMap& row, Moment /*moment*/, TableWriter::Mode mode,
                                     Batch& batch) {
   if (mode == TableWriter::Mode::kPlainInsert)
     return add(text_->insert + std::string(tuple_of(row.after, {})), batch);
@@ -59,10 +59,10 @@ void InPlaceRowWriter::write_keyless(const RowMap& row, Batch& batch) {
   if (row.kind != RowKind::kInsert) {
     if (!has_all_columns(row.before, {}) && row.kind == RowKind::kUpdate) {
       return add(fmt::format("UPDATE {} SET {} WHERE {}", text_->table,
-                             assignments(row.after, Assigned::kEveryColumn), fmt::join(tests, " AND ")),
+                             assignments(row.after, Assigned::kEveryColumn), all_of(tests)),
                  batch);
     }
-    add(in_place_.delete_one(target_->shape.name, fmt::format("{}", fmt::join(tests, " AND "))), batch);
+    add(in_place_.delete_one(target_->shape, all_of(tests)), batch);
   }
   if (row.kind != RowKind::kDelete) put("", row.after, row.before, batch);
 }

@@ -12,7 +12,7 @@ class InPlaceRowWriter final : public RowWriter {
  private:
   enum class Assigned { kEveryColumn, kByTheRules };
 
-  void write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch) override;
+  void write_change(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) override;
   void write_keyed(const RowMap& row, Batch& batch);
   void write_keyless(const RowMap& row, Batch& batch);
   void put(std::string_view key, Image image, Image fallback, Batch& batch);

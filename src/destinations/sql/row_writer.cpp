@@ -53,12 +53,12 @@ void RowWriter::set_bulk_text(std::string upsert_clause) {
       std::move(upsert_clause), key_.size() == 1 ? key_[0]->name : ""});
 }
 
-void RowWriter::write(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch) {
+void RowWriter::write(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) {
   for (const WrittenColumn* written : hard_to_fill_) {
     if (row.kind != RowKind::kDelete && cell_in(row.after, {}, written->column) == nullptr)
       check_missing_value(*written, row.kind);
   }
-  write_change(row, version, mode, batch);
+  write_change(row, moment, mode, batch);
 }
 
 bool RowWriter::is_omitted_virtual(const WrittenColumn& written) const {

@@ -22,7 +22,7 @@ class RowWriter {
   RowWriter& operator=(const RowWriter&) = delete;
   virtual ~RowWriter() = default;
 
-  void write(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch);
+  void write(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch);
 
  protected:
   struct WrittenColumn {
@@ -39,8 +39,7 @@ class RowWriter {
   // The derived constructor calls this once.
   void set_bulk_text(std::string upsert_clause);
 
-  virtual void write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode mode,
-                            Batch& batch) = 0;
+  virtual void write_change(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) = 0;
 
   // Adds a statement that is merged with no other.
   void add(std::string statement, Batch& batch);

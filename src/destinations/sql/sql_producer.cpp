@@ -6,8 +6,6 @@
 namespace rowcast::sql {
 namespace {
 
-std::uint64_t version_of(std::uint64_t seqno) { return (seqno + 1) * kVersionStep; }
-
 // Without a key, a row that changes during its table's snapshot can arrive twice. A quiet snapshot is exact.
 struct KeylessSnapshot {
   static constexpr int kMostAttempts = 4;
@@ -35,9 +33,9 @@ class SqlProducer final : public RowProducer {
     if (const auto* run = std::get_if<RowRun>(&change.content)) {
       write(*run, envelope);
     } else if (const auto* ddl = std::get_if<SchemaChange>(&change.content)) {
-      copy_.follow(ddl->change, ddl->sql, std::to_string(envelope.first_seqno));
+      copy_.follow(ddl->change, ddl->sql, std::to_string(envelope.first_seqno), moment_of(envelope));
     } else if (const auto* truncation = std::get_if<Truncation>(&change.content)) {
-      copy_.truncate(truncation->table->name);
+      copy_.truncate(truncation->table->name, moment_of(envelope));
     } else if (const auto* marker = std::get_if<SnapshotMarker>(&change.content)) {
       take_marker(marker->edge, *marker->table, envelope);
     }
@@ -61,7 +59,7 @@ class SqlProducer final : public RowProducer {
     TableWriter& writer =
         writers_.of(*run.table, [&](const auto& projection) { return copy_.open(projection->plan); });
     for (const RowMap& row : run.rows().subspan(run.delivered_before))
-      writer.write(row, version_of(envelope.first_seqno + row.xoffset), TableWriter::Mode::kMirror);
+      writer.write(row, moment_of(envelope, row.xoffset), TableWriter::Mode::kMirror);
   }
 
   void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {

@@ -101,6 +101,7 @@ void read_avro(std::string_view datum, const TakeUntyped& take) {
   head.table.database = reader.counted();
   head.table.table = name.substr(std::min(name.size(), head.table.database.size() + 1));
   head.time = reader.number() / 1000;
+  head.time_us = microseconds_of(head.time, 1'000'000);
   const std::string_view position = reader.counted();
   if (head.row.snapshot == SnapshotMark::kNone) untyped.origin.parts = {seqno, position};
   if (reader.number() != 0) reader.counted();

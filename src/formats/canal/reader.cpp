@@ -33,6 +33,7 @@ void read_canal(const JsonObject& value, const TakeUntyped& take) {
   UntypedChange untyped{.print = print_canal};
   untyped.key = value.texts("pkNames");
   untyped.head.table = {value.text("database"), value.text("table")};
+  untyped.head.time_us = microseconds_of(parse_integer<std::int64_t>(value.raw("es")).value_or(0), 1000);
   const std::string type = value.text("type");
   if (value.raw("isDdl") == "true" || type == "TRUNCATE") {
     untyped.head.kind = type == "TRUNCATE" ? ParsedChange::Kind::kTruncate : ParsedChange::Kind::kStatement;

@@ -113,6 +113,10 @@ void read_debezium(const JsonObject& value, std::string_view key, const TakeUnty
   if (payload.has("source")) {
     const JsonObject source(payload.raw("source"));
     head.table = {source.text("db"), source.text("table")};
+    // Only later releases of Debezium have the finer time.
+    head.time_us = microseconds_of(parse_integer<std::int64_t>(source.raw("ts_us")).value_or(0), 1);
+    if (head.time_us == 0)
+      head.time_us = microseconds_of(parse_integer<std::int64_t>(source.raw("ts_ms")).value_or(0), 1000);
     // The schema changes of a first start describe what was there, and must drop nothing.
     const bool is_made_up = !source.raw("snapshot").empty() && source.text("snapshot") != "false";
     head.text = payload.text("ddl");

@@ -102,6 +102,9 @@ void read_maxwell(const JsonObject& value, std::string_view key, const TakeUntyp
   } else {
     throw DecodeError("it has the unknown type \"{:.100}\"", type);
   }
+  // The time of DDL is in milliseconds.
+  untyped.head.time_us = microseconds_of(parse_integer<std::int64_t>(value.raw("ts")).value_or(0),
+                                         untyped.head.kind == kStatement ? 1000 : 1'000'000);
   take(untyped);
 }
 

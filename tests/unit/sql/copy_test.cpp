@@ -57,7 +57,7 @@ class SqliteCopy : public testing::Test {
     const RowKind kind = before.empty()  ? RowKind::kInsert
                          : after.empty() ? RowKind::kDelete
                                          : RowKind::kUpdate;
-    writer_->write({.plan = plan_.get(), .kind = kind, .before = old_cells, .after = new_cells}, 0,
+    writer_->write({.plan = plan_.get(), .kind = kind, .before = old_cells, .after = new_cells}, {},
                    TableWriter::Mode::kMirror);
   }
 

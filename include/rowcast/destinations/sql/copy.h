@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "rowcast/destinations/sql/metadata_table.h"
+#include "rowcast/destinations/sql/moment.h"
 #include "rowcast/schema/statement.h"
 #include "rowcast/transform/projection.h"
 
@@ -35,10 +36,7 @@ CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, con
 // Takes the place of Dialect::stored() for a column whose form is kHashed.
 Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch);
 
-// The daemon's versions are multiples of this, which leaves room between two changes for those of a repair.
-constexpr std::uint64_t kVersionStep = 1024;
-
-// Writes the rows of one plan. Each change has a `version` above that of all before it.
+// Writes the rows of one plan. Each change has a version above that of all before it.
 class TableWriter {
  public:
   enum class Mode {
@@ -48,7 +46,7 @@ class TableWriter {
   };
 
   virtual ~TableWriter() = default;
-  virtual void write(const RowMap& row, std::uint64_t version, Mode mode) = 0;
+  virtual void write(const RowMap& row, Moment moment, Mode mode) = 0;
   // Returns what that version becomes in the table, which may hold higher ones from elsewhere.
   [[nodiscard]] virtual std::uint64_t stored_version(std::uint64_t version) = 0;
 };
@@ -62,6 +60,8 @@ struct WriteRules {
 // Messages without a schema leave their columns' types to be guessed from the values.
 enum class TypeOrigin { kDeclared, kGuessed };
 enum class SnapshotExtent { kWholeTable, kSomeRows };
+
+class SetChanges;
 
 // A SQL database that follows changes. Nothing shows there until commit(). After any failure, discard it.
 class Copy {
@@ -83,12 +83,13 @@ class Copy {
   // The writer prepares the table at its first row.
   [[nodiscard]] std::unique_ptr<TableWriter> open(std::shared_ptr<const Plan> plan, WriteRules rules = {},
                                                   TypeOrigin types = TypeOrigin::kDeclared);
-  void truncate(const TableName& source);
+  [[nodiscard]] SetChanges& set_changes();
+  void truncate(const TableName& source, Moment moment);
   // Call it before a table's snapshot. A table without a key cannot tell those rows from its own, so it is
   // emptied for a whole snapshot. Returns whether it was.
   bool start_snapshot(const Table& source, SnapshotExtent extent);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
-  void follow(const DdlChange& change, std::string_view sql, const std::string& id);
+  void follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment);
   // These collect the tables whose rows have to be read from the source again.
   void request_resnapshot(const TableName& source);
   [[nodiscard]] std::vector<TableName> take_resnapshot_requests();

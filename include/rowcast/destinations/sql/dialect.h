@@ -40,10 +40,14 @@ struct Value {
   std::string_view text;
 };
 
+// What a copy keeps of the source's rows, as sql_keep says.
+enum class Keep { kCurrent, kDeleted, kHistory };
+
 // A table of the target, with the MySQL types that are nearest to its own.
 struct TargetTable {
   Table shape;
   bool has_constraints = false;  // A constraint could trip over changes that are merged or out of order.
+  Keep keep = Keep::kCurrent;
 };
 
 using Rows = std::vector<std::vector<std::optional<std::string>>>;
@@ -66,7 +70,11 @@ struct KeyValues {
   [[nodiscard]] std::string condition() const;
 };
 
+// Joins tests with AND. SQLite limits the depth of an expression, so many of them go into groups.
+std::string all_of(std::span<const std::string> tests);
+
 class MetadataTable;
+class RowStatements;
 class RowVersions;
 class RowWriter;
 struct RowWriterSetup;
@@ -110,11 +118,15 @@ class Dialect {
   [[nodiscard]] virtual std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const = 0;
   [[nodiscard]] virtual std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
                                                                        MetadataTable& metadata) const = 0;
+  // The result borrows the dialect.
+  [[nodiscard]] virtual std::unique_ptr<RowStatements> make_row_statements() const = 0;
   // Returns the highest version among a table's changes, or 0 if it has none.
   [[nodiscard]] virtual std::uint64_t highest_version(const TableName& target_name) = 0;
   // Returns what follows FROM in a query for a table's current rows. It ends in a WHERE clause, to which the
   // caller may add with AND. In a log, the rows that cancel others are among them.
-  [[nodiscard]] virtual std::string current_rows(const Table& target) const = 0;
+  [[nodiscard]] std::string current_rows(const TargetTable& target) const;
+  // Does the same for a table that keeps no old rows.
+  [[nodiscard]] virtual std::string plain_rows(const Table& target) const = 0;
   // Returns a test for the rows that the change with that version first found, even if it is applied again.
   [[nodiscard]] virtual std::string was_there_before(std::uint64_t version) const = 0;
   [[nodiscard]] virtual std::string delete_by_key(const TableName& target_name, const KeyValues& key,

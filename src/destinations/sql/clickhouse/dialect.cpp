@@ -2,6 +2,7 @@
 
 #include "../describing.h"
 #include "connection.h"
+#include "row_statements.h"
 #include "row_writer.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
@@ -123,21 +124,25 @@ class ClickhouseDialect final : public Dialect {
                                                                MetadataTable& metadata) const override {
     return std::make_unique<ClickhouseVersions>(session, metadata);
   }
+  [[nodiscard]] std::unique_ptr<RowStatements> make_row_statements() const override {
+    return std::make_unique<ClickhouseStatements>(*this);
+  }
 
   [[nodiscard]] std::uint64_t highest_version(const TableName& target_name) override {
-    const Rows rows = query(fmt::format("SELECT max({}) FROM {}", kVersionColumn, qualified(target_name)));
+    const Rows rows =
+        query(fmt::format("SELECT max({}) FROM {}", kUnmirroredVersion, qualified(target_name)));
     return rows.empty() ? 0
                         : change_version(parse_integer<std::uint64_t>(rows[0][0].value_or("")).value_or(0));
   }
 
-  [[nodiscard]] std::string current_rows(const Table& target) const override {
+  [[nodiscard]] std::string plain_rows(const Table& target) const override {
     return fmt::format("{} FINAL WHERE {}", qualified(target.name),
                        target.row_key().empty() ? "1 = 1" : fmt::format("NOT {}", kDeletedColumn));
   }
 
   // Only a change has a version that is a multiple of the step. Those of a repair lie in between, and count.
   [[nodiscard]] std::string was_there_before(std::uint64_t version) const override {
-    return fmt::format("({0} < {1} OR {0} % {2} > 1)", kVersionColumn, old_row_version(version),
+    return fmt::format("({0} < {1} OR {0} % {2} > 1)", kUnmirroredVersion, old_row_version(version),
                        old_row_version(kVersionStep));
   }
 

@@ -17,7 +17,7 @@ ClickhouseRowWriter::ClickhouseRowWriter(const Dialect& dialect, const RowWriter
   set_bulk_text("");
 }
 
-void ClickhouseRowWriter::write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode /*mode*/,
+void ClickhouseRowWriter::write_change(const RowMap& row, Moment moment, TableWriter::Mode /*mode*/,
                                        Batch& batch) {
   const bool ends_old =
       row.kind == RowKind::kDelete ||
@@ -25,11 +25,11 @@ void ClickhouseRowWriter::write_change(const RowMap& row, std::uint64_t version,
        (key_.empty() || key_of(row.before, {}, old_key_) != key_of(row.after, row.before, new_key_)));
   if (row.kind == RowKind::kUpdate && !key_.empty() &&
       !(has_all_columns(row.after, row.before) && covers_target_)) {
-    write_partial_update(row, new_row_version(version), batch);
+    write_partial_update(row, new_row_version(moment.version), batch);
   } else if (row.kind != RowKind::kDelete) {
-    append_row(row.after, row.before, new_row_version(version), Mark::kLive, batch);
+    append_row(row.after, row.before, new_row_version(moment.version), Mark::kLive, batch);
   }
-  if (ends_old) append_row(row.before, {}, old_row_version(version), Mark::kDeleted, batch);
+  if (ends_old) append_row(row.before, {}, old_row_version(moment.version), Mark::kDeleted, batch);
 }
 
 void ClickhouseRowWriter::write_partial_update(const RowMap& row, std::uint64_t stored_version,

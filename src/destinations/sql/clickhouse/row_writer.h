@@ -12,7 +12,7 @@ class ClickhouseRowWriter final : public RowWriter {
  private:
   enum class Mark { kLive, kDeleted };
 
-  void write_change(const RowMap& row, std::uint64_t version, TableWriter::Mode mode, Batch& batch) override;
+  void write_change(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) override;
   // The columns that the change lacks are read from the stored row.
   void write_partial_update(const RowMap& row, std::uint64_t stored_version, Batch& batch);
   void append_row(Image image, Image fallback, std::uint64_t stored_version, Mark mark, Batch& batch);

@@ -15,6 +15,11 @@ constexpr std::uint64_t old_row_version(std::uint64_t change) { return 2 * chang
 constexpr std::uint64_t new_row_version(std::uint64_t change) { return 2 * change + 1; }
 constexpr std::uint64_t change_version(std::uint64_t stored) { return stored / 2; }
 
+// A log has no room for as many new versions as one statement may delete rows. Each entry that it deletes is
+// cancelled by its mirror image, whose version is the entry's with this bit.
+constexpr std::uint64_t kMirrorBit = std::uint64_t{1} << 62;
+constexpr const char* kUnmirroredVersion = "bitAnd(_version, 0x3FFFFFFFFFFFFFFF)";
+
 // For each table, the metadata table holds the series that last wrote it, and that series' offset.
 class ClickhouseVersions final : public RowVersions {
  public:

@@ -169,9 +169,8 @@ class MysqlDialect final : public InPlaceDialect {
     return clause;
   }
 
-  [[nodiscard]] std::string delete_one(const TableName& target_name,
-                                       const std::string& condition) const override {
-    return fmt::format("DELETE FROM {} WHERE {} LIMIT 1", qualified(target_name), condition);
+  [[nodiscard]] std::string delete_one(const Table& target, const std::string& condition) const override {
+    return fmt::format("DELETE FROM {} WHERE {} LIMIT 1", qualified(target.name), condition);
   }
 
   [[nodiscard]] std::pair<std::string, std::string> leniency() const override {

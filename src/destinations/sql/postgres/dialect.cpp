@@ -177,11 +177,10 @@ class PostgresDialect final : public InPlaceDialect {
                                                                        : "");
   }
 
-  [[nodiscard]] std::string delete_one(const TableName& target_name,
-                                       const std::string& condition) const override {
+  [[nodiscard]] std::string delete_one(const Table& target, const std::string& condition) const override {
     return fmt::format(
         "DELETE FROM {0} WHERE (tableoid, ctid) = (SELECT tableoid, ctid FROM {0} WHERE {1} LIMIT 1)",
-        qualified(target_name), condition);
+        qualified(target.name), condition);
   }
 
   [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const override {

@@ -140,10 +140,22 @@ class SqliteDialect final : public InPlaceDialect {
                : quote(target.name);
   }
 
-  [[nodiscard]] std::string delete_one(const TableName& target_name,
-                                       const std::string& condition) const override {
-    return fmt::format("DELETE FROM {0} WHERE _rowid_ = (SELECT _rowid_ FROM {0} WHERE {1} LIMIT 1)",
-                       qualified(target_name), condition);
+  [[nodiscard]] std::string delete_one(const Table& target, const std::string& condition) const override {
+    for (const char* const row_id : {"_rowid_", "rowid", "oid"}) {
+      if (!target.find_column_in_any_case(row_id)) {
+        return fmt::format("DELETE FROM {0} WHERE {2} = (SELECT {2} FROM {0} WHERE {1} LIMIT 1)",
+                           qualified(target.name), condition, row_id);
+      }
+    }
+    // Columns hide every name of the row's id, so all the equal rows go, and all but one come back.
+    std::vector<std::string> names;
+    for (const Column& column : target.columns) {
+      if (!column.generated) names.push_back(quote(column.name));
+    }
+    return fmt::format(
+        "CREATE TEMP TABLE rowcast_equal AS SELECT {2} FROM {0} WHERE {1} LIMIT -1 OFFSET 1; DELETE FROM {0} "
+        "WHERE {1}; INSERT INTO {0} ({2}) SELECT * FROM rowcast_equal; DROP TABLE rowcast_equal",
+        qualified(target.name), condition, fmt::join(names, ","));
   }
 
   [[nodiscard]] std::string column_type(const Column& column, ColumnRole /*role*/) const override {

@@ -1,0 +1,30 @@
+#pragma once
+#include <functional>
+
+#include "batch.h"
+#include "row_statements.h"
+
+namespace rowcast::sql {
+
+// Puts the changes to sets of rows into a copy's batch.
+class BatchedSetChanges final : public SetChanges {
+ public:
+  // It gives the version that a writer's number becomes in a table.
+  using StoredVersion = std::function<std::uint64_t(const TableName& target_name, std::uint64_t version)>;
+
+  BatchedSetChanges(const RowStatements& statements, Batch& batch, StoredVersion stored_version)
+      : statements_(statements), batch_(batch), stored_version_(std::move(stored_version)) {}
+
+  void delete_rows(const TargetTable& table, const std::string& condition, Moment moment) override;
+  void update_rows(const TargetTable& table, std::span<const Assignment> assignments,
+                   const std::string& condition, Moment moment) override;
+
+ private:
+  [[nodiscard]] std::string as_of(const std::string& condition, Moment moment) const;
+
+  const RowStatements& statements_;
+  Batch& batch_;
+  StoredVersion stored_version_;
+};
+
+}  // namespace rowcast::sql
