@@ -12,13 +12,7 @@ namespace {
 
 // A row's hash is the sum of these, so the order of columns does not count, and a NULL is as no column.
 std::uint64_t hash_of_value(const Column& target, std::string_view text) {
-  // A decimal of any length is given with an exponent, and read back without.
-  if (target.type == ColumnType::kDecimal && !target.length) {
-    std::string digits(text.substr(0, text.find_first_of("eE")));
-    std::erase_if(digits, [](char c) { return c < '1' || c > '9'; });
-    return mixed(mixed(mixed(0, target.name), digits), sql::canonical_text(sql::Value::Kind::kReal, text));
-  }
-  return mixed(mixed(0, target.name), sql::canonical_text(sql::stored_kind(target, target), text));
+  return mixed(mixed(0, target.name), sql::comparable_text(target, text));
 }
 
 }  // namespace

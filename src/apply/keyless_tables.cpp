@@ -97,7 +97,8 @@ std::optional<KeylessTables::Admitted> KeylessTables::admit(const ParsedChange& 
     state.first_columns = rows_.sent_columns(plan).rfind('1') + 1;
     state.has_changed = true;
   }
-  if (!rows_.dialect().kind().log_order_column.empty() && !state.census) state.census.emplace(rows_);
+  const bool is_log = config_.keep == sql::Keep::kCurrent && !rows_.dialect().kind().log_order_column.empty();
+  if (is_log && !state.census) state.census.emplace(rows_);
   if (state.census) state.census->begin_change(change.plan, version);
   std::optional<RowMap> row = change.row.snapshot != SnapshotMark::kNone
                                   ? admit_snapshot_row(change, stream, version, state)
@@ -200,8 +201,12 @@ void KeylessTables::end_unmarked_snapshots() {
 }
 
 void KeylessTables::on_emptied(const TableName& name) {
+  ++state_of(name).times_emptied;
+  forget_rows(name);
+}
+
+void KeylessTables::forget_rows(const TableName& name) {
   State& state = state_of(name);
-  ++state.times_emptied;
   state.census.reset();
   state.first_columns = 0;
   state.unmatched = {};

@@ -35,6 +35,10 @@ class KeylessTables {
   void end_unmarked_snapshots();
   // Once a table is emptied, a change that comes again is no longer a repeat.
   void on_emptied(const TableName& name);
+  // This is for an emptying that is certainly no repeat, after which earlier changes still count as repeats.
+  void forget_rows(const TableName& name);
+  // Returns whether a change is not among the stream's last ones, and adds it to them.
+  bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
   // A DDL message has described the table, so none of its columns has come unannounced.
   void on_altered(const TableName& name);
   // Call it when another instance has applied the stream meanwhile.
@@ -68,7 +72,6 @@ class KeylessTables {
 
   [[nodiscard]] std::string entry_of(const TableName& name) const;
   State& state_of(const TableName& name);
-  bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
   std::optional<RowMap> admit_snapshot_row(const ParsedChange& change, std::string_view stream,
                                            std::uint64_t version, State& state);
   std::optional<RowMap> admit_change(const ParsedChange& change, std::string_view stream, State& state);

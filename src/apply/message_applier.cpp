@@ -11,6 +11,7 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
     : config_(config),
       copy_(config.copy),
       keyless_(copy_, config.copy),
+      repeats_(keyless_),
       json_columns_(copy_),
       stale_(copy_.metadata(), config.copy.client_id),
       topics_(copy_.metadata(), config.copy.client_id),
@@ -140,13 +141,17 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
   using enum ParsedChange::Kind;
   if (change.kind == kStatement) return take_statement(change, message);
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
+  const bool keeps_old_rows = config_.copy.keep != sql::Keep::kCurrent;
   if (change.kind == kRow) {
     if (!filter_.includes(change)) return;
     OpenTable& table = open_table(change);
+    if (keeps_old_rows) return take_kept_row(table, change, message);
     table.is_keyless ? write_keyless(table, change, message.stream)
                      : write(table, change.row, sql::TableWriter::Mode::kMirror);
   }
-  if (change.kind == kTruncate) truncate(change.table);
+  if (change.kind == kTruncate && !keeps_old_rows) truncate(change.table);
+  if (change.kind == kTruncate && keeps_old_rows && repeats_.is_new_truncation(change, message))
+    copy_.truncate(change.table, next_moment());
   if (change.kind == kPartitions)
     mark_stale(change.table, fmt::format("a {} ({})", change.partition_change, change.text), message);
   if (change.kind == kSnapshotStart) keyless_.start_snapshot(change.table);
@@ -155,6 +160,18 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
   const auto target = copy_.find(change.table);
   if (target && target->shape.row_key().size() == change.plan->columns.size())
     write(open_table(change), change.row, sql::TableWriter::Mode::kMirror);
+}
+
+void MessageApplier::take_kept_row(OpenTable& table, const ParsedChange& change,
+                                   const InputMessage& message) {
+  const bool is_new = change.row.snapshot == SnapshotMark::kNone
+                          ? repeats_.is_new_row(change, message)
+                          : table.is_keyless || repeats_.is_new_snapshot_row(change, message);
+  if (!is_new) return;
+  if (!table.is_keyless) return write(table, change.row, sql::TableWriter::Mode::kMirror);
+  ParsedChange checked = change;
+  checked.identity = nullptr;
+  write_keyless(table, checked, message.stream);
 }
 
 void MessageApplier::truncate(const TableName& name) {

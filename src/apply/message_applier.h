@@ -1,6 +1,7 @@
 #pragma once
 #include "json_columns.h"
 #include "keyless_tables.h"
+#include "repeat_filter.h"
 #include "rowcast/apply/apply.h"
 #include "rowcast/apply/stale_tables.h"
 #include "rowcast/input/change_filter.h"
@@ -58,6 +59,7 @@ class MessageApplier {
   [[nodiscard]] std::string entry_of(std::string_view stream) const;
   void begin_change(const ParsedChange& change);
   void take(const ParsedChange& change, const InputMessage& message);
+  void take_kept_row(OpenTable& table, const ParsedChange& change, const InputMessage& message);
   void take_flat(const InputMessage& message);
   void take_statement(const ParsedChange& change, const InputMessage& message);
   void save();
@@ -73,6 +75,7 @@ class MessageApplier {
   const ApplyConfig& config_;
   sql::Copy copy_;
   KeylessTables keyless_;
+  RepeatFilter repeats_;
   JsonColumns json_columns_;
   StaleTables stale_;
   TopicTables topics_;

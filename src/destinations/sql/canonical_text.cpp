@@ -42,4 +42,18 @@ std::string canonical_text(Value::Kind kind, std::string_view text) {
   return kind == kNumber && text == "-0" ? "0" : std::string(text);
 }
 
+std::string comparable_text(const Column& target, std::string_view text) {
+  if (target.type != ColumnType::kDecimal || target.length)
+    return canonical_text(stored_kind(target, target), text);
+  // A decimal of any length is given with an exponent, and read back without.
+  const std::size_t e = std::min(text.find_first_of("eE"), text.size());
+  std::string digits(text.substr(0, e));
+  long exponent = std::strtol(std::string(text.substr(std::min(e + 1, text.size()))).c_str(), nullptr, 10);
+  if (const std::size_t point = digits.find('.'); point != std::string::npos)
+    exponent -= static_cast<long>(digits.erase(point, 1).size() - point);
+  for (; digits.ends_with('0'); ++exponent) digits.pop_back();
+  digits.erase(0, digits.find_first_not_of("-0"));
+  return digits.empty() ? "0" : fmt::format("{}{}e{}", text.starts_with('-') ? "-" : "", digits, exponent);
+}
+
 }  // namespace rowcast::sql

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "kept_columns.h"
 #include "rowcast/row/value_text.h"
 
 namespace rowcast::sql {
@@ -21,7 +22,8 @@ bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const s
 CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
                            const Column& column, const Table& target) {
   using enum CopiedColumn::Form;
-  const auto place = target.find_column_in_any_case(dialect.column_name(column.name));
+  const auto place = target.find_column_in_any_case(
+      dialect.column_name(name_beside_added_columns(column.name, config.keep)));
   const bool is_excluded = config.transforms.action_of(source, column.name).is_hidden();
   if (!place) return {is_excluded ? kExcluded : kMissing};
   if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};

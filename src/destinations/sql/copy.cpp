@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "batched_set_changes.h"
+#include "kept_columns.h"
+#include "kept_tables.h"
 #include "row_versions.h"
 #include "row_writer.h"
 #include "tables.h"
@@ -33,7 +35,9 @@ struct Copy::Parts {
       if (generation_ != parts_.tables.generation()) {
         auto target = parts_.tables.prepare(*plan_->table, types_);
         offset_ = parts_.offset_for(target->shape.name, version);
-        rows_ = copy_.session_.dialect().make_row_writer({plan_, std::move(target), copy_.config_, rules_});
+        const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
+        rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
+                                                     : parts_.kept.make_row_writer(setup);
         generation_ = parts_.tables.generation();
       }
       return version + offset_;
@@ -43,7 +47,7 @@ struct Copy::Parts {
       moment.version = stored_version(moment.version);
       rows_->write(row, moment, mode, parts_.batch);
       ++parts_.uncommitted_rows;
-      if (parts_.batch.bytes() >= copy_.config_.batch_bytes) copy_.send();
+      if (parts_.batch.bytes() + parts_.kept.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }
 
    private:
@@ -62,7 +66,8 @@ struct Copy::Parts {
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
         statements(copy.session_.dialect().make_row_statements()),
-        set_changes(*statements, batch, [this](const TableName& target_name, std::uint64_t version) {
+        kept(copy.config_, copy.session_, copy.metadata_, *statements),
+        set_changes(*statements, batch, kept, [this](const TableName& target_name, std::uint64_t version) {
           return version + offset_for(target_name, version);
         }) {}
 
@@ -75,6 +80,7 @@ struct Copy::Parts {
   Tables tables;
   Batch batch;
   std::unique_ptr<RowStatements> statements;
+  KeptTables kept;
   BatchedSetChanges set_changes;
   std::uint64_t uncommitted_rows = 0;
 };
@@ -107,9 +113,11 @@ std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteR
 
 SetChanges& Copy::set_changes() { return parts_->set_changes; }
 
-void Copy::truncate(const TableName& source, Moment /*moment*/) {
+void Copy::truncate(const TableName& source, Moment moment) {
   const auto target = find(source);
   if (!target) return;
+  refuse_other_keep(*target, config_, session_.dialect());
+  if (target->keep != Keep::kCurrent) return set_changes().delete_rows(*target, "1 = 1", moment);
   const Dialect& dialect = session_.dialect();
   parts_->batch.add(dialect.qualified(target->shape.name), {dialect.delete_all(target->shape.name), source});
 }
@@ -117,8 +125,19 @@ void Copy::truncate(const TableName& source, Moment /*moment*/) {
 bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
-  if (empties) truncate(source.name, {});
+  if (target && target->keep != Keep::kCurrent) {
+    parts_->kept.start_snapshot(*target, extent);
+  } else if (empties) {
+    truncate(source.name, {});
+  }
   return empties;
+}
+
+void Copy::finish_snapshot(const Table& source, Moment moment) {
+  const auto target = find(source.name);
+  if (!target || target->keep == Keep::kCurrent) return;
+  moment.version += parts_->offset_for(target->shape.name, moment.version);
+  parts_->kept.finish_snapshot(*target, moment);
 }
 
 void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
@@ -138,12 +157,17 @@ std::uint64_t Copy::uncommitted_rows() const { return parts_->uncommitted_rows; 
 
 void Copy::discard() {
   parts_->batch.clear();
+  parts_->kept.discard();
   parts_->tables.forget();
 }
 
-void Copy::send() { session_.submit(parts_->batch.take(session_.kind().statement_bytes)); }
+void Copy::send() {
+  parts_->kept.send();
+  session_.submit(parts_->batch.take(session_.kind().statement_bytes));
+}
 
 std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writes) {
+  parts_->kept.send();
   std::vector<TargetStatement> statements = parts_->batch.take(session_.kind().statement_bytes);
   std::ranges::move(metadata_writes, std::back_inserter(statements));
   std::ranges::move(parts_->tables.journal().settle(), std::back_inserter(statements));

@@ -42,6 +42,7 @@ CopyConfig copy_config(const Options& options, const Filter& filter) {
           .client_id = options.text("client_id"),
           .follows_ddl = options.flag("sql_ddl"),
           .drops_tables = options.flag("sql_drop_tables"),
+          .keep = options.choice<Keep>("sql_keep"),
           .batch_bytes = options.number("memory_limit") / 16,
           .captures =
               [&filter](const TableName& name) {

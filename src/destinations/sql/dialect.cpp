@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "describing.h"
+#include "kept_columns.h"
 #include "rowcast/base/text.h"
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/json_string.h"
@@ -96,7 +97,10 @@ Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& 
   return {kJson, scratch.text()};
 }
 
-std::string Dialect::current_rows(const TargetTable& target) const { return plain_rows(target.shape); }
+std::string Dialect::current_rows(const TargetTable& target) const {
+  if (target.keep == Keep::kCurrent) return plain_rows(target.shape);
+  return latest_versions(*this, target) + " AND " + is_not_deleted(*this, target.keep);
+}
 
 std::string Dialect::literal(const Value& value, const Column& target) const {
   Buffer out;

@@ -19,4 +19,11 @@ std::vector<std::string> InPlaceStatements::update_where(const Table& table,
                       condition)};
 }
 
+std::string InPlaceStatements::copy_where(const Table& table, std::span<const Assignment> assignments,
+                                          const std::string& condition, std::uint64_t /*version*/) const {
+  return fmt::format("{} {} WHERE {}",
+                     insert_of_copies(dialect_, table, {assignments.begin(), assignments.end()}),
+                     dialect_.qualified(table.name), condition);
+}
+
 }  // namespace rowcast::sql

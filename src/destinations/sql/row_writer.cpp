@@ -43,6 +43,13 @@ RowWriter::RowWriter(const Dialect& dialect, const RowWriterSetup& setup)
   }
 }
 
+void RowWriter::require_whole_key() const {
+  if (lacks_key_column_) {
+    throw TargetRefused("the rows of {} lack a column of the copy's key, so they would merge",
+                        plan_->table->name.quoted());
+  }
+}
+
 void RowWriter::set_bulk_text(std::string upsert_clause) {
   std::vector<std::string_view> names;
   for (const WrittenColumn& written : columns_) names.emplace_back(written.name);
@@ -111,9 +118,7 @@ Value RowWriter::value_of(const WrittenColumn& written, Image image, Image fallb
   } else if (written.fill.value) {
     value = stored(written.fill.value->plan(), written.fill.value->cell());
   }
-  // The source keeps an ENUM that it was given no label for as an empty string.
-  needs_leniency_ |=
-      written.target->type == ColumnType::kEnum && value.kind == Value::Kind::kText && value.text.empty();
+  needs_leniency_ |= needs_leniency(value, *written.target);
   return value;
 }
 

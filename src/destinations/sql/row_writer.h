@@ -36,7 +36,9 @@ class RowWriter {
   using Image = std::span<const Cell>;
 
   RowWriter(const Dialect& dialect, const RowWriterSetup& setup);
-  // The derived constructor calls this once.
+  // Throws TargetRefused if the target has a key that the rows cannot fill.
+  void require_whole_key() const;
+  // A derived constructor calls this once, if it writes to a batch.
   void set_bulk_text(std::string upsert_clause);
 
   virtual void write_change(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) = 0;
@@ -46,6 +48,7 @@ class RowWriter {
 
   // Each of these takes a cell that `image` lacks from `fallback`, and then from the column's default.
   // A view is valid until its buffer is written again. That of tuple_of() is `tuple_`.
+  Value value_of(const WrittenColumn& written, Image image, Image fallback);
   std::string_view tuple_of(Image image, Image fallback);
   std::string_view literal_of(const WrittenColumn& written, Image image, Image fallback, Buffer& out);
   std::string_view key_of(Image image, Image fallback, Buffer& out);
@@ -69,7 +72,6 @@ class RowWriter {
  private:
   [[nodiscard]] bool is_omitted_virtual(const WrittenColumn& written) const;
   void check_missing_value(const WrittenColumn& written, RowKind kind);
-  Value value_of(const WrittenColumn& written, Image image, Image fallback);
   std::string_view write_condition(Image image, Image fallback, Buffer& out);
 
   const CopyConfig& config_;

@@ -63,6 +63,7 @@ class SqlProducer final : public RowProducer {
   }
 
   void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
+    if (edge == SnapshotEdge::kComplete) copy_.finish_snapshot(table, moment_of(envelope));
     if (edge == SnapshotEdge::kStart) {
       keyless_ = {table.name,
                   copy_.start_snapshot(table, envelope.has_condition ? SnapshotExtent::kSomeRows

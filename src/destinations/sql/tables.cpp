@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "copied_shape.h"
+#include "kept_columns.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
@@ -14,7 +15,7 @@ std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
   const auto [entry, is_new] = known_.try_emplace(target_name);
   if (!is_new) return entry->second;
   if (auto table = session_.idle().describe(target_name))
-    entry->second = std::make_shared<const TargetTable>(std::move(*table));
+    entry->second = std::make_shared<const TargetTable>(without_added_columns(std::move(*table)));
   return entry->second;
 }
 
@@ -62,6 +63,7 @@ std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrig
   refuse_clash(source.name, target_name);
   const auto present = owner_of(target_name).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
   if (present) refuse_other_hashing(source.name, present->shape);
+  if (present) refuse_other_keep(*present, config_, session_.dialect());
   Table shape = copied_shape(
       source, config_,
       present ? hidden_key_in(present->shape, source, config_, session_.dialect()) : HiddenKey::kKept);
@@ -92,7 +94,8 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
   const Dialect& dialect = session_.dialect();
   const TableName target_name = target.shape.name;
   std::vector<std::string> statements;
-  for (const Column& column : shape.columns) {
+  for (Column column : shape.columns) {
+    column.name = name_beside_added_columns(column.name, config_.keep);
     if (target.shape.find_column_in_any_case(dialect.column_name(column.name))) continue;
     if (!config_.follows_ddl) {
       throw TargetRefused(
@@ -163,7 +166,9 @@ void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
   refuse_clash(source.name, target_name);
   if (!plan_vacate(source.name, if_live, steps)) return;
   steps.push_back({session_.idle().create_namespace(target_name), target_name});
-  steps.push_back({session_.dialect().create_table(target_name, source), target_name});
+  steps.push_back({session_.dialect().create_table(target_name,
+                                                   with_added_columns(source, config_.keep, session_.kind())),
+                   target_name});
   steps.push_back(record(target_name, {.source = source.name.quoted(),
                                        .is_made = true,
                                        .hashing = hashing_of(source, source.name, config_)}));

@@ -7,5 +7,7 @@ namespace rowcast::sql {
 Value::Kind stored_kind(const Column& source, const Column& target);
 // Returns one text for all the ways in which targets print a value.
 std::string canonical_text(Value::Kind kind, std::string_view text);
+// Does the same where the source's column is not known.
+std::string comparable_text(const Column& target, std::string_view text);
 
 }  // namespace rowcast::sql

@@ -13,6 +13,7 @@ struct CopyConfig {
   std::string client_id;
   bool follows_ddl = true;
   bool drops_tables = false;
+  Keep keep = Keep::kCurrent;
   bool is_verifier = false;  // It keeps no position, and leaves the unfinished DDL of others alone.
   // Whether a table can be read from the source again.
   bool has_source = true;
@@ -88,6 +89,8 @@ class Copy {
   // Call it before a table's snapshot. A table without a key cannot tell those rows from its own, so it is
   // emptied for a whole snapshot. Returns whether it was.
   bool start_snapshot(const Table& source, SnapshotExtent extent);
+  // Call it after a snapshot's last row.
+  void finish_snapshot(const Table& source, Moment moment);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment);
   // These collect the tables whose rows have to be read from the source again.

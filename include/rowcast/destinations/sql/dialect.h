@@ -43,11 +43,18 @@ struct Value {
 // What a copy keeps of the source's rows, as sql_keep says.
 enum class Keep { kCurrent, kDeleted, kHistory };
 
+// The source keeps an ENUM that it was given no label for as an empty string.
+inline bool needs_leniency(const Value& value, const Column& target) {
+  return target.type == ColumnType::kEnum && value.kind == Value::Kind::kText && value.text.empty();
+}
+
 // A table of the target, with the MySQL types that are nearest to its own.
 struct TargetTable {
   Table shape;
   bool has_constraints = false;  // A constraint could trip over changes that are merged or out of order.
   Keep keep = Keep::kCurrent;
+  // If it keeps old rows, `shape` lacks the columns that are added for that, and this has them.
+  Table stored_shape;
 };
 
 using Rows = std::vector<std::vector<std::optional<std::string>>>;

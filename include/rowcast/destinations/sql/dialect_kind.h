@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rowcast/schema/column_type.h"
+
 namespace rowcast::sql {
 
 class Dialect;
@@ -53,6 +55,13 @@ struct DialectKind {
   std::string_view length_function = "length";  // It counts the characters of text, or else its bytes.
   // At about this size, rows go into a new statement.
   std::size_t statement_bytes = std::size_t{512} << 10;
+
+  // The source's type that gives the times of sql_keep a column in which they read as UTC.
+  ColumnType time_type = ColumnType::kTimestamp;
+  // A lookup reads whole blocks of rows, so the latest versions are best sorted apart from the others.
+  bool has_sparse_index = false;
+  // After a table's name, this leaves out the rows that later ones have replaced.
+  std::string_view merging_clause;
 
   // The dialect adds these columns to every table, and describe() leaves them out.
   std::vector<std::string_view> own_columns;

@@ -247,6 +247,8 @@ const DialectKind& clickhouse_dialect() {
       .needs_row_versions = true,
       .nests_by_dots = true,
       .takes_reals_in_lists = false,
+      .has_sparse_index = true,
+      .merging_clause = " FINAL",
       .own_columns = {kVersionColumn, kDeletedColumn},
       .log_order_column = kVersionColumn,
       .cancel_mark = kDeletedColumn};

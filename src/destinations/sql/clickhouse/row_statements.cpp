@@ -23,9 +23,7 @@ std::vector<std::string> ClickhouseStatements::update_where(const Table& table,
                                                             std::span<const Assignment> assignments,
                                                             const std::string& condition,
                                                             std::uint64_t version) const {
-  std::vector<Assignment> all(assignments.begin(), assignments.end());
-  all.push_back(version_for(table, version));
-  std::vector<std::string> statements = {insert_copies(table, std::move(all), condition)};
+  std::vector<std::string> statements = {copy_where(table, assignments, condition, version)};
   std::vector<std::string> moves;
   for (const std::size_t column : table.row_key()) {
     const auto found =
@@ -37,6 +35,21 @@ std::vector<std::string> ClickhouseStatements::update_where(const Table& table,
     statements.push_back(
         delete_where(table, fmt::format("({}) AND ({})", condition, fmt::join(moves, " OR ")), version));
   return statements;
+}
+
+std::string ClickhouseStatements::copy_where(const Table& table, std::span<const Assignment> assignments,
+                                             const std::string& condition, std::uint64_t version) const {
+  std::vector<Assignment> all(assignments.begin(), assignments.end());
+  all.push_back(version_for(table, version));
+  return insert_copies(table, std::move(all), condition);
+}
+
+std::string ClickhouseStatements::own_values(std::uint64_t version, RowMark mark) const {
+  return fmt::format(",{},{:d}", new_row_version(version), mark == RowMark::kDeleted);
+}
+
+std::string ClickhouseStatements::version_of_row() const {
+  return fmt::format("intDiv({}, 2)", kVersionColumn);
 }
 
 std::string ClickhouseStatements::is_not_after(std::uint64_t version) const {
@@ -53,22 +66,8 @@ Assignment ClickhouseStatements::version_for(const Table& table, std::uint64_t v
 
 std::string ClickhouseStatements::insert_copies(const Table& table, std::vector<Assignment> assignments,
                                                 const std::string& condition) const {
-  const auto carry = [&](std::string_view column) {
-    const std::string name = dialect_.quote(column);
-    if (std::ranges::count(assignments, name, &Assignment::column) == 0) assignments.push_back({name, name});
-  };
-  for (const Column& column : table.columns) {
-    if (!column.generated) carry(column.name);
-  }
-  for (const std::string_view own : dialect_.kind().own_columns) carry(own);
-  std::vector<std::string_view> names;
-  std::vector<std::string> values;
-  for (const Assignment& each : assignments) {
-    names.emplace_back(each.column);
-    values.push_back(fmt::format("{} AS rowcast_{}", each.expression, names.size()));
-  }
-  return fmt::format("INSERT INTO {} ({}) SELECT {} FROM {} AND ({})", dialect_.qualified(table.name),
-                     fmt::join(names, ", "), fmt::join(values, ", "), dialect_.plain_rows(table), condition);
+  return fmt::format("{} {} AND ({})", insert_of_copies(dialect_, table, std::move(assignments)),
+                     dialect_.plain_rows(table), condition);
 }
 
 }  // namespace rowcast::sql

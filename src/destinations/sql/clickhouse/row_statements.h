@@ -14,6 +14,14 @@ class ClickhouseStatements final : public RowStatements {
                                                       std::span<const Assignment> assignments,
                                                       const std::string& condition,
                                                       std::uint64_t version) const override;
+  [[nodiscard]] std::string copy_where(const Table& table, std::span<const Assignment> assignments,
+                                       const std::string& condition, std::uint64_t version) const override;
+  [[nodiscard]] std::string replacing_clause(const std::vector<std::string>& /*key*/,
+                                             const std::vector<std::string>& /*others*/) const override {
+    return "";
+  }
+  [[nodiscard]] std::string own_values(std::uint64_t version, RowMark mark) const override;
+  [[nodiscard]] std::string version_of_row() const override;
   [[nodiscard]] std::string is_not_after(std::uint64_t version) const override;
 
  private:

@@ -10,10 +10,7 @@ namespace rowcast::sql {
 
 ClickhouseRowWriter::ClickhouseRowWriter(const Dialect& dialect, const RowWriterSetup& setup)
     : RowWriter(dialect, setup) {
-  if (lacks_key_column_) {
-    throw TargetRefused("the rows of {} lack a column of the copy's key, so they would merge",
-                        plan_->table->name.quoted());
-  }
+  require_whole_key();
   set_bulk_text("");
 }
 

@@ -301,7 +301,8 @@ const DialectKind& mysql_dialect() {
       .grants = "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {database}.* TO {user};",
       .connect = connect_to_mysql,
       .ddl_commits = true,
-      .length_function = "char_length"};
+      .length_function = "char_length",
+      .time_type = ColumnType::kDateTime};
   return kind;
 }
 
