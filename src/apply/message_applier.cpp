@@ -142,13 +142,7 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
   if (change.kind == kStatement) return take_statement(change, message);
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
   const bool keeps_old_rows = config_.copy.keep != sql::Keep::kCurrent;
-  if (change.kind == kRow) {
-    if (!filter_.includes(change)) return;
-    OpenTable& table = open_table(change);
-    if (keeps_old_rows) return take_kept_row(table, change, message);
-    table.is_keyless ? write_keyless(table, change, message.stream)
-                     : write(table, change.row, sql::TableWriter::Mode::kMirror);
-  }
+  if (change.kind == kRow) take_row(change, message);
   if (change.kind == kTruncate && !keeps_old_rows) truncate(change.table);
   if (change.kind == kTruncate && keeps_old_rows && repeats_.is_new_truncation(change, message))
     copy_.truncate(change.table, next_moment());
@@ -172,6 +166,36 @@ void MessageApplier::take_kept_row(OpenTable& table, const ParsedChange& change,
   ParsedChange checked = change;
   checked.identity = nullptr;
   write_keyless(table, checked, message.stream);
+}
+
+void MessageApplier::take_row(const ParsedChange& change, const InputMessage& message) {
+  const auto write_row = [&](const ParsedChange& passed) {
+    OpenTable& table = open_table(passed);
+    if (config_.copy.keep != sql::Keep::kCurrent) return take_kept_row(table, passed, message);
+    table.is_keyless ? write_keyless(table, passed, message.stream)
+                     : write(table, passed.row, sql::TableWriter::Mode::kMirror);
+  };
+  if (!config_.filter.has_column_rules()) return write_row(change);
+  constexpr std::size_t kMostPlans = 4096;
+  if (column_rules_.size() == kMostPlans) column_rules_.clear();
+  CopyFilter& rules =
+      column_rules_.try_emplace(change.plan, config_.filter, config_.copy.transforms, *change.plan)
+          .first->second;
+  const auto [row, doubt] = rules.apply(change.row);
+  if (row) {
+    ParsedChange passed = change;
+    passed.row = *row;
+    write_row(passed);
+  }
+  if (doubt == CopyFilter::Doubt::kAlways || (doubt == CopyFilter::Doubt::kIfMissing && !has_row(change.row)))
+    mark_stale(change.table, "a partial row image that may have crossed a column rule", message);
+}
+
+// Whether the copy has the row that the update has left.
+bool MessageApplier::has_row(const RowMap& row) {
+  std::vector<Cell> cells;
+  for (std::size_t column = 0; column < row.after.size(); ++column) cells.push_back(data_cell(row, column));
+  return KeylessRows(copy_, config_.copy).has(*row.plan, cells);
 }
 
 void MessageApplier::truncate(const TableName& name) {

@@ -5,6 +5,7 @@
 #include "rowcast/apply/apply.h"
 #include "rowcast/apply/stale_tables.h"
 #include "rowcast/input/change_filter.h"
+#include "rowcast/transform/copy_filter.h"
 #include "topic_tables.h"
 #include "transaction_tracker.h"
 
@@ -60,6 +61,8 @@ class MessageApplier {
   void begin_change(const ParsedChange& change);
   void take(const ParsedChange& change, const InputMessage& message);
   void take_kept_row(OpenTable& table, const ParsedChange& change, const InputMessage& message);
+  void take_row(const ParsedChange& change, const InputMessage& message);
+  [[nodiscard]] bool has_row(const RowMap& row);
   void take_flat(const InputMessage& message);
   void take_statement(const ParsedChange& change, const InputMessage& message);
   void save();
@@ -80,6 +83,7 @@ class MessageApplier {
   StaleTables stale_;
   TopicTables topics_;
   ChangeFilter filter_;
+  std::map<std::shared_ptr<const Plan>, CopyFilter> column_rules_;
   MessageParser parser_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, InputPosition> saved_;

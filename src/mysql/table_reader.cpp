@@ -47,6 +47,16 @@ std::vector<std::string> key_names(const ReadableTable& table) {
   return names;
 }
 
+std::uint64_t status_number(const Connection::Row& row) {
+  return parse_integer<std::uint64_t>(row.at(1).value_or("")).value_or(0);
+}
+
+// MariaDB tells where the session's consistent snapshot lies in the binlog or, without one, the last commit.
+constexpr const char* kBinlogSnapshotQuery = "SHOW STATUS LIKE 'Binlog_snapshot_%'";
+Coordinates binlog_snapshot_of(const std::vector<Connection::Row>& rows) {
+  return {rows.at(0).at(1).value_or(""), status_number(rows.at(1))};
+}
+
 // The server joins lists such as UUID:NUMBER#THREAD:NUMBER#THREAD with nothing between them. A tag follows
 // its UUID.
 std::vector<GtidSet> parse_owned(std::string_view text) {
@@ -99,7 +109,7 @@ ReadableTable TableReader::open(const TableName& name, const std::string& where,
   find_held_labels(link(), *live);
   const bool fits = tracked && std::ranges::equal(tracked->columns, live->columns, reads_alike);
 
-  ReadableTable table{.key = live->row_key()};
+  ReadableTable table{.key = live->row_key(), .has_read_views = live->engine == "innodb"};
   table.key_order = key_order_of(*live, table.key);
   table.plan = plan_for_packing(fits ? std::move(tracked) : std::make_shared<const Table>(std::move(*live)),
                                 link().version().mariadb);
@@ -143,6 +153,7 @@ SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange
     if (!std::exchange(streaming_, true)) link().execute(table.select);
     SnapshotChunk chunk = take_rows(*table.plan, most_rows, chunk_bytes_);
     streaming_ = !chunk.is_last;
+    if (chunk.is_last && std::exchange(in_transaction_, false)) link().execute("COMMIT");
     return chunk;
   }
   const std::vector<std::string> names = key_names(table);
@@ -161,6 +172,29 @@ SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange
   const std::size_t row_bytes = chunk.rows.bytes() / std::max<std::size_t>(chunk.rows.count(), 1) + 1;
   fitting_rows_ = std::clamp<std::size_t>(chunk_bytes_ * 3 / 4 / row_bytes, 1, 16 * limit);
   return chunk;
+}
+
+ReadView TableReader::open_view(const ReadableTable& table) {
+  ReadView view{visibility()};
+  streaming_ = !table.has_read_views;
+  in_transaction_ = table.has_read_views;
+  if (table.has_read_views) {
+    link().execute("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+  } else {
+    const TableName& name = table.plan->table->name;
+    view.may_be_written =
+        !link()
+             .query(fmt::format("SHOW OPEN TABLES FROM {} WHERE `Table` = _utf8mb4 {} AND In_use > 0",
+                                quote_identifier(name.database), hex_literal(name.table)))
+             .empty();
+    link().execute(table.select);
+  }
+  if (table.has_read_views && link().version().mariadb) {
+    view.until = view.visibility.end = binlog_snapshot_of(link().query(kBinlogSnapshotQuery));
+  } else {
+    view.until = source_->end().at;
+  }
+  return view;
 }
 
 SnapshotChunk TableReader::read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys) {
@@ -192,18 +226,10 @@ SnapshotChunk TableReader::take_rows(const Plan& plan, std::size_t most_rows, st
 // A transaction owns its GTID, or counts as anonymous, from before it is logged until after it commits.
 Visibility TableReader::visibility() {
   Connection& session = source_->sql();
-  const auto status = [&](std::string_view pattern) {
-    return session.query(fmt::format("SHOW GLOBAL STATUS LIKE '{}'", pattern));
-  };
-  const auto number = [](const Connection::Row& row) {
-    return parse_integer<std::uint64_t>(row.at(1).value_or("")).value_or(0);
-  };
-  if (session.version().mariadb) {
-    const auto rows = status("Binlog_snapshot_%");
-    return {{rows.at(0).at(1).value_or(""), number(rows.at(1))}};
-  }
+  if (session.version().mariadb) return {binlog_snapshot_of(session.query(kBinlogSnapshotQuery))};
   Visibility visibility{source_->end().at};
-  visibility.anonymous = number(status("Ongoing_anonymous_transaction_count").at(0));
+  visibility.anonymous =
+      status_number(session.query("SHOW GLOBAL STATUS LIKE 'Ongoing_anonymous_transaction_count'").at(0));
   const Connection::Row row =
       session.query("SELECT @@GLOBAL.gtid_owned, @@GLOBAL.binlog_order_commits").at(0);
   visibility.owned = parse_owned(row.at(0).value_or(""));

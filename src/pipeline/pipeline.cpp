@@ -22,7 +22,7 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
                    .source = server,
                    .metrics = &metrics}),
       snapshots_(config, history_, server, config.serves_requests ? store.open_requests() : nullptr,
-                 start.checkpoint.snapshot, metrics),
+                 start.checkpoint.snapshot, dynamic_cast<CopyInventory*>(&outlet.producer), metrics),
       dispatcher_(outlet.producer, outlet.formats, config.pipeline, &metrics.producer_call),
       coordinator_(store, outlet.producer, outlet.requirements, metrics, start.checkpoint) {
   outlet.producer.resume({start.checkpoint.resume_token, snapshots_.has_work()});
@@ -31,6 +31,7 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
 void Pipeline::begin_stream() {
   if (owes_announcement_) announce_schema();
   snapshots_.interrupt();
+  snapshots_.learn_schema();
   attend_to_snapshot_requests();
 }
 
@@ -54,7 +55,8 @@ void Pipeline::take(const EventBatch& batch) {
 }
 
 void Pipeline::submit_stream_chunk() {
-  const Chunk& chunk = dispatcher_.chunk().changes;
+  for (const TableName& table : replicator_.take_ignored_tables()) snapshots_.note_ignored_write(table);
+  Chunk& chunk = dispatcher_.chunk().changes;
   if (!chunk.empty()) {
     snapshots_.observe(chunk);
     // The stream's numbers go on after those set aside, which a replay knows only from that checkpoint.
@@ -72,6 +74,7 @@ void Pipeline::capture_schema_at(const Position& end) {
   has_maxwell_definitions_ = history_.capture_pending = false;
   // A replay would not capture at this very place, so its schema_id has to be saved before any row has it.
   checkpoint_now();
+  snapshots_.learn_schema();
 }
 
 void Pipeline::learn_details() {
@@ -105,6 +108,7 @@ void Pipeline::announce_schema() {
 // A replay after a crash has other messages in the place of a snapshot's. So a durable checkpoint stands
 // before them and sets their numbers aside, and the checkpoint after them does the same for the next ones.
 void Pipeline::advance_snapshots() {
+  snapshots_.follow_up();
   if (snapshots_.requests_are_due()) attend_to_snapshot_requests();
   if (snapshots_.advance(stream_place())) {
     if (!snapshot_seqno_) reserve_snapshot_seqnos();

@@ -32,7 +32,7 @@ Replicator::Replicator(const Setup& setup)
       schema_(history_, config_.filter,
               {setup.source, config_.given_schema, setup.dumps.has_value(),
                config_.output_ddl == DdlAudience::kCopy}),
-      tables_(schema_, config_.filter, config_.transforms),
+      tables_(schema_, config_),
       rows_(tables_, spool_config_, config_.output_row_query),
       statement_handler_(config_, schema_, setup.source),
       xa_(setup.start, config_.prepared_xa_bytes()),

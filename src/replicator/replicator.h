@@ -45,6 +45,8 @@ class Replicator {
   // Adds changes to an empty chunk. After it throws, the chunk and progress() still agree.
   Pause fill(TrackedChunk& chunk, std::size_t full_bytes);
   [[nodiscard]] std::vector<Statement> take_statements() { return std::exchange(statements_, {}); }
+  // For a copy, returns the tables outside the filter that have been written since the last call.
+  [[nodiscard]] std::set<TableName> take_ignored_tables() { return tables_.take_ignored(); }
 
   // How far the chunks so far reach, if the format has kept their last `rows_held` rows back.
   [[nodiscard]] StreamProgress progress(std::uint64_t rows_held) const;

@@ -54,9 +54,33 @@ void SnapshotCutter::begin_rows(PackedRows rows, const Marks& marks, std::vector
 bool SnapshotCutter::split_next_row() {
   while (cursor_->next(slot_)) {
     const bool is_left_out = !left_out_.empty() && left_out_[rows_split_++];
-    if (!is_left_out && (!filter_ || filter_->includes(slot_.row))) return true;
+    if (is_left_out) continue;
+    if (!filter_ || filter_->includes(slot_.row)) return true;
+    if (request_.deleted_key.empty()) continue;
+    turn_into_delete(slot_.row);
+    return true;
   }
   return false;
+}
+
+void SnapshotCutter::turn_into_delete(RowMap& row) {
+  key_cells_.assign(row.after.size(), Cell());
+  for (const std::size_t column : request_.deleted_key) key_cells_[column] = row.after[column];
+  row.kind = RowKind::kDelete;
+  row.before = key_cells_;
+  row.after = {};
+}
+
+void SnapshotCutter::add_held(const HeldChanges::Held& held, Chunk& chunk) {
+  Envelope own = envelope_;
+  own.effective_time_us = held.effective_time_us;
+  ++envelope_.first_seqno;
+  const Envelope* const envelope = store_snapshot_envelope(own, chunk);
+  chunk.share(held.table, 0);
+  RowRun run = chunk.open_run(*held.table);
+  chunk.add_row_and_values(held.row).envelope = envelope;
+  run.count = 1;
+  chunk.add(envelope, std::move(run));
 }
 
 // It splits one row ahead, to know the last one. The values stay where the reader has put them.

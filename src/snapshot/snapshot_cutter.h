@@ -1,6 +1,7 @@
 #pragma once
 #include <optional>
 
+#include "held_changes.h"
 #include "rowcast/chunk/chunk.h"
 #include "rowcast/mysql/table_reader.h"
 #include "rowcast/replicator/pipeline_config.h"
@@ -26,6 +27,8 @@ class SnapshotCutter {
   struct Request {
     std::optional<std::string> comment;
     bool has_condition = false;
+    // If it has this key's columns, a row that a column rule hides gives a delete of that key.
+    std::vector<std::size_t> deleted_key;
   };
   // The marks of the first and last row that one reading gives, and of the others.
   struct Marks {
@@ -47,8 +50,12 @@ class SnapshotCutter {
   bool add_rows(Chunk& chunk, std::size_t full_bytes);
   [[nodiscard]] std::uint64_t rows_added() const { return rows_added_; }
 
+  // Adds a change of the stream that has been held back.
+  void add_held(const HeldChanges::Held& held, Chunk& chunk);
+
  private:
   bool split_next_row();
+  void turn_into_delete(RowMap& row);
 
   const Plan& plan_;
   std::shared_ptr<const ChunkTable> table_;
@@ -64,6 +71,7 @@ class SnapshotCutter {
   std::size_t rows_split_ = 0;
   std::uint64_t rows_added_ = 0;
   RowSlot slot_;
+  std::vector<Cell> key_cells_;
   bool has_row_ = false;  // The slot holds the next row.
 };
 

@@ -24,7 +24,7 @@ bool names_table(const Statement& statement, const Schema& schema, const TableNa
 
 Snapshotter::Snapshotter(const DaemonConfig& config, const SchemaHistory& history, const Source* source,
                          std::unique_ptr<SnapshotRequests> requests, SnapshotProgress progress,
-                         PipelineMetrics& metrics)
+                         CopyInventory* copy, PipelineMetrics& metrics)
     : config_(config.pipeline),
       history_(history),
       source_(source),
@@ -32,12 +32,31 @@ Snapshotter::Snapshotter(const DaemonConfig& config, const SchemaHistory& histor
       requests_(std::move(requests)),
       initial_tables_(source, history.schema, config_.filter),
       rate_(config.snapshot_rows_per_second),
-      progress_(std::move(progress)) {}
+      progress_(std::move(progress)) {
+  if (copy == nullptr || source == nullptr) return;
+  upkeep_.emplace(config_, history.schema, *source, *copy, progress_);
+  // The filter or the copy may have changed since the last run, so every table is looked at again.
+  if (config.initial_snapshot) progress_.initial_after.emplace();
+}
+
+void Snapshotter::learn_schema() {
+  if (upkeep_) upkeep_->forget_merge_tables();
+  follow_up();
+}
+
+void Snapshotter::follow_up() {
+  if (upkeep_) upkeep_->learn_merge_tables();
+}
+
+void Snapshotter::note_ignored_write(const TableName& table) {
+  if (upkeep_) upkeep_->note_write(table);
+}
 
 bool Snapshotter::advance(const StreamPlace& stream) {
   const Clock::time_point now = Clock::now();
   if (now < next_attempt_ || history_.schema.has_edits()) return false;
-  if (progress_.jobs.empty()) take_initial_table();
+  // A copy can keep asking for jobs, which must not hold up the tables that it still lacks.
+  if ((std::exchange(has_ended_job_, false) && upkeep_) || progress_.jobs.empty()) take_initial_table();
   if (progress_.jobs.empty()) {
     reader_.reset();
     return false;
@@ -77,7 +96,7 @@ bool Snapshotter::fill(Chunk& chunk, std::size_t full_bytes) {
     progress_.initial_has_rows |= job.request == 0;
   }
   if (!copy_->is_complete()) return true;
-  log::info("The snapshot of {} is complete: {} rows.", job.table.quoted(), job.rows);
+  if (!job.only_rereads) log::info("The snapshot of {} is complete: {} rows.", job.table.quoted(), job.rows);
   if (job.request != 0) finish_request(job, "");
   end_job(job.id);
   return true;
@@ -94,6 +113,7 @@ void Snapshotter::end_job(std::uint64_t id) {
   // Unless it has read to its end, its session may still be inside a SELECT.
   if (copy_ && copy_->job().id == id) copy_->is_complete() && !awaits_server() ? copy_.reset() : interrupt();
   progress_.jobs.erase(std::ranges::find(progress_.jobs, id, &SnapshotJob::id));
+  has_ended_job_ = true;
 }
 
 void Snapshotter::interrupt() {
@@ -102,8 +122,9 @@ void Snapshotter::interrupt() {
 }
 
 void Snapshotter::copy_again(const TableName& table) {
-  const auto job = std::ranges::find_if(
-      progress_.jobs, [&](const SnapshotJob& each) { return each.table == table && each.request == 0; });
+  const auto job = std::ranges::find_if(progress_.jobs, [&](const SnapshotJob& each) {
+    return each.table == table && each.request == 0 && !each.only_rereads;
+  });
   if (job == progress_.jobs.end()) return progress_.add({.table = table});
   if (job == progress_.jobs.begin()) interrupt();
   job->key_order.clear();
@@ -123,22 +144,35 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
   }
   if (!reader_) reader_.emplace(*source_, config_.snapshot_chunk_bytes());
   std::vector<TableName> later;
-  if (job.request == 0 && progress_.initial_after) {
+  if (job.request == 0 && progress_.initial_after && !upkeep_) {
     later = initial_tables_.after(*progress_.initial_after, TableSnapshot::kMostLaterTables);
   }
   copy_.emplace(job, config_, history_.schema.find(job.table), *reader_, rate_,
-                TableSnapshot::Neighbours{progress_.initial_has_rows, std::move(later)}, stream);
+                TableSnapshot::Neighbours{progress_.initial_has_rows, std::move(later)},
+                upkeep_ ? &upkeep_->copy() : nullptr, stream);
 }
 
 void Snapshotter::take_initial_table() {
   if (!progress_.initial_after || history_.capture_pending) return;
-  const std::vector<TableName> next = initial_tables_.after(*progress_.initial_after, 1);
-  if (next.empty()) {
+  // A copy is asked about each table, so the stream gets its turn in between.
+  constexpr std::size_t kTablesAtOnce = 32;
+  const std::vector<TableName> next =
+      initial_tables_.after(*progress_.initial_after, upkeep_ ? kTablesAtOnce : 1);
+  if (next.empty() && progress_.jobs.empty()) {
     log::info("The initial snapshot is complete.");
     return progress_.initial_after.reset();
   }
-  progress_.initial_after = next.front();
-  progress_.add({.table = next.front()});
+  for (const TableName& name : next) {
+    const bool needs_copy = needs_initial_copy(name);
+    progress_.initial_after = name;
+    if (needs_copy) return upkeep_ ? upkeep_->refill(name) : progress_.add({.table = name});
+  }
+}
+
+bool Snapshotter::needs_initial_copy(const TableName& name) {
+  if (!upkeep_) return true;
+  const auto table = history_.schema.find(name);
+  return !upkeep_->copy().is_filled(table ? *table : Table{.name = name});
 }
 
 void Snapshotter::give_up(const SnapshotRefused& refusal) {
@@ -153,6 +187,13 @@ void Snapshotter::give_up(const SnapshotRefused& refusal) {
   log::show_trouble("A bootstrap of " + job.table.quoted() +
                     " has failed. The log has the cause: fix it, and ask again.");
   finish_request(job, refusal.what());
+  abandon(job);
+}
+
+// A copy without a key has not been given the changes since the job's start, so it cannot do without the
+// rows.
+void Snapshotter::abandon(const SnapshotJob& job) {
+  if (upkeep_ && job.started && job.key_columns.empty() && job.where.empty()) upkeep_->refill(job.table);
   end_job(job.id);
 }
 
@@ -194,7 +235,7 @@ void Snapshotter::update_requests() {
   if (!request || request->stage == Stage::kOver) {
     log::info("Bootstrap request {} for {} was withdrawn after {} rows.", job.request, job.table.quoted(),
               job.rows);
-    end_job(job.id);
+    abandon(job);
   } else if (request->stage == Stage::kWaiting || request->rows != job.rows) {
     requests_->report(
         {.id = job.request, .stage = Stage::kRunning, .rows = job.rows, .expected_rows = job.expected_rows});
@@ -209,6 +250,7 @@ void Snapshotter::observe(const Statement& statement) {
     if (auto name = follow_renames(job, statement)) displaced.push_back(std::move(*name));
   }
   for (const TableName& name : displaced) copy_again(name);
+  if (upkeep_) upkeep_->observe(statement);
   if (!progress_.initial_after) return;
   for (const TableName& name : initial_tables_.follow_renames(statement, *progress_.initial_after))
     copy_again(name);
@@ -236,13 +278,30 @@ std::optional<TableName> Snapshotter::follow_renames(SnapshotJob& job, const Sta
   return std::nullopt;
 }
 
-void Snapshotter::observe(const Chunk& chunk) {
-  if (progress_.jobs.empty()) return;
-  for (const Change& change : chunk.changes()) {
-    const auto* run = std::get_if<RowRun>(&change.content);
-    if (run == nullptr || !watches(run->table->plan)) continue;
+void Snapshotter::observe(Chunk& chunk) {
+  if (progress_.jobs.empty() && !upkeep_) return;
+  for (Change& change : chunk.changes()) {
+    // Until the schema is captured, CREATE TABLE IF NOT EXISTS may name a table that has rows.
+    if (const auto* ddl = std::get_if<SchemaChange>(&change.content);
+        ddl != nullptr && ddl->change.kind == DdlChange::Kind::kTableCreate && upkeep_ &&
+        progress_.initial_after && history_.has_unconfirmed_tables)
+      upkeep_->refill(ddl->change.name);
+    auto* run = std::get_if<RowRun>(&change.content);
+    if (run == nullptr) continue;
+    if (upkeep_) upkeep_->observe(*run);
+    hold_back(*run, *change.envelope);
+    if (progress_.jobs.empty() || !watches(run->table->plan)) continue;
     for (const RowMap& row : run->rows()) observe(row, *run->committed_at);
   }
+}
+
+void Snapshotter::hold_back(RowRun& run, const Envelope& envelope) {
+  HeldChanges* const held = copy_ ? copy_->held_changes() : nullptr;
+  const Schema& schema = history_.schema;
+  if (held == nullptr || schema.key_of(run.table->plan.table->name) != schema.key_of(copy_->job().table))
+    return;
+  held->add(run, envelope);
+  run.delivered_before = run.count;
 }
 
 bool Snapshotter::watches(const Plan& plan) {
@@ -273,6 +332,7 @@ void Snapshotter::observe(const RowMap& row, const Coordinates& committed_at) {
   if (job.rereads.size() > TableSnapshot::kMostRereads + 2 * RateLimiter::kMostChunkRows) {
     job.rereads.clear();
     job.key_order.clear();
+    job.only_rereads = false;
     return interrupt();
   }
   if (touches == nullptr) return;

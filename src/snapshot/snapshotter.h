@@ -1,4 +1,5 @@
 #pragma once
+#include "copy_upkeep.h"
 #include "initial_tables.h"
 #include "replicator/tracking/schema_history.h"
 #include "rowcast/replicator/metrics.h"
@@ -11,9 +12,10 @@ namespace rowcast {
 // stream's chunks and statements, and fills chunks of its own when asked.
 class Snapshotter {
  public:
-  // Without `requests` it serves none. Without a `source` there must be no jobs.
+  // Without `requests` it serves none. Without a `source` there must be no jobs. `copy` is null
+  // unless the producer keeps one.
   Snapshotter(const DaemonConfig& config, const SchemaHistory& history, const Source* source,
-              std::unique_ptr<SnapshotRequests> requests, SnapshotProgress progress,
+              std::unique_ptr<SnapshotRequests> requests, SnapshotProgress progress, CopyInventory* copy,
               PipelineMetrics& metrics);
 
   // Does what it can without waiting, between two batches of events. Returns true if messages are due. The
@@ -34,20 +36,31 @@ class Snapshotter {
   // Copies it from its first row on, unless it waits for that already.
   void copy_again(const TableName& table);
 
+  // Call it before a stream, and when the schema has been captured. Throws ConnectionLost.
+  void learn_schema();
+
   [[nodiscard]] bool has_work() const { return !progress_.jobs.empty() || progress_.initial_after; }
   [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
   [[nodiscard]] const SnapshotProgress& progress() const { return progress_; }
 
-  // It must see each of the stream's chunks, and each statement once its group has ended.
-  void observe(const Chunk& chunk);
+  // It must see each of the stream's chunks, and each statement once its group has ended. It may hold
+  // back rows of the chunk.
+  void observe(Chunk& chunk);
   void observe(const Statement& statement);
+  // For a copy, it must also hear of the tables whose rows the filter has left out.
+  void note_ignored_write(const TableName& table);
+  // Asks the source what it needs to know of the statements. Throws ConnectionLost.
+  void follow_up();
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void take_initial_table();
+  [[nodiscard]] bool needs_initial_copy(const TableName& name);
+  void hold_back(RowRun& run, const Envelope& envelope);
   void start_copy(const StreamPlace& stream);
   void end_job(std::uint64_t id);
+  void abandon(const SnapshotJob& job);
   void finish_request(const SnapshotJob& job, std::string failure);
   [[nodiscard]] bool watches(const Plan& plan);
   void observe(const RowMap& row, const Coordinates& committed_at);
@@ -63,6 +76,8 @@ class Snapshotter {
   InitialTables initial_tables_;
   RateLimiter rate_;
   SnapshotProgress progress_;
+  std::optional<CopyUpkeep> upkeep_;
+  bool has_ended_job_ = false;
   Clock::time_point next_attempt_;
   Clock::time_point next_poll_;
   bool requests_failing_ = false;

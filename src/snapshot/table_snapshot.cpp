@@ -6,12 +6,13 @@ namespace rowcast {
 
 TableSnapshot::TableSnapshot(SnapshotJob& job, const PipelineConfig& config,
                              std::shared_ptr<const Table> tracked, TableReader& reader, RateLimiter& rate,
-                             Neighbours neighbours, const StreamPlace& stream)
+                             Neighbours neighbours, CopyInventory* copy, const StreamPlace& stream)
     : job_(job),
       config_(config),
       reader_(reader),
       rate_(rate),
       neighbours_(std::move(neighbours)),
+      copy_(copy),
       meter_("Snapshot of " + job_.table.quoted(), job_.rows) {
   ask({}, stream,
       [this, name = job_.table, where = job_.where, tracked = std::move(tracked)](Reading& reading) {
@@ -45,6 +46,8 @@ void TableSnapshot::ask(Reading reading, const StreamPlace& stream, std::functio
 // Rereads take turns with new chunks, so that a row that never rests holds up only the end.
 void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
   constexpr std::size_t kMostKeys = 500;
+  if (keyless_ && keyless_->stage == Keyless::Stage::kNeedsView) return ask_for_view(stream);
+  if (keyless_ && keyless_->stage != Keyless::Stage::kReading) return;
   const bool scans = !read_to_end_ && job_.rereads.size() < kMostRereads;
   if (!job_.rereads.empty() && !rereading_ && (std::exchange(rereads_next_, !rereads_next_) || !scans)) {
     const std::size_t fitting = config_.snapshot_chunk_bytes() / row_bytes_ + 1;
@@ -72,6 +75,10 @@ void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
 }
 
 TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream) {
+  if (keyless_ && keyless_->stage == Keyless::Stage::kCatchingUp) {
+    due_ = Due::kHeldChanges;
+    return Step::kHasMessages;
+  }
   if (touches_.is_spoilt()) watch_from(stream);
   receive();
   const bool may_ask = cutter_ && !pending_.valid() && !(arrived_ && arrived_->failure);
@@ -82,7 +89,9 @@ TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream) {
   arrived_.reset();
   if (reading.failure) return take_failure(reading.failure);
   if (reading.opened) return take_table(std::move(*reading.opened), stream);
-  return take_rows(std::move(reading), stream);
+  if (!reading.view) return take_rows(std::move(reading), stream);
+  take_view(reading, *reading.view, stream);
+  return Step::kWaiting;
 }
 
 void TableSnapshot::receive() {
@@ -142,8 +151,19 @@ TableSnapshot::Step TableSnapshot::take_failure(const std::exception_ptr& failur
 
 TableSnapshot::Step TableSnapshot::take_table(ReadableTable table, const StreamPlace& stream) {
   table_ = std::move(table);
+  holds_changes_ = copy_ != nullptr && job_.where.empty() &&
+                   (table_.key.empty() || !copy_->has_key_for(*table_.plan->table));
+  if (holds_changes_) table_.key.clear();
+  job_.only_rereads &= key_names() == job_.key_columns;
+  if (job_.only_rereads) {
+    cutter_.emplace(table_.plan, config_,
+                    SnapshotCutter::Request{.has_condition = true, .deleted_key = table_.key});
+    job_.key_order = table_.key_order;
+    watch_from(stream);
+    return Step::kWaiting;
+  }
   cutter_.emplace(table_.plan, config_, SnapshotCutter::Request{job_.comment, !job_.where.empty()});
-  if (table_.key.empty()) {
+  if (table_.key.empty() && !holds_changes_) {
     log::warn(
         "{} has no primary key and no unique key on NOT NULL columns. It is read in one SELECT, a row that "
         "changes meanwhile may come twice, or in its old form after the change, and after an interruption it "
@@ -167,11 +187,24 @@ void TableSnapshot::start_job(const StreamPlace& stream) {
           .where = job_.where,
           .comment = job_.comment,
           .started = true};
-  for (const std::size_t column : table_.key)
-    job_.key_columns.push_back(table_.plan->table->columns[column].name);
-  job_.key_order = table_.key_order;
+  job_.key_columns = key_names();
+  job_.key_order = table_.key.empty() ? "" : table_.key_order;
   job_.expected_rows = table_.expected_rows;
+  if (holds_changes_) keyless_ = std::make_unique<Keyless>(config_.spill_directory, *table_.plan->table);
   watch_from(stream);
+}
+
+std::vector<std::string> TableSnapshot::key_names() const {
+  std::vector<std::string> names;
+  for (const std::size_t column : table_.key) names.push_back(table_.plan->table->columns[column].name);
+  return names;
+}
+
+// Every change that the SELECT may have missed must have come after the watch began.
+bool TableSnapshot::is_covered(const Reading& reading, std::uint64_t unsure) const {
+  const Visibility& visibility = reading.visibility;
+  return visibility.end >= watched_from_ && unsure <= reading.groups_before - groups_unwatched_ &&
+         (visibility.commits_in_order || unsure == 0);
 }
 
 // The second try mostly succeeds. After that, some commit is waiting, as for a semi-synchronous replica.
@@ -192,11 +225,12 @@ TableSnapshot::Step TableSnapshot::take_rows(Reading reading, const StreamPlace&
   const Visibility& visibility = reading.visibility;
   const std::uint64_t unsure = visibility.unsure(stream.position);
   due_touches_ = touches_.missed_by(visibility.end, unsure);
-  // Every change that the SELECT may have missed must have come after the watch began.
-  const bool is_covered = visibility.end >= watched_from_ &&
-                          unsure <= reading.groups_before - groups_unwatched_ &&
-                          (visibility.commits_in_order || unsure == 0);
-  if (!table_.key.empty() && !is_covered) {
+  if (keyless_) {
+    const bool is_first_read = keyless_->reads == 0;
+    locate_view(reading.chunk);
+    if (!is_first_read) return Step::kWaiting;
+  }
+  if (!table_.key.empty() && !is_covered(reading, unsure)) {
     await_settled_server();
     return Step::kWaiting;
   }
@@ -247,8 +281,10 @@ bool TableSnapshot::fill(Chunk& chunk, std::size_t full_bytes) {
   if (due_ == Due::kRows) {
     if (!cutter_->add_rows(chunk, full_bytes)) return false;
     job_.rows += cutter_->rows_added();
-    if (job_.scanned && job_.rereads.empty()) due_ = Due::kCompleteMarker;
+    if (job_.scanned && job_.rereads.empty() && !keyless_) due_ = Due::kCompleteMarker;
   }
+  if (due_ == Due::kHeldChanges && !add_held_changes(chunk, full_bytes)) return false;
+  if (job_.only_rereads) return true;
   if (due_ == Due::kStartMarker) cutter_->add_marker(SnapshotEdge::kStart, chunk);
   if (due_ == Due::kCompleteMarker) cutter_->add_marker(SnapshotEdge::kComplete, chunk);
   return true;

@@ -2,9 +2,11 @@
 #include <future>
 
 #include "rowcast/base/progress_meter.h"
+#include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/state/checkpoint.h"
 #include "snapshot_cutter.h"
 #include "touch_log.h"
+#include "view_locator.h"
 
 namespace rowcast {
 
@@ -32,6 +34,9 @@ class SnapshotInterrupted : public Error {
 //     stream changes.
 //  3. The chunk goes out without those keys, since the stream has given consumers a later form of them. A key
 //     whose change had only some columns is read again.
+//
+// A copy without a key needs each row exactly once. So the stream's changes to the table are held back, one
+// SELECT gives all rows, and then the held changes follow that the SELECT has not seen.
 class TableSnapshot {
  public:
   enum class Step {
@@ -45,9 +50,10 @@ class TableSnapshot {
     std::vector<TableName> later;  // The tables that follow.
   };
 
-  // `tracked` is the table's definition in the schema history, if that has one.
+  // `tracked` is the table's definition in the schema history, if that has one. `copy` is null for messages.
   TableSnapshot(SnapshotJob& job, const PipelineConfig& config, std::shared_ptr<const Table> tracked,
-                TableReader& reader, RateLimiter& rate, Neighbours neighbours, const StreamPlace& stream);
+                TableReader& reader, RateLimiter& rate, Neighbours neighbours, CopyInventory* copy,
+                const StreamPlace& stream);
   TableSnapshot(const TableSnapshot&) = delete;
   TableSnapshot& operator=(const TableSnapshot&) = delete;
   // Leaves the reader of no use if it is busy.
@@ -64,12 +70,28 @@ class TableSnapshot {
   [[nodiscard]] bool is_complete() const { return due_ == Due::kCompleteMarker; }
   [[nodiscard]] bool awaits_server() const { return pending_.valid() || arrived_; }
   [[nodiscard]] TouchLog* touches() { return cutter_ ? &touches_ : nullptr; }
+  // Unless this is null, the stream's changes to the table go there, and not to the producer.
+  [[nodiscard]] HeldChanges* held_changes() { return keyless_ ? &keyless_->held : nullptr; }
 
   static constexpr std::size_t kMostRereads = 5000;
   static constexpr std::size_t kMostLaterTables = 64;
 
  private:
-  enum class Due { kNothing, kStartMarker, kRows, kCompleteMarker };
+  enum class Due { kNothing, kStartMarker, kRows, kHeldChanges, kCompleteMarker };
+
+  struct Keyless {
+    enum class Stage { kNeedsView, kOpening, kReading, kCatchingUp };
+
+    Keyless(const std::string& spill_directory, const Table& table)
+        : held(spill_directory), locator(held, table) {}
+
+    HeldChanges held;
+    ViewLocator locator;
+    Stage stage = Stage::kNeedsView;
+    std::uint64_t reads = 0;      // This many SELECTs have ended. Only the rows of the first are sent.
+    std::uint64_t next_held = 0;  // The place of the next held change to send.
+    std::uint64_t sent_in_round = 0;
+  };
 
   struct Reading {
     std::uint64_t attempt = 0;        // In which it was asked for.
@@ -78,6 +100,7 @@ class TableSnapshot {
     std::vector<KeyLiterals> keys;  // Of a reread.
 
     std::optional<ReadableTable> opened;
+    std::optional<ReadView> view;
     Visibility visibility;
     SnapshotChunk chunk;
     KeyLiterals last_key;
@@ -94,21 +117,31 @@ class TableSnapshot {
   Step take_failure(const std::exception_ptr& failure);
   Step take_table(ReadableTable table, const StreamPlace& stream);
   Step take_rows(Reading reading, const StreamPlace& stream);
+  [[nodiscard]] bool is_covered(const Reading& reading, std::uint64_t unsure) const;
   void await_settled_server();
+  [[nodiscard]] std::vector<std::string> key_names() const;
   void start_job(const StreamPlace& stream);
   void begin_rows();
   [[nodiscard]] std::vector<bool> leave_out_touched(const PackedRows& rows);
   [[nodiscard]] SnapshotCutter::Marks marks() const;
+
+  void ask_for_view(const StreamPlace& stream);
+  void take_view(const Reading& reading, const ReadView& view, const StreamPlace& stream);
+  void locate_view(const SnapshotChunk& chunk);
+  bool add_held_changes(Chunk& chunk, std::size_t full_bytes);
 
   SnapshotJob& job_;
   const PipelineConfig& config_;
   TableReader& reader_;
   RateLimiter& rate_;
   Neighbours neighbours_;
+  CopyInventory* copy_;
   ProgressMeter meter_;
 
   ReadableTable table_;
   std::optional<SnapshotCutter> cutter_;
+  bool holds_changes_ = false;  // From the start marker on, there is `keyless_`.
+  std::unique_ptr<Keyless> keyless_;
 
   Due due_ = Due::kNothing;
   Reading due_reading_;

@@ -18,6 +18,7 @@ struct ReadableTable {
   std::vector<std::size_t> key;     // Empty if nothing tells its rows apart.
   std::string key_order;            // Differs whenever the server may order the keys in another way.
   std::uint64_t expected_rows = 0;  // The server's estimate, or 0.
+  bool has_read_views = false;      // Its engine can show a transaction the rows as they were at its start.
   std::string select;               // Up to the end of the user's condition.
 };
 
@@ -39,6 +40,15 @@ struct Visibility {
   [[nodiscard]] std::uint64_t unsure(const Position& stream) const;
 };
 
+// Which of the binlog's transactions one SELECT sees: those that `visibility` is sure of, perhaps some of the
+// next ones, and none from `until` on.
+struct ReadView {
+  Visibility visibility;
+  Coordinates until;
+  // The table's engine shows a write only when it unlocks the table, which may have been yet to happen.
+  bool may_be_written = false;
+};
+
 // Reads tables in short SELECTs that take no lock, on sessions of its own. One thread at a time uses it.
 // Calls throw ConnectionLost, after which it is of no more use, or QueryError with the server's message.
 class TableReader {
@@ -53,6 +63,8 @@ class TableReader {
 
   // The first rows of the range. A table without a key is one SELECT, which each call continues.
   SnapshotChunk read_range(const ReadableTable& table, const KeyRange& range, std::size_t most_rows);
+  // Fixes what the next such SELECT sees, and gives up any that is under way.
+  ReadView open_view(const ReadableTable& table);
   // The rows that have these keys.
   SnapshotChunk read_keys(const ReadableTable& table, std::span<const KeyLiterals> keys);
 
@@ -71,6 +83,7 @@ class TableReader {
   std::size_t chunk_bytes_;
   std::size_t fitting_rows_ = 0;  // How many of the open table's rows are likely to fill a chunk.
   bool streaming_ = false;
+  bool in_transaction_ = false;
 
   std::mutex mutex_;  // For interrupt().
   std::unique_ptr<StreamingConnection> link_;

@@ -128,7 +128,8 @@ void run_command(const Options& options, const std::function<Options()>& load_ag
   metrics->enter(PipelineMetrics::Phase::kStarting);
   // The refusal of a checkpoint that this version cannot read comes before it too.
   const auto saved = store->checkpoint();
-  if (saved && stream->config.initial_snapshot && !saved->snapshot.initial_after)
+  const bool is_copy = stream->output.requirements().payload == Payload::kRows;
+  if (saved && !is_copy && stream->config.initial_snapshot && !saved->snapshot.initial_after)
     log::info("snapshot=initial counts only at a first start. `rowcast bootstrap` copies a table again.");
   const AckWatchdog watchdog(std::chrono::milliseconds(options.number("producer_ack_timeout")),
                              stream->config.destination, *metrics, controls);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "batched_set_changes.h"
+#include "copied_shape.h"
+#include "filled_tables.h"
 #include "kept_columns.h"
 #include "kept_tables.h"
 #include "row_versions.h"
@@ -33,7 +35,7 @@ struct Copy::Parts {
 
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
-        auto target = parts_.tables.prepare(*plan_->table, types_);
+        auto target = copy_.prepare(*plan_->table, types_);
         offset_ = parts_.offset_for(target->shape.name, version);
         const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
         rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
@@ -65,6 +67,7 @@ struct Copy::Parts {
       : config(copy.config_),
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
+        filled(copy.config_, copy.session_, copy.metadata_, tables),
         statements(copy.session_.dialect().make_row_statements()),
         kept(copy.config_, copy.session_, copy.metadata_, *statements),
         set_changes(*statements, batch, kept, [this](const TableName& target_name, std::uint64_t version) {
@@ -78,6 +81,7 @@ struct Copy::Parts {
   const CopyConfig& config;
   std::unique_ptr<RowVersions> versions;
   Tables tables;
+  FilledTables filled;
   Batch batch;
   std::unique_ptr<RowStatements> statements;
   KeptTables kept;
@@ -98,11 +102,13 @@ void Copy::continue_series(const std::string& name) { parts_->versions->continue
 
 void Copy::continue_from_checkpoint(const std::string& entry) {
   parts_->versions->continue_from_checkpoint(config_.client_id, entry);
+  parts_->filled.start(metadata_.read(entry));
 }
 
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
+  if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
   return parts_->tables.prepare(source, types);
 }
 
@@ -123,6 +129,7 @@ void Copy::truncate(const TableName& source, Moment moment) {
 }
 
 bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
+  if (extent == SnapshotExtent::kWholeTable) parts_->filled.start_snapshot(source);
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
   if (target && target->keep != Keep::kCurrent) {
@@ -134,6 +141,7 @@ bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
 }
 
 void Copy::finish_snapshot(const Table& source, Moment moment) {
+  parts_->filled.finish_snapshot(source.name);
   const auto target = find(source.name);
   if (!target || target->keep == Keep::kCurrent) return;
   moment.version += parts_->offset_for(target->shape.name, moment.version);
@@ -143,6 +151,26 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
 void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
   send();
   parts_->tables.follow(change, sql, id);
+  if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
+}
+
+bool Copy::is_filled(const TableName& source) const {
+  return !config_.has_source || parts_->filled.is_filled(source);
+}
+
+bool Copy::is_still_filled(const Table& source) {
+  return is_filled(source.name) && parts_->filled.confirm(source);
+}
+
+void Copy::refill_dropped_tables() {
+  for (const TableName& source : parts_->filled.forget_dropped()) request_resnapshot(source);
+}
+
+bool Copy::has_lost_table() { return parts_->filled.has_lost_table(); }
+
+bool Copy::has_key_for(const Table& source) {
+  const auto target = find(source.name);
+  return sql::has_key_for(target ? target->shape : copied_shape(source, config_), source);
 }
 
 void Copy::request_resnapshot(const TableName& source) {
@@ -169,6 +197,7 @@ void Copy::send() {
 std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writes) {
   parts_->kept.send();
   std::vector<TargetStatement> statements = parts_->batch.take(session_.kind().statement_bytes);
+  parts_->filled.save(statements);
   std::ranges::move(metadata_writes, std::back_inserter(statements));
   std::ranges::move(parts_->tables.journal().settle(), std::back_inserter(statements));
   parts_->uncommitted_rows = 0;

@@ -48,7 +48,8 @@ CopyConfig copy_config(const Options& options, const Filter& filter) {
               [&filter](const TableName& name) {
                 return filter.may_copy(name) && !is_server_database(name.database);
               },
-          .transforms = Transforms(transform_config(options))};
+          .transforms = Transforms(transform_config(options)),
+          .filter = &filter};
 }
 
 Cadence copy_cadence(const Options& options) {

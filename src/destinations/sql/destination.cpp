@@ -28,7 +28,9 @@ class SqlDestination final : public Destination {
   void check(Findings& findings) const override { sql::check_target(url_, findings); }
 
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
-    auto copy = sql::make_producer(sql::copy_config(options_, setup.filter), sql::copy_cadence(options_));
+    sql::CopyConfig config = sql::copy_config(options_, setup.filter);
+    config.fills_tables = options_.text("snapshot") == "initial";
+    auto copy = sql::make_producer(config, sql::copy_cadence(options_));
     // While the target was away, nothing could tell whether it is the source.
     if (!std::exchange(has_located_copy_, false)) sql::narrow_to_copy(options_, setup.filter);
     return copy;

@@ -43,6 +43,20 @@ std::string MetadataTable::read(const std::string& name) {
   return entry.value;
 }
 
+std::map<std::string, std::string> MetadataTable::read_all(std::string_view prefix) {
+  std::map<std::string, std::string> found;
+  if (!exists_) return found;
+  for (const auto& row : session_.idle().query(
+           fmt::format("SELECT name, value, turn FROM {} WHERE name LIKE {} ORDER BY turn",
+                       session_.dialect().qualified(target_name_), text(fmt::format("{}%", prefix))))) {
+    const std::string name = row[0].value_or("");
+    found[name] = row[1].value_or("");
+    entries_[name] = {found[name], parse_integer<std::uint64_t>(row[2].value_or("")).value_or(0)};
+  }
+  std::erase_if(found, [](const auto& entry) { return entry.second.empty(); });
+  return found;
+}
+
 const std::string& MetadataTable::cached(const std::string& name) {
   if (!entries_.contains(name)) read(name);
   return entries_[name].value;

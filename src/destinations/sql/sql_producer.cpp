@@ -1,24 +1,24 @@
 #include "rowcast/destinations/sql/sql_producer.h"
 
-#include "rowcast/base/log.h"
 #include "rowcast/chunk/per_table.h"
+#include "rowcast/delivery/copy_inventory.h"
+#include "rowcast/transform/copy_filter.h"
 
 namespace rowcast::sql {
 namespace {
 
-// Without a key, a row that changes during its table's snapshot can arrive twice. A quiet snapshot is exact.
-struct KeylessSnapshot {
-  static constexpr int kMostAttempts = 4;
+// How often to look for tables that have been dropped in the target.
+constexpr std::chrono::seconds kDropCheckInterval(5);
 
-  TableName table;
-  bool is_under_way = false;
-  bool is_disturbed = false;
+struct OpenTable {
+  std::unique_ptr<TableWriter> writer;
+  CopyFilter filter;
 };
 
-class SqlProducer final : public RowProducer {
+class SqlProducer final : public RowProducer, public CopyInventory {
  public:
   SqlProducer(const CopyConfig& config, Cadence cadence)
-      : copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
+      : config_(config), copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
     copy_.continue_from_checkpoint(entry_);
   }
 
@@ -29,6 +29,57 @@ class SqlProducer final : public RowProducer {
 
   // A change of partitions comes to a copy as a schema change, after which it reads the table again.
   void send(const Change& change) override {
+    guarded([&] { take(change); });
+  }
+
+  void flush() override {
+    guarded([&] {
+      copy_.session().throw_if_failed();
+      look_for_dropped_tables();
+    });
+  }
+
+  [[nodiscard]] Acknowledgement commit(std::string_view checkpoint) override {
+    const auto done = guarded([&] {
+      look_for_dropped_tables();
+      return copy_.commit({copy_.metadata().compare_and_set(entry_, std::string(checkpoint))});
+    });
+    return {.await_durable = [this, done] { guarded([&] { done.get(); }); }};
+  }
+
+  [[nodiscard]] Feedback take_feedback() override {
+    return {copy_.uncommitted_rows() >= cadence_.batch_rows, copy_.take_resnapshot_requests()};
+  }
+
+  [[nodiscard]] bool is_filled(const Table& table) override {
+    return guarded([&] { return copy_.is_still_filled(table); });
+  }
+  [[nodiscard]] bool has_key_for(const Table& table) override {
+    return guarded([&] { return copy_.has_key_for(table); });
+  }
+
+ private:
+  // If a refusal is for a table that has been dropped in the target, a new start fills that table again.
+  template <typename Work>
+  std::invoke_result_t<Work> guarded(const Work& work) const {
+    try {
+      return work();
+    } catch (const TargetRefused& refusal) {
+      CopyConfig onlooker = config_;
+      onlooker.is_verifier = true;
+      if (!config_.fills_tables || !Copy(onlooker).has_lost_table()) throw;
+      throw TargetLost("{}. A table has been dropped there.", refusal.what());
+    }
+  }
+
+  void look_for_dropped_tables() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!config_.fills_tables || now < next_drop_check_) return;
+    next_drop_check_ = now + kDropCheckInterval;
+    copy_.refill_dropped_tables();
+  }
+
+  void take(const Change& change) {
     const Envelope& envelope = *change.envelope;
     if (const auto* run = std::get_if<RowRun>(&change.content)) {
       write(*run, envelope);
@@ -41,53 +92,34 @@ class SqlProducer final : public RowProducer {
     }
   }
 
-  void flush() override { copy_.session().throw_if_failed(); }
-
-  [[nodiscard]] Acknowledgement commit(std::string_view checkpoint) override {
-    return {.await_durable = [done = copy_.commit({copy_.metadata().compare_and_set(
-                                  entry_, std::string(checkpoint))})] { done.get(); }};
-  }
-
-  [[nodiscard]] Feedback take_feedback() override {
-    return {copy_.uncommitted_rows() >= cadence_.batch_rows, copy_.take_resnapshot_requests()};
-  }
-
- private:
   void write(const RowRun& run, const Envelope& envelope) {
-    if (keyless_.is_under_way && !envelope.is_snapshot)
-      keyless_.is_disturbed |= run.table->plan.table->name == keyless_.table;
-    TableWriter& writer =
-        writers_.of(*run.table, [&](const auto& projection) { return copy_.open(projection->plan); });
-    for (const RowMap& row : run.rows().subspan(run.delivered_before))
-      writer.write(row, moment_of(envelope, row.xoffset), TableWriter::Mode::kMirror);
-  }
-
-  void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
-    if (edge == SnapshotEdge::kComplete) copy_.finish_snapshot(table, moment_of(envelope));
-    if (edge == SnapshotEdge::kStart) {
-      keyless_ = {table.name,
-                  copy_.start_snapshot(table, envelope.has_condition ? SnapshotExtent::kSomeRows
-                                                                     : SnapshotExtent::kWholeTable)};
-    } else if (!std::exchange(keyless_, {}).is_disturbed) {
-      attempts_.erase(table.name);
-    } else if (++attempts_[table.name] < KeylessSnapshot::kMostAttempts) {
-      log::info("{} has no key and changed during its snapshot, so it is copied again.", table.name.quoted());
-      copy_.request_resnapshot(table.name);
-    } else {
-      log::warn(
-          "{} has no key and keeps changing, so its copy may have rows twice. Give it a key, or run rowcast "
-          "verify --repair while it is quiet.",
-          table.name.quoted());
-      attempts_.erase(table.name);
+    OpenTable& table = writers_.of(*run.table, [&](const auto& projection) {
+      return std::make_unique<OpenTable>(OpenTable{
+          copy_.open(projection->plan), CopyFilter(*config_.filter, config_.transforms, *projection->plan)});
+    });
+    for (const RowMap& row : run.rows().subspan(run.delivered_before)) {
+      const Moment moment = moment_of(envelope, row.xoffset);
+      if (table.filter.passes_all()) {
+        table.writer->write(row, moment, TableWriter::Mode::kMirror);
+      } else if (const std::optional<RowMap> passed = table.filter.apply(row).change) {
+        table.writer->write(*passed, moment, TableWriter::Mode::kMirror);
+      }
     }
   }
 
+  void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
+    if (edge == SnapshotEdge::kComplete) return copy_.finish_snapshot(table, moment_of(envelope));
+    copy_.start_snapshot(table,
+                         envelope.has_condition ? SnapshotExtent::kSomeRows : SnapshotExtent::kWholeTable);
+  }
+
+  CopyConfig config_;
   Copy copy_;
-  PerTable<TableWriter> writers_;
+  PerTable<OpenTable> writers_;
   std::string entry_;
   Cadence cadence_;
-  KeylessSnapshot keyless_;
-  std::map<TableName, int> attempts_;
+  std::chrono::steady_clock::time_point next_drop_check_ =
+      std::chrono::steady_clock::now() + kDropCheckInterval;
 };
 
 }  // namespace

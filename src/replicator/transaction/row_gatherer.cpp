@@ -86,7 +86,7 @@ void RowGatherer::take(const GroupTracker& tracker, const Step& step, const Even
 
 void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   TableCache::Entry& table = mapped_table(event);
-  if (!table.wanted) return;
+  if (!table.wanted) return tables_.note_ignored_rows(table);
   if (!tables_.is_current(table)) tables_.refresh(table, tracker.server(), Place::of(tracker, event));
   if (table.has_unconfirmed_labels) tables_.confirm_labels(table, event, Place::of(tracker, event));
   CapturedTable& captured = *table.captured;

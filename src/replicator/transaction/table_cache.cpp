@@ -44,7 +44,8 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
     auto captured = std::make_shared<CapturedTable>(transforms_.project(plan));
-    captured->filter = filter_.compile(*plan);
+    // A copy applies the column rules itself, to see the rows that leave them.
+    if (!feeds_copy_) captured->filter = filter_.compile(*plan);
     entry.captured = std::move(captured);
     if (may_omit_generated_columns(server))
       entry.captured->omissible_columns = published_generated_columns(*plan->table, transforms_);

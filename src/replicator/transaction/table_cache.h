@@ -1,11 +1,13 @@
 #pragma once
 #include <array>
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "../tracking/schema_tracker.h"
+#include "rowcast/replicator/pipeline_config.h"
 #include "transaction.h"
 
 namespace rowcast {
@@ -23,8 +25,11 @@ class TableCache {
     std::uint64_t generation = 0;  // Of the schema when `captured` was last found good.
   };
 
-  TableCache(SchemaTracker& schema, const Filter& filter, const Transforms& transforms)
-      : schema_(schema), filter_(filter), transforms_(transforms) {}
+  TableCache(SchemaTracker& schema, const PipelineConfig& config)
+      : schema_(schema),
+        filter_(config.filter),
+        transforms_(config.transforms),
+        feeds_copy_(config.output_ddl == DdlAudience::kCopy) {}
 
   // The entry holds until trim().
   Entry& find(const TableMapHead& head, Bytes body);
@@ -37,6 +42,12 @@ class TableCache {
 
   // Whether the text of a statement that writes these tables may hold a value that is not to be published.
   [[nodiscard]] bool may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const;
+
+  // A copy has to hear of writes to the tables that it leaves out, since a MERGE table shares their rows.
+  void note_ignored_rows(const Entry& entry) {
+    if (feeds_copy_) ignored_.insert(entry.name);
+  }
+  [[nodiscard]] std::set<TableName> take_ignored() { return std::exchange(ignored_, {}); }
 
   // Keeps the maps of altered and dropped tables from piling up.
   void trim();
@@ -54,6 +65,8 @@ class TableCache {
   SchemaTracker& schema_;
   const Filter& filter_;
   const Transforms& transforms_;
+  bool feeds_copy_;
+  std::set<TableName> ignored_;
   Entries entries_;
   std::array<Entries::value_type*, kRecentIds> by_table_id_{};
   std::size_t trim_above_ = kSpareEntries;

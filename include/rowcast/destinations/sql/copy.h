@@ -3,6 +3,7 @@
 
 #include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/destinations/sql/moment.h"
+#include "rowcast/row/filter.h"
 #include "rowcast/schema/statement.h"
 #include "rowcast/transform/projection.h"
 
@@ -20,6 +21,8 @@ struct CopyConfig {
   std::size_t batch_bytes = std::size_t{4} << 20;
   std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
   Transforms transforms;
+  const Filter* filter = nullptr;  // A daemon's copy needs it. It must outlive the copy.
+  bool fills_tables = false;       // A table that turns out to lack rows gets a snapshot.
 };
 
 // Whether the target's key tells the source's rows apart. A key that the target generates itself does not.
@@ -93,6 +96,17 @@ class Copy {
   void finish_snapshot(const Table& source, Moment moment);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment);
+  // Whether the copy has been given all of the table, and no snapshot of all of it is under way. Without a
+  // source, that has to be assumed.
+  [[nodiscard]] bool is_filled(const TableName& source) const;
+  // This also looks whether the target still has the table and its columns.
+  [[nodiscard]] bool is_still_filled(const Table& source);
+  // Asks for a snapshot of each table that has been dropped in the target.
+  void refill_dropped_tables();
+  // Whether a table that a daemon has filled is gone from the target.
+  [[nodiscard]] bool has_lost_table();
+  // Whether the table has a key in the copy, or will get one.
+  [[nodiscard]] bool has_key_for(const Table& source);
   // These collect the tables whose rows have to be read from the source again.
   void request_resnapshot(const TableName& source);
   [[nodiscard]] std::vector<TableName> take_resnapshot_requests();

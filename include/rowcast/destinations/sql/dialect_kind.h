@@ -49,6 +49,9 @@ struct DialectKind {
   // The target keeps the change with the highest version, so a replayed change needs its first version again.
   bool needs_row_versions = false;
 
+  // This query gives the database and the name of each table, as target_name_of() has them.
+  std::string_view list_tables;
+
   bool ignores_case_of_tables = false;
   bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
   bool takes_reals_in_lists = true;             // Its literals for real numbers may stand in an IN list.

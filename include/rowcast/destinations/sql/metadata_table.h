@@ -16,6 +16,8 @@ class MetadataTable {
 
   // Returns an entry as the target has it now, or an empty string if there is none.
   std::string read(const std::string& name);
+  // Returns the entries that are not empty and whose names start with these letters, as the target has them.
+  std::map<std::string, std::string> read_all(std::string_view prefix);
   // Returns an entry as this object last read or wrote it.
   const std::string& cached(const std::string& name);
   // Returns a statement that fails if another writer has changed the entry since it was read.

@@ -245,6 +245,7 @@ const DialectKind& clickhouse_dialect() {
       .transactions = {},
       .ddl_commits = true,
       .needs_row_versions = true,
+      .list_tables = "SELECT database, name FROM system.tables",
       .nests_by_dots = true,
       .takes_reals_in_lists = false,
       .has_sparse_index = true,

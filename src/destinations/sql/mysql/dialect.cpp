@@ -301,6 +301,7 @@ const DialectKind& mysql_dialect() {
       .grants = "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {database}.* TO {user};",
       .connect = connect_to_mysql,
       .ddl_commits = true,
+      .list_tables = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES",
       .length_function = "char_length",
       .time_type = ColumnType::kDateTime};
   return kind;

@@ -279,7 +279,8 @@ const DialectKind& postgres_dialect() {
       .grants = "GRANT CREATE ON DATABASE {database} TO {user}; GRANT CREATE ON SCHEMA public TO {user};",
       .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
         return std::make_unique<PostgresDialect>(url);
-      }};
+      },
+      .list_tables = "SELECT schemaname, tablename FROM pg_tables"};
   return kind;
 }
 

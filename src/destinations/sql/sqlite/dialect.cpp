@@ -218,6 +218,7 @@ const DialectKind& sqlite_dialect() {
         return std::make_unique<SqliteDialect>(url);
       },
       .transactions = standard_transactions("BEGIN IMMEDIATE"),
+      .list_tables = "SELECT '', name FROM sqlite_master WHERE type = 'table'",
       .ignores_case_of_tables = true,
       // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
       .statement_bytes = std::size_t{8} << 10};

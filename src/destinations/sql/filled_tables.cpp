@@ -1,0 +1,170 @@
+#include "filled_tables.h"
+
+#include <fmt/format.h>
+
+#include "rowcast/base/log.h"
+#include "rowcast/schema/quoted_name.h"
+#include "rowcast/state/checkpoint.h"
+
+namespace rowcast::sql {
+
+// Under other column rules, the copy holds other rows.
+std::string FilledTables::record_of(Stage stage, const TableName& source) const {
+  return (stage == Stage::kFilled ? "filled " : "filling ") + config_.filter->column_rules_of(source);
+}
+
+void FilledTables::load() {
+  for (auto& [entry, record] : metadata_.read_all("filled:")) {
+    if (!entry.starts_with(prefix_ + '`')) continue;
+    std::string_view name = std::string_view(entry).substr(prefix_.size());
+    records_[take_quoted_table_name(name, "")] = std::move(record);
+  }
+}
+
+void FilledTables::start(const std::string& stored_checkpoint) {
+  has_started_ = true;
+  load();
+  std::vector<TargetStatement> statements;
+  const bool has_kept_records = !metadata_.read(prefix_).empty();
+  if (!has_kept_records && !stored_checkpoint.empty()) adopt(stored_checkpoint);
+  std::vector<TableName> outdated = find_dropped();
+  for (const auto& [source, record] : records_) {
+    const bool has_same_rules =
+        record == record_of(Stage::kFilled, source) || record == record_of(Stage::kFilling, source);
+    if (stored_checkpoint.empty() || !config_.captures(source) || !has_same_rules) outdated.push_back(source);
+  }
+  for (const TableName& source : outdated) set(source, "");
+  save(statements);
+  if (!has_kept_records) statements.push_back(metadata_.upsert(prefix_, "recorded"));
+  if (!statements.empty()) session_.commit(std::move(statements)).get();
+}
+
+// A copy from before there were records has the tables that its initial snapshot has passed. It may have kept
+// rows that have left a column rule.
+void FilledTables::adopt(const std::string& stored_checkpoint) {
+  const SnapshotProgress progress = deserialize_checkpoint(stored_checkpoint).snapshot;
+  if (!progress.initial_has_rows) return;
+  for (const auto& [entry, owner] : metadata_.read_all("table:")) {
+    if (owner.starts_with("dropped")) continue;
+    std::string_view name = std::string_view(owner).substr(owner.find(' ') + 1);
+    const TableName source = take_quoted_table_name(name, "");
+    if ((progress.initial_after && source > *progress.initial_after) ||
+        !config_.filter->column_rules_of(source).empty())
+      continue;
+    const bool is_under_way = std::ranges::any_of(
+        progress.jobs, [&](const SnapshotJob& job) { return job.table == source && job.request == 0; });
+    set(source, record_of(is_under_way ? Stage::kFilling : Stage::kFilled, source));
+  }
+}
+
+bool FilledTables::is_filled(const TableName& source) const {
+  const auto found = records_.find(source);
+  return found != records_.end() && found->second.starts_with("filled");
+}
+
+bool FilledTables::confirm(const Table& source) {
+  // A record that is yet to be stored is of a table or a snapshot that has only just begun.
+  if (!records_.contains(source.name) || unsaved_.contains(source.name)) return true;
+  const auto target = tables_.find(source.name);
+  const auto is_missing = [&](const Column& column) {
+    return copied_column(config_, session_.dialect(), source.name, column, target->shape).form ==
+           CopiedColumn::Form::kMissing;
+  };
+  if (target && std::ranges::none_of(source.columns, is_missing)) return true;
+  log::info("The copy lacks {}{}.", target ? "a column of " : "the table ", source.name.quoted());
+  erase_at_once(source.name);
+  return false;
+}
+
+void FilledTables::start_snapshot(const Table& source) {
+  // A bootstrap may read a table whose changes the filter leaves out.
+  if (!has_started_ || !config_.captures(source.name)) return;
+  confirm(source);
+  set(source.name, record_of(Stage::kFilling, source.name));
+}
+
+void FilledTables::finish_snapshot(const TableName& source) {
+  const auto found = records_.find(source);
+  if (found != records_.end() && found->second == record_of(Stage::kFilling, source))
+    set(source, record_of(Stage::kFilled, source));
+}
+
+bool FilledTables::follow(const DdlChange& change) {
+  using enum DdlChange::Kind;
+  if (!has_started_) return true;
+  for (const auto& table : change.dropped) set(table->name, "");
+  if (change.kind == kTableDrop) set(change.name, "");
+  // All rows of a new table come through the stream.
+  if (change.kind == kTableCreate && config_.follows_ddl && change.after && !change.after->sequence)
+    set(change.name, record_of(Stage::kFilled, change.name));
+  if (change.kind != kTableAlter) return true;
+
+  const Filter& filter = *config_.filter;
+  const bool keeps_rules = filter.column_rules_of(change.name) == filter.column_rules_of(change.new_name) &&
+                           filter.hides_rows_of(change.name, change.before.get()) ==
+                               filter.hides_rows_of(change.new_name, change.after.get());
+  const bool is_captured = config_.captures(change.new_name);
+  if (change.name != change.new_name || !keeps_rules) {
+    const auto found = records_.find(change.name);
+    const bool moves = found != records_.end() && keeps_rules && is_captured && config_.follows_ddl;
+    std::string record = moves ? found->second : "";
+    set(change.name, "");
+    set(change.new_name, std::move(record));
+  }
+  return keeps_rules || !is_captured;
+}
+
+std::vector<TableName> FilledTables::find_dropped() {
+  if (records_.empty()) return {};
+  std::set<TableName> listed;
+  for (const auto& row : session_.idle().query(std::string(session_.kind().list_tables)))
+    listed.insert(TableName{row[0].value_or(""), row[1].value_or("")});
+  std::vector<TableName> dropped;
+  for (const auto& [source, record] : records_) {
+    // The target may list a name in another letter case.
+    const TableName target_name = session_.dialect().target_name_of(source);
+    if (!listed.contains(target_name) && !session_.idle().describe(target_name)) dropped.push_back(source);
+  }
+  return dropped;
+}
+
+std::vector<TableName> FilledTables::forget_dropped() {
+  std::vector<TableName> dropped = find_dropped();
+  for (const TableName& source : dropped) {
+    log::info("The copy lacks the table {}.", source.quoted());
+    erase_at_once(source);
+  }
+  if (!dropped.empty()) tables_.forget();
+  return dropped;
+}
+
+bool FilledTables::has_lost_table() {
+  load();
+  return !find_dropped().empty();
+}
+
+void FilledTables::set(const TableName& source, std::string record) {
+  if (!record.empty()) {
+    records_[source] = std::move(record);
+  } else if (records_.erase(source) == 0) {
+    return;
+  }
+  unsaved_.insert(source);
+}
+
+// Where DDL commits by itself, a crash must not leave the new, empty table with the record of the old one.
+void FilledTables::erase_at_once(const TableName& source) {
+  records_.erase(source);
+  unsaved_.erase(source);
+  session_.run_beside(metadata_.upsert(prefix_ + source.quoted(), ""));
+}
+
+void FilledTables::save(std::vector<TargetStatement>& statements) {
+  for (const TableName& source : std::exchange(unsaved_, {})) {
+    const auto found = records_.find(source);
+    statements.push_back(
+        metadata_.upsert(prefix_ + source.quoted(), found == records_.end() ? "" : found->second));
+  }
+}
+
+}  // namespace rowcast::sql
