@@ -353,6 +353,7 @@ void MessageApplier::save() {
   stale_.save(metadata_writes);
   topics_.save(metadata_writes);
   json_columns_.save(metadata_writes);
+  repeats_.settle_doubts();
   keyless_.save(metadata_writes);
   if (!count_entry_.empty())
     metadata_writes.push_back(copy_.metadata().upsert(count_entry_, std::to_string(changes_)));

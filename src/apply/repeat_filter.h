@@ -16,11 +16,24 @@ class RepeatFilter {
   [[nodiscard]] bool is_new_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_snapshot_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_truncation(const ParsedChange& change, const InputMessage& message);
+  // Call it before a commit, since a later run knows of no doubts.
+  void settle_doubts();
 
  private:
+  struct Stream {
+    std::uint64_t last_change = 0;  // It is 0 if that had no identity.
+    std::string name;
+    // These were just emptied by what may have been a repeat. If so, the changes that follow are repeats too,
+    // and must be applied again.
+    std::map<TableName, std::uint64_t> doubtful;  // Each has the hash of its TRUNCATE's time.
+  };
+
+  Stream& stream_of(const InputMessage& message);
+  void assume_repeats(Stream& stream);
+
   KeylessTables& keyless_;
-  std::map<std::string, std::uint64_t, std::less<>> last_change_;  // It is 0 where that has no identity.
-  std::set<TableName> unidentified_;                               // Some of their changes had none.
+  std::map<std::string, Stream, std::less<>> streams_;
+  std::set<TableName> unidentified_;  // Some of their changes had no identity.
 };
 
 }  // namespace rowcast
