@@ -8,9 +8,14 @@
 
 #include "rowcast/schema/column_type.h"
 
+namespace rowcast {
+struct TableName;
+}
+
 namespace rowcast::sql {
 
 class Dialect;
+struct EnforcedForeignKey;
 struct Url;
 
 // The statements of a transaction. A target that has no transactions leaves them all empty.
@@ -43,6 +48,9 @@ struct DialectKind {
   std::string_view grants;
   // Throws TargetLost if the target cannot be reached, and Error if it refuses the login.
   std::unique_ptr<Dialect> (*connect)(const Url& url) = nullptr;
+  // Returns those that lead to a table or from it. It is null if rowcast's sessions are free of foreign keys.
+  std::vector<EnforcedForeignKey> (*enforced_foreign_keys)(Dialect& dialect,
+                                                           const TableName& target_name) = nullptr;
 
   TransactionSql transactions = standard_transactions();
   bool ddl_commits = false;  // A rollback cannot undo DDL, which ends any open transaction.

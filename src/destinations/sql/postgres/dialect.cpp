@@ -6,6 +6,7 @@
 #include "../describing.h"
 #include "../in_place_dialect.h"
 #include "connection.h"
+#include "foreign_keys.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
@@ -280,6 +281,7 @@ const DialectKind& postgres_dialect() {
       .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
         return std::make_unique<PostgresDialect>(url);
       },
+      .enforced_foreign_keys = postgres_foreign_keys,
       .list_tables = "SELECT schemaname, tablename FROM pg_tables"};
   return kind;
 }
