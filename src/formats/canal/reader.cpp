@@ -63,7 +63,11 @@ void read_canal(const JsonObject& value, const TakeUntyped& take) {
       untyped.column(unquoted(name), index++).declared = column_of_type(UntypedValue::of_json(declared).text);
     untyped.columns.resize(given);
     // Canal's own id is that of a batch, and some producers leave it 0.
-    if (value.raw("id") != "0") untyped.origin = {{value.raw("id"), value.raw("es")}, i};
+    if (value.raw("id") != "0") {
+      untyped.origin = {{value.raw("id"), value.raw("es")}, i};
+    } else if (!value.text("gtid").empty()) {
+      untyped.origin = {{value.raw("gtid"), value.raw("es")}, i};
+    }
     take(untyped);
   }
 }
