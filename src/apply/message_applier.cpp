@@ -16,6 +16,7 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
       stale_(copy_.metadata(), config.copy.client_id),
       topics_(copy_.metadata(), config.copy.client_id),
       filter_(config.filter),
+      column_rules_(copy_, config.copy, config.filter),
       parser_({.hints = [this](const TableName& name) -> std::shared_ptr<const Table> {
                  if (auto declared = schema_.find(name)) return declared;
                  return json_columns_.shape_of(name);
@@ -176,26 +177,13 @@ void MessageApplier::take_row(const ParsedChange& change, const InputMessage& me
                      : write(table, passed.row, sql::TableWriter::Mode::kMirror);
   };
   if (!config_.filter.has_column_rules()) return write_row(change);
-  constexpr std::size_t kMostPlans = 4096;
-  if (column_rules_.size() == kMostPlans) column_rules_.clear();
-  CopyFilter& rules =
-      column_rules_.try_emplace(change.plan, config_.filter, config_.copy.transforms, *change.plan)
-          .first->second;
-  const auto [row, doubt] = rules.apply(change.row);
-  if (row) {
-    ParsedChange passed = change;
-    passed.row = *row;
-    write_row(passed);
-  }
-  if (doubt == CopyFilter::Doubt::kAlways || (doubt == CopyFilter::Doubt::kIfMissing && !has_row(change.row)))
+  const auto [row, is_certain] = column_rules_.apply(change.plan, change.row);
+  if (!is_certain)
     mark_stale(change.table, "a partial row image that may have crossed a column rule", message);
-}
-
-// Whether the copy has the row that the update has left.
-bool MessageApplier::has_row(const RowMap& row) {
-  std::vector<Cell> cells;
-  for (std::size_t column = 0; column < row.after.size(); ++column) cells.push_back(data_cell(row, column));
-  return KeylessRows(copy_, config_.copy).has(*row.plan, cells);
+  if (!row) return;
+  ParsedChange passed = change;
+  passed.row = *row;
+  write_row(passed);
 }
 
 void MessageApplier::truncate(const TableName& name) {

@@ -1,11 +1,11 @@
 #pragma once
+#include "column_rules.h"
 #include "json_columns.h"
 #include "keyless_tables.h"
 #include "repeat_filter.h"
 #include "rowcast/apply/apply.h"
 #include "rowcast/apply/stale_tables.h"
 #include "rowcast/input/change_filter.h"
-#include "rowcast/transform/copy_filter.h"
 #include "topic_tables.h"
 #include "transaction_tracker.h"
 
@@ -62,7 +62,6 @@ class MessageApplier {
   void take(const ParsedChange& change, const InputMessage& message);
   void take_kept_row(OpenTable& table, const ParsedChange& change, const InputMessage& message);
   void take_row(const ParsedChange& change, const InputMessage& message);
-  [[nodiscard]] bool has_row(const RowMap& row);
   void take_flat(const InputMessage& message);
   void take_statement(const ParsedChange& change, const InputMessage& message);
   void save();
@@ -83,7 +82,7 @@ class MessageApplier {
   StaleTables stale_;
   TopicTables topics_;
   ChangeFilter filter_;
-  std::map<std::shared_ptr<const Plan>, CopyFilter> column_rules_;
+  ColumnRules column_rules_;
   MessageParser parser_;
   std::map<std::string, Stream, std::less<>> streams_;
   std::map<std::string, InputPosition> saved_;

@@ -48,6 +48,7 @@ void Pipeline::take(const EventBatch& batch) {
       // A checkpoint before a change that fails must not have snapshots that followed a later statement.
       dispatcher_.settle();
       for (const Statement& statement : replicator_.take_statements()) snapshots_.observe(statement);
+      snapshots_.follow_up();
     }
     attend(SourceLoad::kBusy);
     if (pause == Pause::kBeforeDdl && outlet_.requirements.checkpoint_before_ddl) checkpoint_now();
@@ -108,7 +109,6 @@ void Pipeline::announce_schema() {
 // A replay after a crash has other messages in the place of a snapshot's. So a durable checkpoint stands
 // before them and sets their numbers aside, and the checkpoint after them does the same for the next ones.
 void Pipeline::advance_snapshots() {
-  snapshots_.follow_up();
   if (snapshots_.requests_are_due()) attend_to_snapshot_requests();
   if (snapshots_.advance(stream_place())) {
     if (!snapshot_seqno_) reserve_snapshot_seqnos();

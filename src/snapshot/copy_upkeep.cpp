@@ -107,7 +107,6 @@ void CopyUpkeep::learn_merge_tables() {
   }
   for (; !unlearnt_.empty(); unlearnt_.erase(unlearnt_.begin())) {
     learn_members(*unlearnt_.begin());
-    note_write(*unlearnt_.begin());  // It may have been written since its statement.
   }
 }
 
