@@ -14,12 +14,6 @@
 namespace rowcast {
 namespace {
 
-std::uint64_t hash_of(const TableCheck::Texts& texts) {
-  std::uint64_t hash = 1;
-  for (const auto& text : texts) hash = text ? mixed(hash, *text) : mixed(hash + 1, "");
-  return hash;
-}
-
 // Makes the source's literal for a key that only the copy has shown.
 std::string source_literal(const sql::Value& value) {
   if (value.kind == sql::Value::Kind::kBytes) return hex_literal(value.text);
@@ -31,6 +25,12 @@ std::string source_literal(const sql::Value& value) {
 }
 
 }  // namespace
+
+std::uint64_t TableCheck::hash_of(const Texts& texts) {
+  std::uint64_t hash = 1;
+  for (const auto& text : texts) hash = text ? mixed(hash, *text) : mixed(hash + 1, "");
+  return hash;
+}
 
 TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig& config, ReadableTable table)
     : reader_(reader),
@@ -50,14 +50,24 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
                            is_hashed ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *target),
                            is_hashed});
   }
-  // A hash does not lead back to the source's row, so such a table is compared as one without a key.
   for (const std::size_t column : table_.key) {
     if (const auto compared = std::ranges::find(compared_, column, &ComparedColumn::column);
-        compared != compared_.end() && !compared->is_hashed)
+        compared != compared_.end())
       key_.push_back(&*compared);
   }
   if (key_.size() != table_.key.size() || target_->shape.row_key().empty()) key_.clear();
 }
+
+bool TableCheck::has_steady_suspects() const {
+  return std::ranges::any_of(suspects_, [](const auto& entry) { return entry.second.is_steady; });
+}
+
+bool TableCheck::has_many_suspects() const {
+  constexpr std::size_t kMostSuspects = 20000;
+  return suspects_.size() >= kMostSuspects && !is_repaired_last();
+}
+
+bool TableCheck::has_hashed_key() const { return std::ranges::any_of(key_, &ComparedColumn::is_hashed); }
 
 void TableCheck::for_each_row(const SnapshotChunk& chunk,
                               const std::function<void(const RowMap&)>& visit) const {
@@ -108,7 +118,6 @@ TableCheck::Rows TableCheck::source_rows(const SnapshotChunk& chunk) {
   return rows;
 }
 
-// Without a key, the last text of a row is its cancel mark.
 std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selected selected) {
   std::vector<std::string> expressions;
   for (const ComparedColumn& compared : compared_)
@@ -122,6 +131,8 @@ std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selecte
   for (Texts& texts : copy_.session().idle().query(fmt::format(
            "SELECT {} FROM {} {}", fmt::join(expressions, ", "), dialect_.current_rows(*target_), rest))) {
     Row& row = rows.emplace_back();
+    row.cancels = key_.empty() && texts.back() == "1";
+    texts.resize(compared_.size());
     for (std::size_t i = 0; i < compared_.size(); ++i) {
       if (texts[i] && compared_[i].kind == sql::Value::Kind::kBytes &&
           is_binary_type(compared_[i].target->type))
@@ -131,11 +142,19 @@ std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selecte
       const std::string text = texts[compared - compared_.data()].value_or("");
       row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
       row.key.in_copy.push_back(dialect_.literal({compared->kind, text}, *compared->target));
-      row.key.in_source.push_back(source_literal({compared->kind, text}));
+      if (!has_hashed_key()) row.key.in_source.push_back(source_literal({compared->kind, text}));
     }
+    std::vector<std::string> tests;
     for (std::size_t i = 0; i < compared_.size(); ++i) {
-      if (texts[i]) texts[i] = sql::canonical_text(compared_[i].kind, *texts[i]);
+      const Column& target = *compared_[i].target;
+      std::optional<std::string>& text = texts[i];
+      if (selected == Selected::kWithConditions) {
+        const sql::Value value = text ? sql::Value{compared_[i].kind, *text} : sql::Value();
+        tests.push_back(dialect_.is_same(target, dialect_.literal(value, target)));
+      }
+      if (text) text = sql::canonical_text(compared_[i].kind, *text);
     }
+    if (!tests.empty()) row.condition = sql::all_of(tests);
     row.texts = std::move(texts);
   }
   return rows;
@@ -202,7 +221,7 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
     return true;
   }
   while (!source_is_read_) {
-    if (suspects_.size() >= kMostSuspects) return false;
+    if (has_many_suspects()) return false;
     const SnapshotChunk chunk = next_chunk(source_after_);
     const Rows rows = source_rows(chunk);
     std::vector<const Key*> keys;
@@ -226,7 +245,7 @@ bool TableCheck::find_extra_keys() {
   // MySQL orders labels by their numbers, and compares them as text.
   const bool has_labels = std::ranges::any_of(
       key_, [](const ComparedColumn* compared) { return !compared->target->labels.empty(); });
-  while (suspects_.size() < kMostSuspects) {
+  while (!has_many_suspects()) {
     const std::vector<Row> page =
         select(has_labels ? ""
                           : fmt::format("AND ({}) ORDER BY {} LIMIT {}", after_condition(names, copy_after_),
@@ -255,29 +274,30 @@ std::uint64_t TableCheck::compare_as_bags() {
     ++rows;
     version += hash;
   });
-  for (Row& row : select("", Selected::kAllColumns)) {
-    const bool cancels = row.texts.back() == "1";
-    row.texts.resize(compared_.size());
-    surplus[hash_of(row.texts)] += cancels ? 1 : -1;
-  }
+  for (const Row& row : select("", Selected::kAllColumns))
+    surplus[hash_of(row.texts)] += row.cancels ? 1 : -1;
   std::int64_t missing = 0;
   std::int64_t extra = 0;
   for (const auto& entry : surplus) (entry.second > 0 ? missing : extra) += std::abs(entry.second);
   if (missing + extra == 0) suspects_.clear();
   if (missing + extra > 0)
     suspect({}, {{},
-                 fmt::format(
-                     "has {}; {} rows are missing from the copy, and {} are only there",
-                     std::ranges::any_of(compared_, &ComparedColumn::is_hashed) ? "a hashed key" : "no key",
-                     missing, extra),
+                 fmt::format("has no key; {} rows are missing from the copy, and {} are only there", missing,
+                             extra),
                  version});
   return rows;
 }
 
 void TableCheck::for_all_rows(const std::function<void(const RowMap&)>& visit) {
   for (KeyLiterals after;;) {
-    const SnapshotChunk chunk = next_chunk(after);
-    for_each_row(chunk, visit);
+    SnapshotChunk chunk = next_chunk(after);
+    try {
+      for_each_row(chunk, visit);
+    } catch (const Error&) {
+      // Without a key, the next read would go on with this SELECT.
+      while (table_.key.empty() && !chunk.is_last) chunk = next_chunk(after);
+      throw;
+    }
     if (chunk.is_last) return;
     after = last_key_of(table_, chunk);
   }
@@ -288,20 +308,34 @@ void TableCheck::in_groups(
   constexpr std::size_t kGroupKeys = 200;
   std::vector<std::map<Texts, Key>> groups;
   for (const auto& [key_texts, each] : suspects_) {
-    if (among == Among::kSteadySuspects && !each.is_steady) continue;
+    if (!each.is_among(among)) continue;
     if (groups.empty() || groups.back().size() == kGroupKeys) groups.emplace_back();
     groups.back()[key_texts] = each.key;
   }
   for (const auto& group : groups) {
     std::vector<KeyLiterals> keys;
-    for (const auto& entry : group) keys.push_back(entry.second.in_source);
-    visit(group, reader_.read_keys(table_, keys));
+    for (const auto& entry : group) {
+      if (!entry.second.in_source.empty()) keys.push_back(entry.second.in_source);
+    }
+    visit(group, keys.empty() ? SnapshotChunk() : reader_.read_keys(table_, keys));
   }
+}
+
+// A hash does not lead back to the source's row, so the whole table is searched for it.
+void TableCheck::find_hashed_keys() {
+  if (std::ranges::none_of(suspects_, [](const auto& entry) { return entry.second.key.in_source.empty(); }))
+    return;
+  for_all_rows([&](const RowMap& row) {
+    Row made = source_row(row);
+    if (const auto found = suspects_.find(made.key_texts); found != suspects_.end())
+      found->second.key.in_source = std::move(made.key.in_source);
+  });
 }
 
 void TableCheck::recheck() {
   if (key_.empty() && !suspects_.empty()) compare_as_bags();
   if (key_.empty()) return;
+  find_hashed_keys();
   in_groups(Among::kAllSuspects, [&](const std::map<Texts, Key>& group, const SnapshotChunk& chunk) {
     const Rows source = source_rows(chunk);
     std::vector<const Key*> keys;
@@ -316,37 +350,6 @@ bool TableCheck::mark_steady(const std::map<Texts, Suspect>& earlier) {
   for (auto& [key_texts, each] : suspects_)
     all &= each.is_steady = earlier.at(key_texts).source_version == each.source_version;
   return all;
-}
-
-// A repair's versions lie above those of the copy's rows, and below that of the stream's next change.
-std::uint64_t TableCheck::next_version() {
-  return copy_.session().idle().highest_version(target_->shape.name) + 1;
-}
-
-void TableCheck::repair() {
-  const auto writer = copy_.open(table_.plan);
-  std::uint64_t version = next_version();
-  const auto write = [&](const RowMap& row) {
-    // Without a key, a later change of the same version would replace the row.
-    if (target_->shape.row_key().empty() && ++version % sql::kVersionStep == 0) ++version;
-    writer->write(row, {version, sql::clock_microseconds()}, sql::TableWriter::Mode::kMirror);
-  };
-  if (key_.empty() && !suspects_.empty()) {
-    copy_.truncate(name(), {version, sql::clock_microseconds()});
-    version = 0;
-    for_all_rows(write);
-  }
-  if (!key_.empty())
-    in_groups(Among::kSteadySuspects, [&](const std::map<Texts, Key>& group, const SnapshotChunk& chunk) {
-      const Rows source = source_rows(chunk);
-      copy_.send();
-      for (const auto& [key_texts, key] : group) {
-        if (!source.contains(key_texts))
-          copy_.session().run({dialect_.delete_by_key(target_->shape.name, values_of(key), version), name()});
-      }
-      for_each_row(chunk, write);
-    });
-  copy_.commit({}).get();
 }
 
 }  // namespace rowcast

@@ -14,37 +14,48 @@ class TableCheck {
 
   struct Key {
     std::vector<std::string> in_copy;  // These are literals.
-    KeyLiterals in_source;
+    KeyLiterals in_source;             // It is empty for a hashed key that only the copy has shown.
     std::string shown;
   };
+  // The last two are the steady suspects that the source lacks, and those that it has.
+  enum class Among { kAllSuspects, kStaleRows, kWantedRows };
   struct Suspect {
     Key key;
     std::string finding;
     std::uint64_t source_version = 0;  // A hash of the source's row; 0 if it has none.
     bool is_steady = false;
 
+    [[nodiscard]] bool is_among(Among among) const {
+      return among == Among::kAllSuspects ||
+             (is_steady && (source_version == 0) == (among == Among::kStaleRows));
+    }
     [[nodiscard]] std::string about(const std::string& words) const {
       return key.shown.empty() ? words : key.shown + ' ' + words;
     }
   };
-  static constexpr std::size_t kMostSuspects = 20000;
 
   TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig& config, ReadableTable table);
 
   [[nodiscard]] const TableName& name() const { return table_.plan->table->name; }
+  [[nodiscard]] const TableName& target_name() const { return target_->shape.name; }
+  [[nodiscard]] bool has_constraints() const { return target_->has_constraints; }
   [[nodiscard]] const std::vector<std::string>& missing_columns() const { return missing_columns_; }
   [[nodiscard]] const std::map<Texts, Suspect>& suspects() const { return suspects_; }
+  [[nodiscard]] bool has_steady_suspects() const;
+  // One row's repair may depend on any other's, so such a table is repaired only when all have been compared.
+  [[nodiscard]] bool is_repaired_last() const { return config_.repairs && has_constraints(); }
 
-  // Ends early at kMostSuspects, and goes on from there at the next call. Returns whether it is through.
+  // Ends early if it has many suspects, and goes on from there at the next call. Returns whether it is
+  // through.
   bool scan(const std::function<void(std::uint64_t)>& on_rows);
   void recheck();
-  // Gives the copy the source's rows for the steady suspects.
-  void repair();
   // Marks the suspects whose row at the source is as it was `earlier`. Returns whether all are.
   bool mark_steady(const std::map<Texts, Suspect>& earlier);
   void forget() { suspects_.clear(); }
 
  private:
+  friend class TableRepair;
+
   struct ComparedColumn {
     std::size_t column;
     const Column* target;
@@ -55,11 +66,16 @@ class TableCheck {
     Texts texts;
     Texts key_texts;
     Key key;
+    bool cancels = false;   // It is an entry of a log that cancels an equal row.
+    std::string condition;  // With kWithConditions, this finds the rows that have its values.
   };
-  enum class Selected { kKeys, kAllColumns };
-  enum class Among { kAllSuspects, kSteadySuspects };
+  enum class Selected { kKeys, kAllColumns, kWithConditions };
   using Rows = std::map<Texts, Row>;
 
+  static std::uint64_t hash_of(const Texts& texts);
+  [[nodiscard]] bool has_many_suspects() const;
+  [[nodiscard]] bool has_hashed_key() const;
+  void find_hashed_keys();
   void for_each_row(const SnapshotChunk& chunk, const std::function<void(const RowMap&)>& visit) const;
   SnapshotChunk next_chunk(const KeyLiterals& after);
   Row source_row(const RowMap& row);
@@ -74,7 +90,6 @@ class TableCheck {
   void for_all_rows(const std::function<void(const RowMap&)>& visit);
   void in_groups(Among among,
                  const std::function<void(const std::map<Texts, Key>&, const SnapshotChunk&)>& visit);
-  [[nodiscard]] std::uint64_t next_version();
 
   TableReader& reader_;
   sql::Copy& copy_;

@@ -5,13 +5,13 @@
 #include <list>
 #include <thread>
 
+#include "repair.h"
 #include "rowcast/apply/stale_tables.h"
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/sql_producer.h"
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/state/checkpoint.h"
-#include "table_check.h"
 
 namespace rowcast {
 namespace {
@@ -37,10 +37,12 @@ class Verification {
       TableCheck* check = &checks_.emplace_back(reader_, copy_, config_, std::move(table));
       for (const std::string& column : check->missing_columns())
         report_unrepairable(check->name(), fmt::format("lacks the column {} in the copy", column));
-      while (!check->scan([&](std::uint64_t rows) { meter.show(rows_ += rows, expected); })) conclude();
+      copied_.insert(check->target_name());
+      while (!check->scan([&](std::uint64_t rows) { meter.show(rows_ += rows, expected); }))
+        conclude(Turn::kEarly);
       if (check->suspects().empty()) checks_.pop_back();
     }
-    conclude();
+    conclude(Turn::kLast);
     print_(fmt::format("Compared {} rows in {} tables: {}.\n", rows_, tables.size(), summary()));
     if ((config_.repairs ? left_ : found_) > 0) return VerifyOutcome::kDifferent;
     if (busy_ > 0) return VerifyOutcome::kUnsure;
@@ -50,6 +52,7 @@ class Verification {
 
  private:
   using Clock = std::chrono::steady_clock;
+  enum class Turn { kEarly, kLast };
 
   void let_apply_go_on() {
     StaleTables stale(copy_.metadata(), config_.copy.client_id);
@@ -116,9 +119,9 @@ class Verification {
 
   std::size_t recheck() {
     std::size_t count = 0;
-    for (TableCheck& check : checks_) {
-      check.recheck();
-      count += check.suspects().size();
+    for (TableCheck* check : due_) {
+      check->recheck();
+      count += check->suspects().size();
     }
     return count;
   }
@@ -147,34 +150,52 @@ class Verification {
     constexpr int kMostRounds = 3;
     for (int round = 0; round < kMostRounds; ++round) {
       std::vector<std::map<TableCheck::Texts, TableCheck::Suspect>> before;
-      for (const TableCheck& check : checks_) before.push_back(check.suspects());
+      for (const TableCheck* check : due_) before.push_back(check->suspects());
       await_copy();
       bool is_steady = true;
       auto earlier = before.begin();
-      for (TableCheck& check : checks_) is_steady &= check.mark_steady(*earlier++);
+      for (TableCheck* check : due_) is_steady &= check->mark_steady(*earlier++);
       if (is_steady) return;
     }
   }
 
-  void conclude() {
-    settle();
-    for (TableCheck& check : checks_) {
-      for (const auto& entry : check.suspects()) {
-        const TableCheck::Suspect& suspect = entry.second;
-        if (suspect.is_steady) report(check.name(), suspect.about(suspect.finding));
-      }
-      if (config_.repairs) check.repair();
+  // A trigger in the copy can alter a repaired row, as one for ON UPDATE does. A second round corrects that.
+  void repair() {
+    constexpr int kRounds = 2;
+    std::vector<TableCheck*> tables = due_;
+    for (int round = 0; round < kRounds && std::ranges::any_of(tables, &TableCheck::has_steady_suspects);
+         ++round) {
+      repair_tables(copy_, copied_, std::vector(tables),
+                    [&](const TableCheck& check, std::string_view cause) {
+                      print_finding(check.name(), fmt::format("cannot be repaired: {}", cause));
+                      std::erase(tables, &check);
+                    });
+      settle();
     }
-    if (config_.repairs) settle();
+  }
+
+  void conclude(Turn turn) {
+    due_.clear();
     for (TableCheck& check : checks_) {
-      for (const auto& entry : check.suspects()) {
+      if (turn == Turn::kLast || !check.is_repaired_last()) due_.push_back(&check);
+    }
+    settle();
+    for (const TableCheck* check : due_) {
+      for (const auto& entry : check->suspects()) {
+        const TableCheck::Suspect& suspect = entry.second;
+        if (suspect.is_steady) report(check->name(), suspect.about(suspect.finding));
+      }
+    }
+    if (config_.repairs) repair();
+    for (TableCheck* check : due_) {
+      for (const auto& entry : check->suspects()) {
         const TableCheck::Suspect& suspect = entry.second;
         left_ += config_.repairs && suspect.is_steady ? 1 : 0;
         if (suspect.is_steady) continue;
-        print_finding(check.name(), suspect.about("kept changing, and could not be compared"));
+        print_finding(check->name(), suspect.about("kept changing, and could not be compared"));
         ++busy_;
       }
-      check.forget();
+      check->forget();
     }
   }
 
@@ -184,6 +205,8 @@ class Verification {
   TableReader reader_;
   sql::Copy copy_;
   std::list<TableCheck> checks_;
+  std::vector<TableCheck*> due_;      // Their suspects are being settled.
+  std::set<TableName> copied_;        // These are the target's names of the compared tables.
   std::optional<TableName> keyless_;  // It names any compared table whose copy has no key.
   std::uint64_t rows_ = 0;
   std::uint64_t found_ = 0;
