@@ -4,7 +4,6 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-
 from steps import copy_to_end, verify
 
 pytestmark = pytest.mark.flavors("mariadb")
