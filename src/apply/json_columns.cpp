@@ -25,6 +25,8 @@ std::shared_ptr<const Table> JsonColumns::shape_of(const TableName& name) {
   Table shape = target->shape;
   for (Column& column : shape.columns) {
     if (is_text(column.type) && known.columns.contains(column.name)) column.type = ColumnType::kJson;
+    // Under sql_types, the source may have had bytes or any text there.
+    if (is_address(column.type)) column.type = ColumnType::kLongText;
   }
   known.target = std::move(target);
   return known.shape = std::make_shared<const Table>(std::move(shape));

@@ -4,6 +4,7 @@
 
 #include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/canonical_text.h"
+#include "rowcast/destinations/sql/target_types.h"
 #include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 
@@ -86,7 +87,8 @@ std::string KeylessRows::is_equal_to(const Plan& plan, Image image) {
     const Cell* const cell = cell_in(image, {}, index);
     if (cell == nullptr) return;
     const sql::Value value = dialect().stored(plan.columns[index], *cell, target, scratch_);
-    tests.push_back(dialect().is_same(target, dialect().literal(value, target)));
+    const bool may_be_there = value.kind == sql::Value::Kind::kNull || dialect().types().holds(value, target);
+    tests.push_back(may_be_there ? dialect().is_same(target, dialect().literal(value, target)) : "1 = 0");
   });
   return sql::all_of(tests);
 }

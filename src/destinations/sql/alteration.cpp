@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conversion.h"
 #include "copied_shape.h"
 #include "fill.h"
 #include "rowcast/base/text.h"
@@ -80,6 +81,7 @@ class Planner {
         changed.is_lost =
             !(keeps_values(*before, column) || (!config.has_source && fits_as_it_is(changed))) ||
             (column.generated && redefines) || outgrows_decimal(changed) ||
+            !casts_exactly(dialect, *before, column, changed.role) ||
             (before->nullable && !column.nullable && has_nulls(*changed.present));
       } else {
         changed.is_lost = before != nullptr || !Fill(column).is_exact;

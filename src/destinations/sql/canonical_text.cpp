@@ -4,10 +4,51 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conversion.h"
+#include "rowcast/base/text.h"
+
 namespace rowcast::sql {
+namespace {
+
+// jsonb spells a whole double out: its shortest digits, and then zeros.
+void make_whole_number(nlohmann::json& value) {
+  const double real = value.get<double>();
+  if (real != std::trunc(real) || std::abs(real) >= 0x1p64) return;
+  std::string digits = fmt::format("{}", real + 0.0);
+  if (const std::size_t mark = digits.find('e'); mark != std::string::npos) {
+    const std::size_t size =
+        (real < 0 ? 2 : 1) + parse_integer<std::size_t>(digits.substr(mark + 2)).value_or(0);
+    digits.erase(mark);
+    std::erase(digits, '.');
+    digits.resize(size, '0');
+  }
+  value = nlohmann::json::parse(digits);
+}
+
+std::string canonical_vector(std::string_view text) {
+  if (!text.starts_with('[') || !text.ends_with(']')) return std::string(text);
+  std::vector<float> entries;
+  for (const std::string_view entry : split_list(text.substr(1, text.size() - 2), ',')) {
+    const float real = std::strtof(std::string(entry).c_str(), nullptr);
+    entries.push_back(std::isnan(real) ? std::abs(real) : real + 0.0F);
+  }
+  return fmt::format("[{}]", fmt::join(entries, ","));
+}
+
+}  // namespace
 
 Value::Kind stored_kind(const Column& source, const Column& target) {
   using enum Value::Kind;
+  if (keeps_addresses(source, target)) return kAddress;
+  if (!is_binary_type(target.type) && (source.type == ColumnType::kVector || target.alias == kVectorAlias))
+    return kVector;
+  if (is_real(target.type)) return kReal;
+  if (is_text(source.type) || has_labels(source.type)) {
+    if (target.type == ColumnType::kVarBinary) return kBytes;
+    return is_numeric(target.type) || is_date_or_time(target.type) || target.type == ColumnType::kJson
+               ? stored_kind(target, target)
+               : kText;
+  }
   if (source.type == ColumnType::kFloat || source.type == ColumnType::kDouble) return kReal;
   if (is_numeric(source.type)) return kNumber;
   if (is_date_or_time(source.type)) return kTemporal;
@@ -20,12 +61,15 @@ Value::Kind stored_kind(const Column& source, const Column& target) {
 std::string canonical_text(Value::Kind kind, std::string_view text) {
   using enum Value::Kind;
   if (kind == kReal) return fmt::format("{}", std::strtod(std::string(text).c_str(), nullptr) + 0.0);
+  if (kind == kVector) return canonical_vector(text);
+  // Servers differ in which zeros of an IPv6 address they leave out.
+  if (kind == kAddress && mentions_any(text, {":"})) {
+    if (const std::string bytes = address_bytes(text); !bytes.empty()) return ip_address_text(bytes);
+  }
   if (kind == kJson) {
     constexpr int kDeepest = 200;
     const auto whole_numbers = [](int depth, nlohmann::json::parse_event_t, nlohmann::json& value) {
-      if (value.is_number_float() && std::abs(value.get<double>()) < 1e18 &&
-          value == value.get<std::int64_t>())
-        value = value.get<std::int64_t>();
+      if (value.is_number_float()) make_whole_number(value);
       return depth <= kDeepest;
     };
     // MySQL 5.7 prints this one control character bare.

@@ -5,11 +5,13 @@
 #include "batched_set_changes.h"
 #include "copied_shape.h"
 #include "filled_tables.h"
+#include "indexes.h"
 #include "kept_columns.h"
 #include "kept_tables.h"
 #include "row_versions.h"
 #include "row_writer.h"
 #include "tables.h"
+#include "value_guard.h"
 
 namespace rowcast::sql {
 
@@ -36,6 +38,7 @@ struct Copy::Parts {
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
         auto target = copy_.prepare(*plan_->table, types_);
+        guard_.emplace(copy_.session_.dialect(), copy_.config_, *plan_, target);
         offset_ = parts_.offset_for(target->shape.name, version);
         const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
         rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
@@ -46,7 +49,14 @@ struct Copy::Parts {
     }
 
     void write(const RowMap& row, Moment moment, Mode mode) override {
-      moment.version = stored_version(moment.version);
+      (void)stored_version(moment.version);
+      while (const auto misfit = guard_->find_misfit(row)) {
+        copy_.send();
+        parts_.indexes.prepare_for_widening(*plan_->table, *misfit->source);
+        parts_.tables.widen(*plan_->table, *misfit);
+        (void)stored_version(moment.version);
+      }
+      moment.version += offset_;
       rows_->write(row, moment, mode, parts_.batch);
       ++parts_.uncommitted_rows;
       if (parts_.batch.bytes() + parts_.kept.bytes() >= copy_.config_.batch_bytes) copy_.send();
@@ -59,6 +69,7 @@ struct Copy::Parts {
     WriteRules rules_;
     TypeOrigin types_;
     std::unique_ptr<RowWriter> rows_;
+    std::optional<ValueGuard> guard_;
     std::uint64_t generation_ = 0;
     std::uint64_t offset_ = 0;
   };
@@ -68,6 +79,7 @@ struct Copy::Parts {
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
         filled(copy.config_, copy.session_, copy.metadata_, tables),
+        indexes(copy.config_, copy.session_, copy.metadata_, tables),
         statements(copy.session_.dialect().make_row_statements()),
         kept(copy.config_, copy.session_, copy.metadata_, *statements),
         set_changes(*statements, batch, kept, [this](const TableName& target_name, std::uint64_t version) {
@@ -82,6 +94,7 @@ struct Copy::Parts {
   std::unique_ptr<RowVersions> versions;
   Tables tables;
   FilledTables filled;
+  Indexes indexes;
   Batch batch;
   std::unique_ptr<RowStatements> statements;
   KeptTables kept;
@@ -109,6 +122,7 @@ std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return 
 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
   if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
+  if (!config_.fills_tables && !find(source.name)) request_indexes(source);
   return parts_->tables.prepare(source, types);
 }
 
@@ -130,6 +144,8 @@ void Copy::truncate(const TableName& source, Moment moment) {
 
 bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   if (extent == SnapshotExtent::kWholeTable) parts_->filled.start_snapshot(source);
+  if (!source.columns.empty() && !find(source.name))
+    (void)parts_->tables.prepare(source, TypeOrigin::kDeclared);
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
   if (target && target->keep != Keep::kCurrent) {
@@ -142,6 +158,7 @@ bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
 
 void Copy::finish_snapshot(const Table& source, Moment moment) {
   parts_->filled.finish_snapshot(source.name);
+  request_indexes(source);
   const auto target = find(source.name);
   if (!target || target->keep == Keep::kCurrent) return;
   moment.version += parts_->offset_for(target->shape.name, moment.version);
@@ -150,8 +167,14 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
 
 void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
   send();
-  parts_->tables.follow(change, sql, id);
+  const DdlChange typed = parts_->tables.typed(change);
+  parts_->indexes.prepare_for(typed);
+  parts_->tables.follow(typed, sql, id);
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
+  // A table that awaits its snapshot gets its indexes after that.
+  if (change.after && config_.captures(change.after->name) &&
+      (!config_.fills_tables || is_filled(change.after->name)))
+    request_indexes(*change.after);
 }
 
 bool Copy::is_filled(const TableName& source) const {
@@ -172,6 +195,8 @@ bool Copy::has_key_for(const Table& source) {
   const auto target = find(source.name);
   return sql::has_key_for(target ? target->shape : copied_shape(source, config_), source);
 }
+
+void Copy::request_indexes(const Table& source) { parts_->indexes.request(source); }
 
 void Copy::request_resnapshot(const TableName& source) {
   parts_->tables.journal().request_resnapshot(source);
@@ -198,10 +223,13 @@ std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writ
   parts_->kept.send();
   std::vector<TargetStatement> statements = parts_->batch.take(session_.kind().statement_bytes);
   parts_->filled.save(statements);
+  std::ranges::move(parts_->indexes.settle(), std::back_inserter(statements));
   std::ranges::move(metadata_writes, std::back_inserter(statements));
   std::ranges::move(parts_->tables.journal().settle(), std::back_inserter(statements));
   parts_->uncommitted_rows = 0;
-  return session_.commit(std::move(statements));
+  std::shared_future<void> committed = session_.commit(std::move(statements));
+  if (parts_->indexes.is_due()) parts_->indexes.build();
+  return committed;
 }
 
 }  // namespace rowcast::sql

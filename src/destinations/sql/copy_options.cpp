@@ -49,7 +49,9 @@ CopyConfig copy_config(const Options& options, const Filter& filter) {
                 return filter.may_copy(name) && !is_server_database(name.database);
               },
           .transforms = Transforms(transform_config(options)),
-          .filter = &filter};
+          .filter = &filter,
+          .type_rules = TypeRules(options.text("sql_types")),
+          .copies_indexes = options.flag("sql_indexes")};
 }
 
 Cadence copy_cadence(const Options& options) {

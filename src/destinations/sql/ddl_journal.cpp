@@ -48,7 +48,7 @@ bool DdlJournal::has_done(const std::string& id) {
 void DdlJournal::run(const std::string& id, std::vector<DdlStep> steps) {
   if (steps.empty()) return;
   steps_.assign(std::make_move_iterator(steps.begin()), std::make_move_iterator(steps.end()));
-  if (session_.kind().ddl_commits) {
+  if (session_.kind().ddl_commits && !id.empty()) {
     done_[id] = resnapshot_requests_;
     passed_.insert(id);
   }

@@ -17,6 +17,7 @@ class DdlJournal {
 
   // If the change was done in an earlier run, this also brings back its requests for snapshots.
   [[nodiscard]] bool has_done(const std::string& id);
+  // Steps that no change of the source has caused have no id.
   void run(const std::string& id, std::vector<DdlStep> steps);
   // Returns the statements that have to go with the next commit.
   [[nodiscard]] std::vector<TargetStatement> settle();

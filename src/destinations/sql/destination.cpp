@@ -3,15 +3,19 @@
 #include <utility>
 
 #include "check.h"
+#include "check_fit.h"
 #include "rowcast/destinations/kind.h"
 #include "rowcast/destinations/sql/copy_options.h"
+#include "rowcast/mysql/endpoint_options.h"
 
 namespace rowcast {
 namespace {
 
 class SqlDestination final : public Destination {
  public:
-  explicit SqlDestination(Options options) : options_(std::move(options)), url_(sql::target_url(options_)) {}
+  explicit SqlDestination(Options options) : options_(std::move(options)), url_(sql::target_url(options_)) {
+    (void)sql::TypeRules(options_.text("sql_types"));
+  }
 
   [[nodiscard]] std::string describe() const override { return url_.shown(); }
 
@@ -23,9 +27,18 @@ class SqlDestination final : public Destination {
             .checkpoint_interval = sql::copy_cadence(options_).timeout};
   }
 
-  void narrow(Filter& filter) override { has_located_copy_ = sql::narrow_to_copy(options_, filter); }
+  void narrow(Filter& filter) override {
+    has_located_copy_ = sql::narrow_to_copy(options_, filter);
+    filter_ = &filter;
+  }
 
-  void check(Findings& findings) const override { sql::check_target(url_, findings); }
+  void check(Findings& findings) const override {
+    sql::check_target(url_, findings);
+    if (findings.count(Grade::kError) > 0) return;
+    findings.attempt("types", [&] {
+      sql::check_fit(sql::copy_config(options_, *filter_), source_endpoints(options_), findings);
+    });
+  }
 
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
     sql::CopyConfig config = sql::copy_config(options_, setup.filter);
@@ -39,6 +52,7 @@ class SqlDestination final : public Destination {
  private:
   Options options_;
   sql::Url url_;
+  const Filter* filter_ = nullptr;
   bool has_located_copy_ = false;
 };
 

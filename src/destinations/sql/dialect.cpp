@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conversion.h"
 #include "describing.h"
 #include "kept_columns.h"
 #include "rowcast/base/text.h"
@@ -58,8 +59,9 @@ std::string Dialect::qualified(const TableName& target_name) const {
                                       : quote(target_name.database) + '.' + quote(target_name.table);
 }
 
-Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
-                      Buffer& scratch) const {
+namespace {
+
+Value value_of_cell(const ColumnPlan& column, const Cell& cell, const Column& target, Buffer& scratch) {
   using enum Value::Kind;
   if (cell.state != Cell::State::kValue || (column.encoding == Encoding::kGeometry && cell.size == 0))
     return {};
@@ -97,12 +99,37 @@ Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& 
   return {kJson, scratch.text()};
 }
 
+}  // namespace
+
+Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
+                      Buffer& scratch) const {
+  const Value value = value_of_cell(column, cell, target, scratch);
+  return value.kind != Value::Kind::kNull && may_need_conversion(column.column->type, target.type)
+             ? converted_value(value, *column.column, target, scratch)
+             : value;
+}
+
+std::string Dialect::column_type(const Column& column, ColumnRole role) const {
+  return types().declaration(types().chosen_type(column, role), role);
+}
+
+Column Dialect::shape_of(const Column& column, ColumnRole role) const {
+  Column shape = types().described(types().chosen_type(column, role));
+  shape.nullable = role == ColumnRole::kValue;
+  return shape;
+}
+
 std::string Dialect::current_rows(const TargetTable& target) const {
   if (target.keep == Keep::kCurrent) return plain_rows(target.shape);
   return latest_versions(*this, target) + " AND " + is_not_deleted(*this, target.keep);
 }
 
 std::string Dialect::literal(const Value& value, const Column& target) const {
+  if (value.kind != Value::Kind::kNull && !types().holds(value, target)) {
+    throw UnfitValue(
+        "the column {} is {} in the copy, which cannot hold \"{:.60}\"; give it a wider type there",
+        quote(target.name), target.target_type, printable(value.text));
+  }
   Buffer out;
   append_literal(value, target, out);
   return std::string(out.text());

@@ -140,7 +140,7 @@ void KeptTable::read_keys(std::span<const KeptChange> changes) {
   std::size_t bytes = 0;
   const auto read = [&] {
     for (RowVersion& version : store_.read(
-             as_list ? fmt::format("{} IN ({})", dialect.quote(columns[key_[0]].name), fmt::join(items, ","))
+             as_list ? fmt::format("{} IN ({})", dialect.exact(columns[key_[0]]), fmt::join(items, ","))
                      : fmt::format("({})", fmt::join(items, " OR ")))) {
       // A collation may give other keys too. Since a change of its key, the table may have one key twice.
       const std::string identity = identity_of(version.values, {});

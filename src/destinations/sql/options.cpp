@@ -20,6 +20,11 @@ DestinationKind sql_kind() {
       only(kDaemon | kApply,
            choice("sql_keep", "current|deleted|history", "current",
                   "What the copy keeps: the current rows, the deleted ones too, or every version.")),
+      only(kDaemon | kApply, text("sql_types", "RULES", "",
+                                  "Types for new columns, by the source's type or by column: tinyint(1) = "
+                                  "boolean, shop.users.uuid = uuid.")),
+      only(kDaemon | kApply,
+           flag("sql_indexes", true, "Give a new table the source's other indexes after its first load.")),
       only(kVerify, not_in_files(flag("repair", false, "Repair the differences."))),
       only(kVerify, number("patience", "3", 0, kMaxInt,
                            "Seconds to wait for a copy that differs and is not catching up.")),

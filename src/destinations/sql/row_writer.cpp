@@ -57,7 +57,7 @@ void RowWriter::set_bulk_text(std::string upsert_clause) {
   const std::string table = dialect_.qualified(target_->shape.name);
   text_ = std::make_shared<BulkText>(BulkText{
       plan_->table->name, table, fmt::format("INSERT INTO {} ({}) VALUES ", table, fmt::join(names, ",")),
-      std::move(upsert_clause), key_.size() == 1 ? key_[0]->name : ""});
+      std::move(upsert_clause), key_.size() == 1 ? dialect_.exact(*key_[0]->target) : ""});
 }
 
 void RowWriter::write(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) {

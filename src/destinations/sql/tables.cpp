@@ -29,14 +29,16 @@ Tables::Owner Tables::owner_of(const TableName& target_name) {
   const std::size_t blank = entry.find(' ');
   const std::size_t colon = std::min(entry.find(':'), blank);
   return {entry.substr(blank + 1), entry.starts_with("made") || entry.starts_with("dropped"),
-          entry.starts_with("dropped"), colon < blank ? entry.substr(colon + 1, blank - colon - 1) : ""};
+          entry.starts_with("dropped"), colon < blank ? entry.substr(colon + 1, blank - colon - 1) : "",
+          entry.substr(0, colon).ends_with("+native") ? TableStyle::kNative : TableStyle::kPlain};
 }
 
 DdlStep Tables::record(const TableName& target_name, const Owner& owner) {
-  const std::string entry = fmt::format("{}{}{} {}",
+  const std::string entry = fmt::format("{}{}{}{} {}",
                                         owner.is_dropped ? "dropped"
                                         : owner.is_made  ? "made"
                                                          : "found",
+                                        owner.style == TableStyle::kNative ? "+native" : "",
                                         owner.hashing.empty() ? "" : ":", owner.hashing, owner.source);
   return {metadata_.upsert(entry_of(target_name), owner.source.empty() ? "" : entry).text, target_name};
 }
@@ -65,7 +67,7 @@ std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrig
   if (present) refuse_other_hashing(source.name, present->shape);
   if (present) refuse_other_keep(*present, config_, session_.dialect());
   Table shape = copied_shape(
-      source, config_,
+      chooser_.typed(source, present ? &present->shape : nullptr, style_of(source.name)), config_,
       present ? hidden_key_in(present->shape, source, config_, session_.dialect()) : HiddenKey::kKept);
   for (Column& column : shape.columns) {
     if (types == TypeOrigin::kGuessed && column.type == ColumnType::kDecimal)
@@ -114,6 +116,39 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
                      dialect.qualified(target_name));
   known_.erase(target_name);
   ++generation_;
+}
+
+TableStyle Tables::style_of(const TableName& source) {
+  const auto target = find(source);
+  if (!target) return TableStyle::kNative;
+  const Owner owner = owner_of(target->shape.name);
+  return owner.is_dropped ? TableStyle::kNative : owner.style;
+}
+
+DdlChange Tables::typed(const DdlChange& change) {
+  if (!config_.follows_ddl || !change.after || !config_.captures(change.after->name)) return change;
+  const bool is_made_anew = change.kind == DdlChange::Kind::kTableCreate || !config_.captures(change.name);
+  const auto present = is_made_anew ? nullptr : find(change.name);
+  if (!present || owner_of(present->shape.name).is_dropped)
+    return chooser_.typed(change, nullptr, TableStyle::kNative);
+  return chooser_.typed(change, &present->shape, style_of(change.name));
+}
+
+void Tables::widen(const Table& source, const ValueGuard::Misfit& misfit) {
+  const auto target = find(source.name);
+  const std::string type = chooser_.wider_type(source, misfit);
+  Table before = target->shape;
+  before.name = source.name;
+  Table after = before;
+  after.columns[misfit.target - target->shape.columns.data()].target_type = type;
+  DdlChange change{DdlChange::Kind::kTableAlter,
+                   source.name,
+                   source.name,
+                   nullptr,
+                   std::make_shared<const Table>(before),
+                   std::make_shared<const Table>(after)};
+  for (std::size_t i = 0; i < after.columns.size(); ++i) change.origins.emplace_back(i);
+  run("", plan_alteration(session_.idle(), config_, *target, change, "").steps);
 }
 
 void Tables::follow(const DdlChange& change, std::string_view sql, const std::string& id) {
@@ -171,7 +206,8 @@ void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
                    target_name});
   steps.push_back(record(target_name, {.source = source.name.quoted(),
                                        .is_made = true,
-                                       .hashing = hashing_of(source, source.name, config_)}));
+                                       .hashing = hashing_of(source, source.name, config_),
+                                       .style = TableStyle::kNative}));
 }
 
 void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
@@ -240,8 +276,10 @@ void Tables::plan_rename(const DdlChange& change, DdlSteps& steps) {
     steps.push_back(record(from, {}));
     for (TargetStatement& statement : versions_.forget(to)) steps.push_back({std::move(statement.text), to});
   }
-  steps.push_back(
-      record(to, {.source = change.new_name.quoted(), .is_made = owner.is_made, .hashing = owner.hashing}));
+  steps.push_back(record(to, {.source = change.new_name.quoted(),
+                              .is_made = owner.is_made,
+                              .hashing = owner.hashing,
+                              .style = owner.style}));
 }
 
 void Tables::request_resnapshot(const TableName& source) {

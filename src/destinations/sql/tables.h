@@ -1,6 +1,8 @@
 #pragma once
 #include "ddl_journal.h"
 #include "row_versions.h"
+#include "type_chooser.h"
+#include "value_guard.h"
 
 namespace rowcast::sql {
 
@@ -12,11 +14,19 @@ class Tables {
         session_(session),
         metadata_(metadata),
         versions_(versions),
+        chooser_(config, session),
         journal_(session, metadata, config) {}
 
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
   // Makes the table, or adds the columns that it lacks.
   [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
+  // Gives the change's columns their types in the copy.
+  [[nodiscard]] DdlChange typed(const DdlChange& change);
+  // Gives a column the type that holds all values. Throws TargetRefused if its present type was asked for.
+  void widen(const Table& source, const ValueGuard::Misfit& misfit);
+  // A table that is yet to be made is native.
+  [[nodiscard]] TableStyle style_of(const TableName& source);
+  // `change` is what typed() gave.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id);
 
   // Call it after a rollback, which may have undone DDL.
@@ -37,6 +47,7 @@ class Tables {
     bool is_made = false;
     bool is_dropped = false;
     std::string hashing;  // This is what hashing_of() gave for its key.
+    TableStyle style = TableStyle::kPlain;
   };
   // Says what happens to a table of that name whose source table still exists.
   enum class IfLive { kKeep, kReplace };
@@ -61,6 +72,7 @@ class Tables {
   TargetSession& session_;
   MetadataTable& metadata_;
   RowVersions& versions_;
+  TypeChooser chooser_;
   DdlJournal journal_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
   std::uint64_t generation_ = 1;

@@ -9,5 +9,7 @@ Value::Kind stored_kind(const Column& source, const Column& target);
 std::string canonical_text(Value::Kind kind, std::string_view text);
 // Does the same where the source's column is not known.
 std::string comparable_text(const Column& target, std::string_view text);
+// Returns the 16 or 4 bytes of a UUID or an IP address, or nothing if the text is neither.
+std::string address_bytes(std::string_view text);
 
 }  // namespace rowcast::sql

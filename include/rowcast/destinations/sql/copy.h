@@ -3,6 +3,7 @@
 
 #include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/destinations/sql/moment.h"
+#include "rowcast/destinations/sql/type_rules.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/schema/statement.h"
 #include "rowcast/transform/projection.h"
@@ -23,6 +24,8 @@ struct CopyConfig {
   Transforms transforms;
   const Filter* filter = nullptr;  // A daemon's copy needs it. It must outlive the copy.
   bool fills_tables = false;       // A table that turns out to lack rows gets a snapshot.
+  TypeRules type_rules;
+  bool copies_indexes = true;
 };
 
 // Whether the target's key tells the source's rows apart. A key that the target generates itself does not.
@@ -94,6 +97,9 @@ class Copy {
   bool start_snapshot(const Table& source, SnapshotExtent extent);
   // Call it after a snapshot's last row.
   void finish_snapshot(const Table& source, Moment moment);
+  // Has the table's indexes and comments brought to that definition, right after the next commit. A new
+  // table, a schema change and a snapshot need no call.
+  void request_indexes(const Table& source);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
   void follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment);
   // Whether the copy has been given all of the table, and no snapshot of all of it is under way. Without a

@@ -34,7 +34,7 @@ class TargetRefused : public DestinationRefused {
 
 // A value as the target keeps it.
 struct Value {
-  enum class Kind { kNull, kNumber, kReal, kTemporal, kText, kJson, kBytes };
+  enum class Kind { kNull, kNumber, kReal, kTemporal, kText, kJson, kBytes, kAddress, kVector };
 
   Kind kind = Kind::kNull;
   std::string_view text;
@@ -80,12 +80,14 @@ struct KeyValues {
 // Joins tests with AND. SQLite limits the depth of an expression, so many of them go into groups.
 std::string all_of(std::span<const std::string> tests);
 
+class IndexEditor;
 class MetadataTable;
 class RowStatements;
 class RowVersions;
 class RowWriter;
 struct RowWriterSetup;
 class TargetSession;
+class TargetTypes;
 
 // One connection to a target, and the SQL that it speaks. The defaults are standard SQL. A target that
 // updates and deletes rows in place derives from InPlaceDialect, which implements the part about rows.
@@ -115,7 +117,11 @@ class Dialect {
   virtual void append_in_tuple(const Value& value, const Column& target, Buffer& out) const {
     append_literal(value, target, out);
   }
+  // Throws UnfitValue if the column cannot hold the value.
   [[nodiscard]] std::string literal(const Value& value, const Column& target = {}) const;
+  // Returns the column's quoted name, in a form that compares and sorts bytes even if the column ignores
+  // case.
+  [[nodiscard]] virtual std::string exact(const Column& target) const { return quote(target.name); }
   // Returns a test for the very same value, NULL included.
   [[nodiscard]] virtual std::string is_same(const Column& target, const std::string& value) const = 0;
   // Returns an expression for a stored value's text. Bytes come in hex.
@@ -152,9 +158,12 @@ class Dialect {
   // holds only in a lax sql_mode.
   [[nodiscard]] virtual std::pair<std::string, std::string> leniency() const { return {}; }
 
-  [[nodiscard]] virtual std::string column_type(const Column& column, ColumnRole role) const = 0;
+  [[nodiscard]] virtual const TargetTypes& types() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<IndexEditor> make_index_editor() = 0;
+  // Returns what follows the name in the definition of a column for one of the source's.
+  [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const;
   // Returns the column that describe() gives for one of column_type().
-  [[nodiscard]] virtual Column shape_of(const Column& column, ColumnRole role) const = 0;
+  [[nodiscard]] virtual Column shape_of(const Column& column, ColumnRole role) const;
   // Returns the statement that creates a table's database or schema, or nothing if there is no need.
   [[nodiscard]] virtual std::string create_namespace(const TableName& target_name) = 0;
   // `source` has the key as its primary one.

@@ -60,6 +60,8 @@ struct DialectKind {
   // This query gives the database and the name of each table, as target_name_of() has them.
   std::string_view list_tables;
 
+  // For a target that is a file, this path opens an empty one that is never stored.
+  std::string_view scratch_database;
   bool ignores_case_of_tables = false;
   bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
   bool takes_reals_in_lists = true;             // Its literals for real numbers may stand in an IN list.

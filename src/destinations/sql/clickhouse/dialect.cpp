@@ -2,37 +2,35 @@
 
 #include "../describing.h"
 #include "connection.h"
+#include "index_editor.h"
 #include "row_statements.h"
 #include "row_writer.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "types.h"
 #include "versions.h"
 
 namespace rowcast::sql {
 namespace {
 
-Column column_of_clickhouse(std::string_view declared) {
-  using enum ColumnType;
-  const bool nullable = declared.starts_with("Nullable(");
-  std::string name;
-  const Column sizes = sized_column(nullable ? declared.substr(9, declared.size() - 10) : declared, name);
-  Column column{.type = name == "float32"   ? kFloat
-                        : name == "float64" ? kDouble
-                                            : kLongText,
-                .nullable = nullable};
-  if (name.starts_with("int") || name.starts_with("uint"))
-    column = {.type = kBigInt, .is_unsigned = name == "uint64", .nullable = nullable};
-  if (name == "decimal" && sizes.length <= 65U)
-    column = {.type = kDecimal, .length = sizes.length, .scale = sizes.scale, .nullable = nullable};
-  return column;
+// The server's reading of a number's digits can be off in the last place, but not that of a double's as a
+// float.
+void append_clickhouse_vector(std::string_view text, Buffer& out) {
+  std::vector<double> entries;
+  for (const std::string_view entry : split_list(text.substr(1, text.size() - 2), ','))
+    entries.push_back(std::strtof(std::string(entry).c_str(), nullptr));
+  out.append(fmt::format("CAST([{:.16e}] AS {})", fmt::join(entries, ","), ClickhouseTypes::kVectorType));
 }
+
+bool is_clickhouse_vector(const Column& target) { return target.target_type == ClickhouseTypes::kVectorType; }
 
 // It uses only statements that both the 18.16 of Debian and current servers take.
 class ClickhouseDialect final : public Dialect {
  public:
   explicit ClickhouseDialect(const Url& url)
       : Dialect(*url.dialect), database_(url.database), connection_(url) {
+    types_.learn(*this);
     // Without these settings, a power failure could keep a checkpoint and lose its rows.
     for (const auto& row :
          connection_.query("SELECT name FROM system.merge_tree_settings WHERE name IN ('fsync_after_insert', "
@@ -59,7 +57,7 @@ class ClickhouseDialect final : public Dialect {
         ++marks;
         continue;
       }
-      table.shape.columns.emplace_back(column_of_clickhouse(row[1].value_or(""))).name = row[0].value_or("");
+      table.shape.columns.emplace_back(types_.described(row[1].value_or(""))).name = row[0].value_or("");
       if (row[2] == "1") add_key_column(table.shape, row[0].value_or(""));
     }
     if (table.shape.columns.empty()) return std::nullopt;
@@ -83,10 +81,21 @@ class ClickhouseDialect final : public Dialect {
     return quoted + '`';
   }
 
+  // Adding a NOT NULL column leaves empty vectors, and an empty array stands for NULL.
+  [[nodiscard]] Value stored(const ColumnPlan& column, const Cell& cell, const Column& target,
+                             Buffer& scratch) const override {
+    const Value value = Dialect::stored(column, cell, target, scratch);
+    return value.text == "[]" && is_clickhouse_vector(target) ? Value{} : value;
+  }
+
   void append_literal(const Value& value, const Column& target, Buffer& out) const override {
-    if (value.kind == Value::Kind::kNull) return out.append("NULL");
-    if (target.type == ColumnType::kDecimal && value.kind == Value::Kind::kNumber) {
-      return out.append(fmt::format("toDecimal128('{}',{})", value.text, target.scale.value_or(0)));
+    constexpr std::uint32_t kDigitsOf128Bits = 38;
+    if (value.kind == Value::Kind::kNull)
+      return out.append(is_clickhouse_vector(target) ? "emptyArrayFloat32()" : "NULL");
+    if (is_clickhouse_vector(target)) return append_clickhouse_vector(value.text, out);
+    if (target.type == ColumnType::kDecimal && value.kind <= Value::Kind::kReal) {
+      return out.append(fmt::format("toDecimal{}('{}',{})", target.length > kDigitsOf128Bits ? 256 : 128,
+                                    value.text, target.scale.value_or(0)));
     }
     if (target.type == ColumnType::kLongText || value.kind > Value::Kind::kReal)
       return append_escaped_string(value.text, out);
@@ -102,7 +111,8 @@ class ClickhouseDialect final : public Dialect {
 
   // In a tuple, a decimal's digits are read exactly, and 18.16 takes no expression for one.
   void append_in_tuple(const Value& value, const Column& target, Buffer& out) const override {
-    if (target.type == ColumnType::kDecimal && value.kind == Value::Kind::kNumber)
+    if (target.type == ColumnType::kDecimal && value.kind != Value::Kind::kNull &&
+        value.kind <= Value::Kind::kReal)
       return out.append(value.text);
     append_literal(value, target, out);
   }
@@ -113,6 +123,8 @@ class ClickhouseDialect final : public Dialect {
   }
 
   [[nodiscard]] std::string readable(const Column& target) const override {
+    if (is_clickhouse_vector(target)) return fmt::format("nullIf(toString({}), '[]')", quote(target.name));
+    if (target.type == ColumnType::kTinyInt) return fmt::format("toUInt8({})", quote(target.name));
     return target.type == ColumnType::kFloat ? fmt::format("toFloat64({})", quote(target.name))
                                              : quote(target.name);
   }
@@ -166,26 +178,9 @@ class ClickhouseDialect final : public Dialect {
     return "TRUNCATE TABLE " + qualified(target_name);
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const override {
-    using enum ColumnType;
-    constexpr std::uint32_t kMostDigits = 38;
-    std::string type = column.type == kFloat    ? "Float32"
-                       : column.type == kDouble ? "Float64"
-                       : column.type == kBit    ? "UInt64"
-                       : column.type == kYear   ? "UInt16"
-                                                : "String";
-    if (is_integer(column.type))
-      type = fmt::format("{}Int{}", column.lacks_sign() ? "U" : "", machine_bits_of(column.type));
-    if (column.type == kDecimal && column.length.value_or(UINT32_MAX) <= kMostDigits &&
-        role == ColumnRole::kValue)
-      type = fmt::format("Decimal({},{})", kMostDigits, column.scale.value_or(0));
-    return role == ColumnRole::kKey ? type : fmt::format("Nullable({})", type);
-  }
-
-  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
-    Column shape = column_of_clickhouse(column_type(column, role));
-    shape.nullable = role == ColumnRole::kValue;
-    return shape;
+  [[nodiscard]] const TargetTypes& types() const override { return types_; }
+  [[nodiscard]] std::unique_ptr<IndexEditor> make_index_editor() override {
+    return make_clickhouse_index_editor(*this, types_);
   }
 
   [[nodiscard]] std::string create_namespace(const TableName& target_name) override {
@@ -228,6 +223,7 @@ class ClickhouseDialect final : public Dialect {
  private:
   std::string database_;
   ClickhouseConnection connection_;
+  ClickhouseTypes types_;
   std::string table_settings_;
 };
 

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "../in_place_dialect.h"
+#include "index_editor.h"
 #include "json_doubles.h"
 #include "rowcast/base/text.h"
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/mysql/streaming_connection.h"
 #include "rowcast/row/value_text.h"
+#include "types.h"
 
 namespace rowcast::sql {
 namespace {
@@ -51,12 +51,14 @@ class MysqlDialect final : public InPlaceDialect {
         shown_(url.shown()),
         database_(url.database),
         connection_(endpoint_of(url), 0),
-        version_(connection_.version()) {
+        version_(connection_.version()),
+        types_(version_) {
     connection_.execute(kStrictMode);
     connection_.execute("SET SESSION time_zone = '+00:00', foreign_key_checks = 0, unique_checks = 1");
     connection_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
     largest_statement_ =
         std::stoull(connection_.query("SELECT @@max_allowed_packet").at(0).at(0).value_or("0"));
+    types_.learn(*this);
   }
 
   std::uint64_t execute(const std::string& statement) override {
@@ -101,6 +103,7 @@ class MysqlDialect final : public InPlaceDialect {
       table.shape.columns.erase(table.shape.columns.begin());
       std::erase_if(table.shape.keys, [](const Key& key) { return key.kind == KeyKind::kPrimary; });
     }
+    for (Column& column : table.shape.columns) column.target_type = types_.type_of(column);
     table.has_constraints = std::ranges::count_if(table.shape.keys, [](const Key& key) {
                               return key.kind != KeyKind::kIndex;
                             }) > 1;
@@ -177,47 +180,14 @@ class MysqlDialect final : public InPlaceDialect {
     return {"SET SESSION sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'", kStrictMode};
   }
 
-  [[nodiscard]] std::string column_type(const Column& source, ColumnRole role) const override {
-    using enum ColumnType;
-    constexpr std::uint32_t kKeyCharacters = 255;
-    Column column{.type = source.type,
-                  .length = source.length,
-                  .scale = source.scale,
-                  .charset = source.charset,
-                  .labels = source.labels,
-                  .is_unsigned = source.lacks_sign()};
-    if (column.type == kFloat || column.type == kDouble || column.type == kYear)
-      column.length = column.scale = std::nullopt;
-    if (is_address(column.type))
-      column = {.type = kVarChar, .length = 45, .charset = Charset::named("ascii")};
-    if ((column.type == kVector &&
-         (version_.mariadb || version_.number < 90000 || role == ColumnRole::kKey)) ||
-        (is_spatial(column.type) && role == ColumnRole::kKey))
-      column = {.type = kLongBlob};
-    if (column.type == kJson && role == ColumnRole::kKey) column = {.type = kLongText};
-    // A source in a lax sql_mode can have one label twice, as when its charset makes '?' of several.
-    if (std::set(column.labels.begin(), column.labels.end()).size() < column.labels.size())
-      column = {.type = kMediumText, .charset = column.charset};
-    const bool is_large = is_large_object(column.type);
-    if (is_large) column.length.reset();
-    if (role == ColumnRole::kKey && is_large && !source.length)
-      column = {.type = is_text(column.type) ? kVarChar : kVarBinary,
-                .length = kKeyCharacters,
-                .charset = column.charset};
-    // MariaDB's hashed keys take a column of no length, and InnoDB's own do not.
-    if (role == ColumnRole::kKey && column.length == 0U && is_text_or_bytes(column.type))
-      column = {.type = is_text(column.type) ? kVarChar : kVarBinary, .length = 1, .charset = column.charset};
-    if (column.type == kDecimal && !column.length) column = {.type = kDecimal, .length = 65, .scale = 30};
-    std::string type = type_text(column);
-    if (is_text(column.type) || column.type == kEnum || column.type == kSet)
-      type += collation_clause(column.charset);
-    // A default keeps an old server from giving a TIMESTAMP its own.
-    return type + (role == ColumnRole::kValue  ? " NULL"
-                   : column.type == kTimestamp ? " NOT NULL DEFAULT 0"
-                                               : " NOT NULL");
+  [[nodiscard]] const TargetTypes& types() const override { return types_; }
+  [[nodiscard]] std::unique_ptr<IndexEditor> make_index_editor() override {
+    return make_mysql_index_editor(*this);
   }
 
   [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
+    if (!column.target_type.empty() && column.target_type != kPlainType)
+      return Dialect::shape_of(column, role);
     Column shape = column;
     if (is_address(column.type)) shape.type = ColumnType::kVarChar;
     shape.nullable = role == ColumnRole::kValue;
@@ -255,23 +225,11 @@ class MysqlDialect final : public InPlaceDialect {
     return literal({Value::Kind::kText, value});
   }
 
-  // Chooses a collation that tells all values apart, so that no two keys of the source become one.
-  [[nodiscard]] std::string collation_clause(const Charset* charset) const {
-    const bool is_missing = charset == nullptr || (version_.mariadb && charset->name() == "gb18030");
-    const std::string_view name = is_missing                     ? "utf8mb4"
-                                  : charset->name() == "utf8mb3" ? "utf8"
-                                                                 : charset->name();
-    if (name == "binary") return " CHARACTER SET binary";
-    const char* const kind = version_.mariadb                                ? "_nopad"
-                             : name == "utf8mb4" && version_.number >= 80017 ? "_0900"
-                                                                             : "";
-    return fmt::format(" CHARACTER SET {0} COLLATE {0}{1}_bin", name, kind);
-  }
-
   std::string shown_;
   std::string database_;
   StreamingConnection connection_;
   ServerVersion version_;
+  MysqlTypes types_;
   std::size_t largest_statement_ = 0;
 };
 

@@ -1,15 +1,18 @@
 #include <fmt/format.h>
 #include <libpq-fe.h>
 
-#include <chrono>
-
+#include "../conversion.h"
 #include "../describing.h"
 #include "../in_place_dialect.h"
 #include "connection.h"
+#include "folding_domain.h"
 #include "foreign_keys.h"
+#include "index_editor.h"
+#include "jsonb.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "types.h"
 
 namespace rowcast::sql {
 namespace {
@@ -23,45 +26,11 @@ std::string short_name(std::string name) {
   return name;
 }
 
-Column column_of_postgres(std::string_view declared) {
-  using enum ColumnType;
-  constexpr std::pair<std::string_view, ColumnType> kTypes[] = {{"smallint", kBigInt},
-                                                                {"integer", kBigInt},
-                                                                {"bigint", kBigInt},
-                                                                {"boolean", kTinyInt},
-                                                                {"numeric", kDecimal},
-                                                                {"real", kFloat},
-                                                                {"double precision", kDouble},
-                                                                {"date", kDate},
-                                                                {"interval", kTime},
-                                                                {"time without time zone", kTime},
-                                                                {"timestamp without time zone", kDateTime},
-                                                                {"timestamp with time zone", kTimestamp},
-                                                                {"timestamp", kDateTime},
-                                                                {"timestamptz", kTimestamp},
-                                                                {"bytea", kLongBlob},
-                                                                {"json", kJson},
-                                                                {"jsonb", kJson}};
-  std::string name;
-  const Column sizes = sized_column(declared, name);
-  const auto* const known = std::ranges::find(kTypes, name, [](const auto& entry) { return entry.first; });
-  Column column{.type = known == std::end(kTypes) ? kLongText : known->second, .alias = name};
-  if (column.type == kDecimal && sizes.length <= 65U && sizes.scale <= 30)
-    std::tie(column.length, column.scale) = std::tie(sizes.length, sizes.scale);
-  if (has_time_of_day(column.type)) {
-    column.scale = static_cast<std::uint8_t>(sizes.length.value_or(6));
-    if (!sizes.length) column.alias = kUnknownScale;
-  }
-  return column;
-}
-
 struct DateParts {
   explicit DateParts(std::string_view text)
       : year(parse_integer<int>(text.substr(0, 4)).value_or(0)),
         month(parse_integer<int>(text.substr(5, 2)).value_or(0)),
         day(parse_integer<int>(text.substr(8, 2)).value_or(0)) {}
-
-  [[nodiscard]] bool is_real() const { return year > 0 && (std::chrono::year(year) / month / day).ok(); }
 
   int year;
   int month;
@@ -111,7 +80,7 @@ class PostgresDialect final : public InPlaceDialect {
              "attgenerated <> '' FROM pg_attribute WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped "
              "ORDER BY attnum",
              relation))) {
-      Column& column = table.shape.columns.emplace_back(column_of_postgres(row[1].value_or("")));
+      Column& column = table.shape.columns.emplace_back(types_.described(row[1].value_or("")));
       column.name = row[0].value_or("");
       column.nullable = row[2] == "f";
       if (row[3] == "t") column.default_kind = DefaultKind::kExpression;
@@ -148,7 +117,7 @@ class PostgresDialect final : public InPlaceDialect {
     const Value value = Dialect::stored(column, cell, target, scratch);
     const bool has_date = target.type == ColumnType::kDate || target.type == ColumnType::kDateTime ||
                           target.type == ColumnType::kTimestamp;
-    if (value.kind == Value::Kind::kTemporal && has_date && !DateParts(value.text).is_real())
+    if (value.kind == Value::Kind::kTemporal && has_date && !starts_with_real_date(value.text))
       return target.nullable ? Value{} : Value{value.kind, stand_in_for_date(value.text, scratch)};
     if (value.kind != Value::Kind::kText || value.text.find('\0') == std::string_view::npos) return value;
     const std::string text(value.text);
@@ -158,17 +127,30 @@ class PostgresDialect final : public InPlaceDialect {
   }
 
   // In quotes, a value takes the type of its column.
-  void append_literal(const Value& value, const Column& /*target*/, Buffer& out) const override {
+  void append_literal(const Value& value, const Column& target, Buffer& out) const override {
     if (value.kind == Value::Kind::kNull) return out.append("NULL");
-    if (value.kind != Value::Kind::kBytes) return append_standard_string(value.text, out);
+    if (value.kind != Value::Kind::kBytes) {
+      append_standard_string(value.text, out);
+      // The domain has no operators for that type, so the comparison is one of bytes.
+      if (is_folding_domain(target)) out.append("::varchar");
+      return;
+    }
     out.append("'\\x");
     append_hex(as_bytes(value.text), out);
     out.append('\'');
   }
 
+  [[nodiscard]] std::string exact(const Column& target) const override {
+    return quote(target.name) + (is_folding_domain(target) ? "::text" : "");
+  }
+
   [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
-    return fmt::format("{}{} {} {}", quote(target.name), target.alias == "json" ? "::text" : "",
-                       value == "NULL" ? "IS" : "=", value);
+    const std::string name = quote(target.name);
+    if (value == "NULL") return name + " IS NULL";
+    if (target.type != ColumnType::kJson) return fmt::format("{} = {}", name, value);
+    // A column that was jsonb once has its older documents in that spelling.
+    if (!jsonb_keeps(value)) return fmt::format("{}::text = {}", name, value);
+    return fmt::format("{0}::text IN ({1}, {1}::jsonb::text)", name, value);
   }
 
   [[nodiscard]] std::string readable(const Column& target) const override {
@@ -184,47 +166,9 @@ class PostgresDialect final : public InPlaceDialect {
         qualified(target.name), condition);
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const override {
-    using enum ColumnType;
-    if (is_integer(column.type)) {
-      const ColumnType holder = column.lacks_sign() ? signed_holder_of(column.type) : column.type;
-      if (holder == kDecimal) return "numeric(20,0)";
-      return holder == kBigInt ? "bigint" : machine_bits_of(holder) == 32 ? "integer" : "smallint";
-    }
-    if (is_binary_string(column.type)) return "bytea";
-    switch (column.type) {
-      case kDecimal:
-        return column.length ? fmt::format("numeric({},{})", *column.length, column.scale.value_or(0))
-                             : "numeric";
-      case kFloat:
-        return "real";
-      case kDouble:
-        return "double precision";
-      case kBit:
-        return column.length == 64U ? "numeric(20,0)" : "bigint";
-      case kDate:
-        return "date";
-      case kTime:
-        return "interval";
-      case kDateTime:
-        return fmt::format("timestamp({})", column.scale.value_or(0));
-      case kTimestamp:
-        return fmt::format("timestamptz({})", column.scale.value_or(0));
-      case kYear:
-        return "smallint";
-      case kJson:
-        return role == ColumnRole::kKey ? "text" : "json";
-      case kUuid:
-        return "uuid";
-      default:
-        return "text";
-    }
-  }
-
-  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
-    Column shape = column_of_postgres(column_type(column, role));
-    shape.nullable = role == ColumnRole::kValue;
-    return shape;
+  [[nodiscard]] const TargetTypes& types() const override { return types_; }
+  [[nodiscard]] std::unique_ptr<IndexEditor> make_index_editor() override {
+    return make_postgres_index_editor(*this);
   }
 
   [[nodiscard]] std::string create_namespace(const TableName& target_name) override {
@@ -268,6 +212,7 @@ class PostgresDialect final : public InPlaceDialect {
 
  private:
   PostgresConnection connection_;
+  PostgresTypes types_;
 };
 
 }  // namespace

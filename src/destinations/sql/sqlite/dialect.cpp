@@ -2,47 +2,17 @@
 
 #include "../describing.h"
 #include "../in_place_dialect.h"
+#include "index_editor.h"
 #include "rowcast/base/text.h"
 #include "rowcast/io/sqlite.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "types.h"
 
 namespace rowcast::sql {
 namespace {
 
-// SQLite gives a column the affinity that a part of its type's name suggests.
-constexpr std::pair<std::string_view, ColumnType> kSqliteTypes[] = {
-    {"decimal_text", ColumnType::kDecimal},
-    {"date_text", ColumnType::kDate},
-    {"time_text", ColumnType::kTime},
-    {"datetime_text", ColumnType::kDateTime},
-    {"timestamp_text", ColumnType::kTimestamp},
-    {"json_text", ColumnType::kJson},
-    {"real", ColumnType::kDouble},
-    {"blob", ColumnType::kLongBlob},
-    {"integer", ColumnType::kBigInt},
-    // People declare these in tables of their own.
-    {"int", ColumnType::kBigInt},
-    {"bigint", ColumnType::kBigInt},
-    {"double", ColumnType::kDouble},
-    {"float", ColumnType::kDouble},
-    {"date", ColumnType::kDate},
-    {"json", ColumnType::kJson}};
-// It keeps an integer beyond 63 bits as text, which a numeric affinity would round.
-constexpr std::string_view kUnsigned64 = "unsigned64_blob";
-
-Column column_of_sqlite(std::string_view declared) {
-  std::string name;
-  const Column sizes = sized_column(declared, name);
-  if (name == kUnsigned64) return {.type = ColumnType::kBigInt, .is_unsigned = true};
-  const auto* const known =
-      std::ranges::find(kSqliteTypes, name, [](const auto& entry) { return entry.first; });
-  Column column{.type = known == std::end(kSqliteTypes) ? ColumnType::kLongText : known->second};
-  if (column.type == ColumnType::kDecimal)
-    std::tie(column.length, column.scale) = std::tie(sizes.length, sizes.scale);
-  if (has_time_of_day(column.type)) column.scale = static_cast<std::uint8_t>(sizes.length.value_or(0));
-  return column;
-}
+bool is_nocase(const Column& target) { return target.target_type == SqliteTypes::kNocaseType; }
 
 SqliteConnection open_sqlite_copy(const Url& url) {
   try {
@@ -90,10 +60,10 @@ class SqliteDialect final : public InPlaceDialect {
     const std::string name = literal({Value::Kind::kText, target_name.table});
     TargetTable table{{.name = target_name}};
     for (const auto& row : run(fmt::format(
-             "SELECT name, type, \"notnull\", dflt_value, hidden FROM pragma_table_xinfo({})", name))) {
-      Column& column = table.shape.columns.emplace_back(column_of_sqlite(row[1].value_or("")));
+             "SELECT name, type, \"notnull\", dflt_value, hidden, pk FROM pragma_table_xinfo({})", name))) {
+      Column& column = table.shape.columns.emplace_back(types_.described(row[1].value_or("")));
       column.name = row[0].value_or("");
-      column.nullable = row[2] == "0";
+      column.nullable = row[2] == "0" && row[5] == "0";
       if (row[3]) column.default_kind = DefaultKind::kExpression;
       column.generated = row[4] != "0";
     }
@@ -117,6 +87,9 @@ class SqliteDialect final : public InPlaceDialect {
     if (value.kind == kNumber && target.type != ColumnType::kDecimal &&
         parse_integer<std::int64_t>(value.text))
       return out.append(value.text);
+    // The primary key compares bytes, and serves only a comparison that does too.
+    const bool is_for_key = !target.nullable && is_nocase(target);
+    if (is_for_key) out.append('(');
     const bool in_hex = value.kind == kBytes || value.text.find('\0') != std::string_view::npos;
     if (value.kind == kReal || (in_hex && value.kind != kBytes))
       out.append(in_hex ? "CAST(" : "rowcast_real(");
@@ -128,10 +101,17 @@ class SqliteDialect final : public InPlaceDialect {
       append_standard_string(value.text, out);
       if (value.kind == kReal) out.append(')');
     }
+    if (is_for_key) out.append(" COLLATE BINARY)");
   }
 
+  [[nodiscard]] std::string exact(const Column& target) const override {
+    return quote(target.name) + (is_nocase(target) ? " COLLATE BINARY" : "");
+  }
+
+  // The second test can use an index on the column.
   [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
-    return quote(target.name) + " IS " + value;
+    const std::string test = exact(target) + " IS " + value;
+    return is_nocase(target) ? fmt::format("({} AND {} IS {})", test, quote(target.name), value) : test;
   }
 
   [[nodiscard]] std::string readable(const Column& target) const override {
@@ -158,25 +138,16 @@ class SqliteDialect final : public InPlaceDialect {
         qualified(target.name), condition, fmt::join(names, ","));
   }
 
-  [[nodiscard]] std::string column_type(const Column& column, ColumnRole /*role*/) const override {
-    using enum ColumnType;
-    if ((column.type == kBigInt && column.lacks_sign()) || (column.type == kBit && column.length == 64U))
-      return std::string(kUnsigned64);
-    if (is_integer(column.type) || column.type == kBit || column.type == kYear) return "integer";
-    if (column.type == kFloat || column.type == kDouble) return "real";
-    if (is_binary_string(column.type)) return "blob";
-    const auto* const known =
-        std::ranges::find(kSqliteTypes, column.type, [](const auto& entry) { return entry.second; });
-    if (known == std::end(kSqliteTypes)) return "text";
-    if (column.type == kDecimal && column.length)
-      return fmt::format("{}({},{})", known->first, *column.length, column.scale.value_or(0));
-    return column.scale ? fmt::format("{}({})", known->first, *column.scale) : std::string(known->first);
+  [[nodiscard]] const TargetTypes& types() const override { return types_; }
+  [[nodiscard]] std::unique_ptr<IndexEditor> make_index_editor() override {
+    return make_sqlite_index_editor(*this);
   }
 
-  [[nodiscard]] Column shape_of(const Column& column, ColumnRole role) const override {
-    Column shape = column_of_sqlite(column_type(column, role));
-    shape.nullable = role == ColumnRole::kValue;
-    return shape;
+  // NOCASE ends at a NUL, so under it two keys of the source could merge.
+  [[nodiscard]] std::string key_part(const Column& column, std::uint32_t /*prefix*/) const override {
+    Column target = shape_of(column, ColumnRole::kKey);
+    target.name = column_name(column.name);
+    return exact(target);
   }
 
   [[nodiscard]] std::string create_namespace(const TableName& /*target_name*/) override { return ""; }
@@ -205,6 +176,7 @@ class SqliteDialect final : public InPlaceDialect {
   }
 
   SqliteConnection connection_;
+  SqliteTypes types_;
 };
 
 }  // namespace
@@ -219,6 +191,7 @@ const DialectKind& sqlite_dialect() {
       },
       .transactions = standard_transactions("BEGIN IMMEDIATE"),
       .list_tables = "SELECT '', name FROM sqlite_master WHERE type = 'table'",
+      .scratch_database = ":memory:",
       .ignores_case_of_tables = true,
       // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
       .statement_bytes = std::size_t{8} << 10};

@@ -1,0 +1,8 @@
+#pragma once
+#include "../index_editor.h"
+
+namespace rowcast::sql {
+
+std::unique_ptr<IndexEditor> make_sqlite_index_editor(Dialect& connection);
+
+}  // namespace rowcast::sql

@@ -1,0 +1,86 @@
+#include "wanted_indexes.h"
+
+#include <fmt/format.h>
+
+#include "rowcast/base/text.h"
+
+namespace rowcast::sql {
+namespace {
+
+// This is FNV-1a. Copies hold its results, so it must not change.
+std::uint32_t hash_of_definition(std::string_view text) {
+  std::uint32_t hash = 2166136261U;
+  for (const char c : text) hash = (hash ^ static_cast<std::uint8_t>(c)) * 16777619U;
+  return hash;
+}
+
+// It ends before the first column that the copy lacks.
+SourceIndex source_index(const Key& key, const Table& source, const Table& target,
+                         const ColumnFinder& find_column) {
+  SourceIndex index{.name = key.name, .type = key.type};
+  for (const std::size_t place : source.columns_of(key)) {
+    const Column* const column = find_column(source.columns[place]);
+    if (column == nullptr) break;
+    const std::size_t part = index.parts.size();
+    index.parts.push_back({&source.columns[place], column, key.prefixes.empty() ? 0 : key.prefixes[part],
+                           !key.descending.empty() && key.descending[part]});
+  }
+  const std::vector<std::size_t> copy_key = target.row_key();
+  index.is_in_copy_key =
+      index.parts.size() <= copy_key.size() &&
+      std::ranges::equal(index.parts, std::span(copy_key).first(index.parts.size()), {}, &IndexPart::target,
+                         [&](std::size_t place) { return &target.columns[place]; });
+  return index;
+}
+
+// The source has such an index for each foreign key, and this is the first.
+const Key* index_for(const ForeignKey& foreign_key, const Table& source) {
+  const auto found = std::ranges::find_if(source.keys, [&](const Key& key) {
+    return key.type == IndexType::kOrdered && key.columns.size() >= foreign_key.columns.size() &&
+           std::equal(foreign_key.columns.begin(), foreign_key.columns.end(), key.columns.begin());
+  });
+  return found == source.keys.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+WantedIndex::WantedIndex(std::string_view source_name, std::string index_definition)
+    : definition(std::move(index_definition)), hash(fmt::format("_{:08x}", hash_of_definition(definition))) {
+  constexpr std::size_t kMostLabelBytes = 36;
+  for (const char c : source_name.substr(0, kMostLabelBytes)) {
+    const char lower = ascii_lower(c);
+    label += (lower >= 'a' && lower <= 'z') || (c >= '0' && c <= '9') ? lower : '_';
+  }
+}
+
+bool WantedIndex::is_named(std::string_view name) const {
+  return name.starts_with(kOwnIndexPrefix) && name.ends_with(hash);
+}
+
+std::string WantedIndex::name(int attempt) const {
+  return fmt::format("{}{}{}{}", kOwnIndexPrefix, label, attempt > 1 ? fmt::format("_{}", attempt) : "",
+                     hash);
+}
+
+std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target, TableStyle style,
+                                        const CopyConfig& config, const IndexEditor& editor,
+                                        const ColumnFinder& find_column) {
+  std::vector<WantedIndex> wanted;
+  for (const Key& key : source.keys) {
+    const SourceIndex index = source_index(key, source, target, find_column);
+    if (index.parts.empty()) continue;
+    const bool is_asked_for = (style == TableStyle::kNative && config.copies_indexes) ||
+                              std::ranges::any_of(source.foreign_keys, [&](const ForeignKey& each) {
+                                return each.cascades() && index_for(each, source) == &key;
+                              });
+    for (IndexDefinition& definition : editor.definitions(index)) {
+      if ((is_asked_for || definition.is_vital) &&
+          std::ranges::count(wanted, definition.text, &WantedIndex::definition) == 0)
+        wanted.emplace_back(fmt::format("{:.18}_{}", source.name.table, key.name),
+                            std::move(definition.text));
+    }
+  }
+  return wanted;
+}
+
+}  // namespace rowcast::sql
