@@ -18,7 +18,12 @@ std::size_t utf8_width(char lead) { return std::max(std::countl_one(static_cast<
 // It reads both 5C and 815F as a backslash, and the servers convert to the latter.
 bool has_wide_backslash(const Charset& charset) { return charset.name() == "sjis"; }
 
-// Turns the charset's own decoding around. Only labels and defaults need it, so it is made on first use.
+// These two rows repeat IBM's characters, and the servers convert to IBM's codes.
+bool is_nec_duplicate(const Charset& charset, int pair) {
+  return charset.name() == "cp932" && pair >= 0xED00 && pair <= 0xEEFF;
+}
+
+// Turns the charset's own decoding around. Few runs need it, so it is made on first use.
 Inverse invert(const Charset& charset) {
   Inverse encoding{{"?", "?"}};
   const auto learn = [&](const std::string& bytes) {
@@ -29,6 +34,7 @@ Inverse invert(const Charset& charset) {
   for (int byte = 0; byte <= 0xFF; ++byte) learn({static_cast<char>(byte)});
   if (charset.max_char_bytes() == 1) return encoding;
   for (int pair = 0x8100; pair <= 0xFFFF; ++pair) {
+    if (is_nec_duplicate(charset, pair)) continue;
     const std::string bytes{static_cast<char>(pair >> 8), static_cast<char>(pair)};
     learn(bytes);
     if (charset.max_char_bytes() == 3) learn('\x8F' + bytes);  // EUC-JP's third plane.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "rowcast/destinations/sql/canonical_text.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/row_cursor.h"
@@ -17,6 +18,7 @@ namespace {
 // Makes the source's literal for a key that only the copy has shown.
 std::string source_literal(const sql::Value& value) {
   if (value.kind == sql::Value::Kind::kBytes) return hex_literal(value.text);
+  if (const auto digits = sql::key_bytes_in(value.text)) return fmt::format("X'{}'", *digits);
   const bool is_number = value.kind <= sql::Value::Kind::kReal &&
                          value.text.find_first_not_of("0123456789.-+eE") == std::string_view::npos;
   return is_number ? std::string(value.text)
@@ -223,14 +225,16 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
   while (!source_is_read_) {
     if (has_many_suspects()) return false;
     const SnapshotChunk chunk = next_chunk(source_after_);
-    const Rows rows = source_rows(chunk);
+    Rows rows;
+    for_each_row(chunk, [&](const RowMap& row) {
+      Row made = source_row(row);
+      if (!source_keys_.insert(hash_of(made.key_texts)).second) ++merged_rows_;
+      rows[Texts(made.key_texts)] = std::move(made);
+    });
     std::vector<const Key*> keys;
     for (const auto& entry : rows) keys.push_back(&entry.second.key);
     const Rows copied = copied_rows(keys);
-    for (const auto& [key_texts, row] : rows) {
-      compare(key_texts, row.key, rows, copied);
-      source_keys_.insert(hash_of(key_texts));
-    }
+    for (const auto& [key_texts, row] : rows) compare(key_texts, row.key, rows, copied);
     on_rows(chunk.rows.count());
     source_is_read_ = chunk.is_last;
     source_after_ = last_key_of(table_, chunk);

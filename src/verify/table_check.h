@@ -40,6 +40,8 @@ class TableCheck {
   [[nodiscard]] const TableName& target_name() const { return target_->shape.name; }
   [[nodiscard]] bool has_constraints() const { return target_->has_constraints; }
   [[nodiscard]] const std::vector<std::string>& missing_columns() const { return missing_columns_; }
+  // The scan has met this many rows whose keys are, in the copy, those of other rows.
+  [[nodiscard]] std::uint64_t merged_rows() const { return merged_rows_; }
   [[nodiscard]] const std::map<Texts, Suspect>& suspects() const { return suspects_; }
   [[nodiscard]] bool has_steady_suspects() const;
   // One row's repair may depend on any other's, so such a table is repaired only when all have been compared.
@@ -105,6 +107,7 @@ class TableCheck {
   KeyLiterals source_after_;
   bool source_is_read_ = false;
   std::vector<std::string> copy_after_;
+  std::uint64_t merged_rows_ = 0;
   std::unordered_set<std::uint64_t> source_keys_;  // It holds their hashes.
   std::map<Texts, Suspect> suspects_;
   Buffer scratch_;

@@ -40,6 +40,9 @@ class Verification {
       copied_.insert(check->target_name());
       while (!check->scan([&](std::uint64_t rows) { meter.show(rows_ += rows, expected); }))
         conclude(Turn::kEarly);
+      if (const std::uint64_t merged = check->merged_rows(); merged > 0)
+        report_unrepairable(check->name(),
+                            fmt::format("has {} rows whose keys the copy cannot tell from others", merged));
       if (check->suspects().empty()) checks_.pop_back();
     }
     conclude(Turn::kLast);

@@ -177,6 +177,20 @@ def test_a_copy_goes_on(released, server, daemon, target, state):
     verify(daemon, target)
 
 
+@pytest.mark.parametrize("target", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("first_flags", [["--snapshot=initial"], []], ids=["filled", "unfilled"])
+def test_a_copy_gets_a_snapshot_only_if_it_has_had_none(released, server, daemon, target, first_flags):
+    server.sql(TABLES)
+    with running(released, daemon):
+        copy_to_end(daemon, target, *first_flags)
+        server.query("UPDATE t SET v = 'old' WHERE id = 3")
+        copy_to_end(daemon, target, *first_flags)
+    logged = len(daemon.log_text())
+    copy_to_end(daemon, target, "--snapshot=initial")
+    assert daemon.log_text()[logged:].count("Starting the snapshot") == (0 if first_flags else 2)
+    verify(daemon, target)
+
+
 def test_a_copy_that_apply_made_goes_on(released, server, daemon, target):
     flags = ["--output_ddl", "--output_primary_key_columns"]
     applying = ["apply", f"--input={daemon.output}", f"--sql_url={target.url}"]

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kept_columns.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/value_text.h"
 
 namespace rowcast::sql {
@@ -35,6 +36,7 @@ Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cel
   if (cell.state != Cell::State::kValue) return {};
   scratch.reset(kKeptScratchBytes);
   append_value_text(column, cell, scratch);
+  keep_key_distinct(column, cell, nullptr, scratch);
   const std::string hash = config.transforms.key_hash(scratch.text());
   scratch.clear();
   scratch.append(hash);
