@@ -7,6 +7,7 @@
 
 #include "rowcast/destinations/sql/canonical_text.h"
 #include "rowcast/destinations/sql/key_text.h"
+#include "rowcast/destinations/sql/target_types.h"
 #include "rowcast/input/mixed_hash.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/row_cursor.h"
@@ -16,7 +17,9 @@ namespace rowcast {
 namespace {
 
 // Makes the source's literal for a key that only the copy has shown.
-std::string source_literal(const sql::Value& value) {
+std::string source_literal(const sql::Value& value, const Column& source) {
+  if (value.kind == sql::Value::Kind::kAddress && is_binary_string(source.type))
+    return hex_literal(sql::address_bytes(value.text));
   if (value.kind == sql::Value::Kind::kBytes) return hex_literal(value.text);
   if (const auto digits = sql::key_bytes_in(value.text)) return fmt::format("X'{}'", *digits);
   const bool is_number = value.kind <= sql::Value::Kind::kReal &&
@@ -105,7 +108,11 @@ TableCheck::Row TableCheck::source_row(const RowMap& row) {
   }
   for (const ComparedColumn* compared : key_) {
     made.key_texts.push_back(made.texts[compared - compared_.data()]);
-    made.key.in_copy.push_back(dialect_.literal(value_of(*compared), *compared->target));
+    const sql::Value value = value_of(*compared);
+    const bool fits = dialect_.types().holds(value, *compared->target);
+    made.key.needs_wider_type |= !fits;
+    made.key.in_copy.push_back(
+        dialect_.literal(value, fits ? *compared->target : Column{.type = ColumnType::kLongText}));
   }
   read_key(*row.plan, table_.key, row.after, {}, made.key.in_source);
   return made;
@@ -144,7 +151,9 @@ std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selecte
       const std::string text = texts[compared - compared_.data()].value_or("");
       row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
       row.key.in_copy.push_back(dialect_.literal({compared->kind, text}, *compared->target));
-      if (!has_hashed_key()) row.key.in_source.push_back(source_literal({compared->kind, text}));
+      if (!has_hashed_key())
+        row.key.in_source.push_back(
+            source_literal({compared->kind, text}, table_.plan->table->columns[compared->column]));
     }
     std::vector<std::string> tests;
     for (std::size_t i = 0; i < compared_.size(); ++i) {
@@ -170,7 +179,8 @@ sql::KeyValues TableCheck::values_of(const Key& key) const {
 }
 
 // The copy may order its keys in another way, so they are named one by one.
-TableCheck::Rows TableCheck::copied_rows(const std::vector<const Key*>& keys) {
+TableCheck::Rows TableCheck::copied_rows(std::vector<const Key*> keys) {
+  std::erase_if(keys, [](const Key* key) { return key->needs_wider_type; });
   const bool as_list =
       key_.size() == 1 && (dialect_.kind().takes_reals_in_lists || key_[0]->kind != sql::Value::Kind::kReal);
   const std::size_t most = as_list ? 2000 : 200;
@@ -180,7 +190,7 @@ TableCheck::Rows TableCheck::copied_rows(const std::vector<const Key*>& keys) {
     for (const Key* key : std::span(keys).subspan(start, std::min(most, keys.size() - start)))
       items.push_back(as_list ? key->in_copy[0] : values_of(*key).condition());
     const std::string test =
-        as_list ? fmt::format("AND {} IN ({})", dialect_.quote(key_[0]->target->name), fmt::join(items, ","))
+        as_list ? fmt::format("AND {} IN ({})", dialect_.exact(*key_[0]->target), fmt::join(items, ","))
                 : fmt::format("AND ({})", fmt::join(items, " OR "));
     for (Row& row : select(test, Selected::kAllColumns)) rows[Texts(row.key_texts)] = std::move(row);
   }
@@ -245,7 +255,7 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
 bool TableCheck::find_extra_keys() {
   constexpr std::size_t kPage = 10000;
   std::vector<std::string> names;
-  for (const ComparedColumn* compared : key_) names.push_back(dialect_.quote(compared->target->name));
+  for (const ComparedColumn* compared : key_) names.push_back(dialect_.exact(*compared->target));
   // MySQL orders labels by their numbers, and compares them as text.
   const bool has_labels = std::ranges::any_of(
       key_, [](const ComparedColumn* compared) { return !compared->target->labels.empty(); });
@@ -336,7 +346,18 @@ void TableCheck::find_hashed_keys() {
   });
 }
 
+// A repair may have given columns wider types.
+void TableCheck::follow_widening() {
+  const auto target = copy_.find(name());
+  if (!target || target->shape == target_->shape) return;
+  for (ComparedColumn& compared : compared_)
+    compared.target = &target->shape.columns[target->shape.find_column(compared.target->name).value_or(0)];
+  target_ = target;
+  for (auto& entry : suspects_) entry.second.key.needs_wider_type = false;
+}
+
 void TableCheck::recheck() {
+  follow_widening();
   if (key_.empty() && !suspects_.empty()) compare_as_bags();
   if (key_.empty()) return;
   find_hashed_keys();

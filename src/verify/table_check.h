@@ -16,6 +16,7 @@ class TableCheck {
     std::vector<std::string> in_copy;  // These are literals.
     KeyLiterals in_source;             // It is empty for a hashed key that only the copy has shown.
     std::string shown;
+    bool needs_wider_type = false;  // A column of the copy cannot hold it.
   };
   // The last two are the steady suspects that the source lacks, and those that it has.
   enum class Among { kAllSuspects, kStaleRows, kWantedRows };
@@ -78,12 +79,13 @@ class TableCheck {
   [[nodiscard]] bool has_many_suspects() const;
   [[nodiscard]] bool has_hashed_key() const;
   void find_hashed_keys();
+  void follow_widening();
   void for_each_row(const SnapshotChunk& chunk, const std::function<void(const RowMap&)>& visit) const;
   SnapshotChunk next_chunk(const KeyLiterals& after);
   Row source_row(const RowMap& row);
   Rows source_rows(const SnapshotChunk& chunk);
   std::vector<Row> select(const std::string& rest, Selected selected);
-  Rows copied_rows(const std::vector<const Key*>& keys);
+  Rows copied_rows(std::vector<const Key*> keys);
   [[nodiscard]] sql::KeyValues values_of(const Key& key) const;
   void compare(const Texts& key_texts, const Key& key, const Rows& source, const Rows& copied);
   void suspect(const Texts& key_texts, Suspect found);
