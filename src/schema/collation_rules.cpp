@@ -49,7 +49,11 @@ std::string collation_for(const Charset* charset, const CollationChoice& choice,
 TextRules chosen_rules(const CharsetChoice& choice, const TextRules& present, const TextRules& outer,
                        const StatementContext& context) {
   const TextRules& base = choice.inherits ? outer : present;
-  if (choice.named == nullptr && !choice.collation.given()) return base;
+  // From this version, CHARACTER SET DEFAULT inherits only the charset.
+  constexpr std::uint32_t kFirstToResetCollation = 100900;
+  const bool resets =
+      choice.inherits && context.server.mariadb && context.server.number >= kFirstToResetCollation;
+  if (choice.named == nullptr && !choice.collation.given() && !resets) return base;
   const Charset* const charset = choice.named != nullptr ? choice.named : base.charset;
   return {charset, collation_for(charset, choice.collation, context)};
 }

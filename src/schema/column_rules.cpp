@@ -139,7 +139,9 @@ Column resolve_column(const ColumnSpec& spec, const Column* old, const ColumnSet
   Column column = spec.column;
   if (is_converted(column, setting)) {
     column.charset = setting.converted.charset;
-    column.collation = setting.converted.collation;
+    column.collation = spec.collation.ending.empty()
+                           ? setting.converted.collation
+                           : collation_for(column.charset, spec.collation, setting.context);
   } else if (has_charset(column, server)) {
     const bool inherits = column.charset == nullptr;
     if (inherits) column.charset = setting.table.charset;

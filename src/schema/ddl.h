@@ -46,6 +46,7 @@ struct ForeignKeySpec {
   ForeignKey key;  // Its name, its parent's database and its parent's columns are empty unless written.
   std::string index_name;
   bool conditional = false;
+  bool is_inline = false;  // It is part of a column's definition.
 };
 
 struct DroppedForeignKey {

@@ -10,6 +10,7 @@ namespace {
 
 // It bounds the work for one statement. Each foreign key on other columns needs one of a table's 64 keys.
 constexpr std::size_t kMaxForeignKeys = 4096;
+constexpr std::uint32_t kFirstWithDictionary = 80000;
 
 void rename_columns(std::vector<std::string>& names, const Renaming& renaming) {
   for (std::string& name : names) {
@@ -38,19 +39,17 @@ class ForeignKeyReshaper {
       throw Error("it has more than {} foreign keys", kMaxForeignKeys);
     for (const ForeignKey& key : keys_) last_number_ = std::max(last_number_, number_in(key.name));
     for (const DroppedForeignKey& dropped : edits.dropped_foreign_keys) {
-      if (!drop(dropped.name) && !dropped.conditional) doubt();
+      if (!dropped.conditional && !has(dropped.name)) doubt();
     }
+    for (const DroppedForeignKey& dropped : edits.dropped_foreign_keys) drop(dropped.name);
     for (const std::string& name : edits.dropped_constraints) drop(name);
-    for (ForeignKey& key : keys_) {
-      rename_columns(key.columns, renaming_);
-      if (is_own_name(key.parent)) rename_columns(key.parent_columns, renaming_);
-    }
-    for (const ForeignKeySpec& spec : edits.foreign_keys) add(spec, edits);
+    for (ForeignKey& key : keys_) rename_columns(key.columns, renaming_);
+    follow_parent(table_, renaming_, schema_);
+    for (const ForeignKeySpec& spec : edits.foreign_keys) add(spec);
     if (!engine_keeps_foreign_keys(table_.engine)) keys_.clear();
     std::vector<ForeignKey> kept;
     for (ForeignKey& key : keys_) {
       if (!respell(key.columns, table_)) continue;
-      if (is_own_name(key.parent)) key.parent = renaming_.to;
       if (const auto suffix = generated_suffix(key.name)) key.name = stem_of(renaming_.to) + *suffix;
       kept.push_back(std::move(key));
     }
@@ -61,8 +60,16 @@ class ForeignKeyReshaper {
  private:
   static std::string stem_of(const TableName& name) { return name.table + "_ibfk_"; }
 
-  [[nodiscard]] bool is_own_name(const TableName& name) const {
-    return schema_.key_of(name) == schema_.key_of(renaming_.from);
+  [[nodiscard]] bool is_same(const TableName& one, const TableName& other) const {
+    return schema_.key_of(one) == schema_.key_of(other);
+  }
+
+  // MySQL 8 looks for a parent in the database to which the statement moves the child.
+  [[nodiscard]] TableName parent_of(TableName written) const {
+    const bool renames_first = !server_.mariadb && server_.number >= kFirstWithDictionary;
+    if (written.database.empty()) written.database = (renames_first ? renaming_.to : renaming_.from).database;
+    if (is_same(written, renaming_.from)) return renaming_.to;
+    return schema_.lower_case_table_names() == 1 ? schema_.key_of(written) : written;
   }
 
   // The servers take any name that starts like a generated one for such a name, and rename it with its table.
@@ -88,38 +95,45 @@ class ForeignKeyReshaper {
     return [folded = fold_case(name)](const ForeignKey& key) { return fold_case(key.name) == folded; };
   }
 
-  bool drop(const std::string& name) { return std::erase_if(keys_, named(name)) != 0; }
+  [[nodiscard]] bool has(const std::string& name) const { return std::ranges::any_of(keys_, named(name)); }
+  void drop(const std::string& name) { std::erase_if(keys_, named(name)); }
 
   void doubt() {
     if (table_.details == Details::kKnown && engine_keeps_foreign_keys(table_.engine))
       table_.details = Details::kUnknown;
   }
 
-  // Without a CONSTRAINT name, some servers take the name of the index.
-  std::string name_for(const ForeignKeySpec& spec, const TableEdits& edits) {
-    constexpr std::uint32_t kFirstWithDictionary = 80000;
+  // Without a CONSTRAINT name, some servers take the name of the index. MySQL 5.7 and MariaDB always do so
+  // when they alter a table in place, which the binlog does not tell.
+  std::string name_for(const ForeignKeySpec& spec) {
     constexpr std::uint32_t kFirstToIgnoreIndexNames = 80016;
+    const bool takes_index_name = server_.mariadb || (server_.number >= kFirstWithDictionary &&
+                                                      server_.number < kFirstToIgnoreIndexNames);
     if (!spec.key.name.empty()) return spec.key.name;
-    if (!spec.index_name.empty() && (server_.mariadb || server_.number < kFirstToIgnoreIndexNames)) {
-      if (server_.mariadb || server_.number >= kFirstWithDictionary) return spec.index_name;
-      // MySQL 5.7 does so only if it alters the table in place.
-      if (edits.rewrites_definition) doubt();
-    }
-    return stem_of(renaming_.from) + std::to_string(++last_number_);
+    if (takes_index_name && !spec.index_name.empty()) return spec.index_name;
+    // For a column's own clause, MariaDB counts from the start.
+    std::uint64_t number = server_.mariadb && spec.is_inline ? 0 : last_number_;
+    std::string name;
+    do {
+      name = stem_of(renaming_.from) + std::to_string(++number);
+    } while (has(name));
+    last_number_ = std::max(last_number_, number);
+    return name;
   }
 
-  void add(const ForeignKeySpec& spec, const TableEdits& edits) {
+  void add(const ForeignKeySpec& spec) {
     ForeignKey key = spec.key;
-    key.name = name_for(spec, edits);
-    if (spec.conditional && std::ranges::any_of(keys_, named(key.name))) return;
+    key.name = name_for(spec);
+    if (spec.conditional && has(key.name)) return;
     drop(key.name);
-    if (key.parent.database.empty()) key.parent.database = renaming_.from.database;
-    if (schema_.lower_case_table_names() == 1) key.parent = schema_.key_of(key.parent);
+    key.parent = parent_of(key.parent);
     const std::shared_ptr<const Table> other = schema_.find(key.parent);
-    const Table* const parent = is_own_name(key.parent) ? &table_ : other.get();
+    const Table* const parent = is_same(key.parent, renaming_.to) ? &table_ : other.get();
     if (other) key.parent = other->name;
     if (key.parent_columns.empty()) key.parent_columns = implied_columns(key, parent);
-    if (parent != nullptr) respell(key.parent_columns, *parent);
+    // MariaDB also finds the table's own columns by the names that the statement takes away.
+    if (parent != nullptr && !respell(key.parent_columns, *parent) && parent == &table_)
+      rename_columns(key.parent_columns, renaming_);
     if (key.parent_columns.size() != key.columns.size()) return doubt();
     keys_.push_back(std::move(key));
   }

@@ -107,7 +107,7 @@ void settle_order(Key& key, const std::vector<const Column*>& parts, const Serve
       is_spatial(parts[0]->type))
     key.type = IndexType::kSpatial;
   key.descending.resize(parts.size());
-  if (!is_modern || key.type != IndexType::kOrdered ||
+  if (!is_modern || (server.mariadb && key.hashed) || key.type != IndexType::kOrdered ||
       std::count(key.descending.begin(), key.descending.end(), true) == 0)
     key.descending.clear();
 }
@@ -123,6 +123,7 @@ void settle_hidden_columns(Key& key, const std::vector<const Column*>& parts, st
   } else {
     key.hashed = key.hashed || is_too_long_for_a_tree(key, parts, engine);
     key.hidden_columns = key.hashed ? 1 : 0;
+    if (key.hashed) key.descending.clear();
   }
 }
 

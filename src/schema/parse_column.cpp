@@ -186,7 +186,7 @@ class ColumnParser {
     if (!references_) return;
     references_->name = constraint_name_;
     references_->columns = {column_.name};
-    edits_.foreign_keys.push_back({.key = *references_, .conditional = spec_.conditional});
+    edits_.foreign_keys.push_back({.key = *references_, .conditional = spec_.conditional, .is_inline = true});
     declare({.name = constraint_name_, .for_foreign_key = true});
   }
 

@@ -6,14 +6,12 @@
 #include "rowcast/schema/details.h"
 
 namespace rowcast {
-namespace {
 
 // Without an ENGINE clause, the session's default engine decided whether the server kept the foreign keys.
-bool has_sure_details(const Table& table) {
-  return table.details == Details::kKnown && !(table.engine.empty() && has_cascades(table));
+bool DetailLearner::has_sure_details(const Table& table) const {
+  if (table.details != Details::kKnown) return false;
+  return !unconfirmed_.contains(schema_.key_of(table.name)) && !(table.engine.empty() && has_cascades(table));
 }
-
-}  // namespace
 
 void DetailLearner::learn_all(const Place& place) {
   Catalogue catalogue(source_.schema_sql());
@@ -71,9 +69,12 @@ void DetailLearner::learn(std::vector<TableName> names, const Place& place) {
 std::optional<DetailLearner::Reading> DetailLearner::read(Catalogue& catalogue, const TableName& name) {
   const auto known = schema_.find(name);
   std::optional<Table> live = catalogue.table(name);
+  unconfirmed_.erase(schema_.key_of(name));
   if (known && known->details == Details::kKnown) {
     if (!live) return std::nullopt;
     if (live->foreign_keys != known->foreign_keys) return Reading{name, std::move(live)};
+    doubted_.erase(schema_.key_of(name));
+    if (!known->engine.empty()) return std::nullopt;
     Table confirmed = *known;
     confirmed.engine = live->engine;
     schema_.put(std::move(confirmed));
@@ -114,7 +115,11 @@ void DetailLearner::settle(const Reading& reading, const NameTrace& ahead) {
     if (reading.live) store(reading.name, *reading.live);
     return;
   }
-  if (known ? known->details == Details::kKnown : reading.live && !has_cascades(*reading.live)) return;
+  if (known && known->details == Details::kKnown) {
+    doubted_.insert(key);
+    return;
+  }
+  if (!known && reading.live && !has_cascades(*reading.live)) return;
   deferred_[key] = *obstacle;
   if (!known || known->details == Details::kOverdue) return;
   Table overdue = *known;
@@ -128,7 +133,8 @@ void DetailLearner::store(const TableName& name, const Table& found) {
   take_details(table, found);
   table.details = Details::kKnown;
   schema_.put(std::move(table));
-  if (deferred_.erase(schema_.key_of(name)) != 0 || (known && known->details == Details::kOverdue))
+  const TableName key = schema_.key_of(name);
+  if (deferred_.erase(key) + doubted_.erase(key) != 0 || (known && known->details == Details::kOverdue))
     note_stale(name);
 }
 
@@ -159,6 +165,12 @@ std::set<TableName> DetailLearner::copies_reached_from(const TableName& name) co
   return reached;
 }
 
+// What a server makes of DDL on foreign keys can depend on how it runs the statement, which is not logged.
+void DetailLearner::note_change(const DdlChange& change) {
+  if ((change.before && has_cascades(*change.before)) || (change.after && has_cascades(*change.after)))
+    unconfirmed_.insert(schema_.key_of(change.new_name));
+}
+
 void DetailLearner::follow(const Statement& statement, const DdlOutcome& outcome, const Place& place) {
   std::vector<TableName> names;
   for (const DdlChange& change : outcome.changes) {
@@ -168,8 +180,12 @@ void DetailLearner::follow(const Statement& statement, const DdlOutcome& outcome
     if (entry && change.kind != DdlChange::Kind::kTableCreate)
       deferred_[schema_.key_of(change.new_name)] = entry.mapped();
     names.push_back(change.new_name);
+    if (!std::ranges::all_of(statement.effects, &NameEffect::keeps_foreign_keys)) note_change(change);
   }
-  for (const DdlChange& follower : outcome.followers) names.push_back(follower.name);
+  for (const DdlChange& follower : outcome.followers) {
+    names.push_back(follower.name);
+    note_change(follower);
+  }
   std::erase_if(names, [&](const TableName& name) {
     return !filter_.may_copy(name) && copies_reached_from(name).empty();
   });
@@ -183,6 +199,7 @@ void DetailLearner::follow(const Statement& statement, const DdlOutcome& outcome
     }
   }
   learn(std::move(names), place);
+  unconfirmed_.clear();
 }
 
 }  // namespace rowcast

@@ -37,6 +37,8 @@ class DetailLearner {
     std::optional<Table> live;
   };
 
+  [[nodiscard]] bool has_sure_details(const Table& table) const;
+  void note_change(const DdlChange& change);
   void learn_databases(Catalogue& catalogue, const Place& place);
   std::optional<Reading> read(Catalogue& catalogue, const TableName& name);
   void do_without_grant(Catalogue& catalogue, const TableName& name);
@@ -51,6 +53,8 @@ class DetailLearner {
   const Filter& filter_;
   const SchemaFile* given_;
   std::map<TableName, TableName> deferred_;  // It maps a table's key to a key that the DDL in its way names.
+  std::set<TableName> unconfirmed_;          // The statement at hand may have changed these tables' cascades.
+  std::set<TableName> doubted_;  // Later DDL has kept the server from confirming these tables' foreign keys.
   std::set<TableName> stale_;
 };
 
