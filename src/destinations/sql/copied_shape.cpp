@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kept_columns.h"
+#include "names.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/value_text.h"
 
@@ -23,8 +24,10 @@ bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const s
 CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
                            const Column& column, const Table& target) {
   using enum CopiedColumn::Form;
-  const auto place = target.find_column_in_any_case(
-      dialect.column_name(name_beside_added_columns(column.name, config.keep)));
+  auto place = target.find_column(second_column_name(column.name));
+  if (!place)
+    place = target.find_column_in_any_case(
+        dialect.column_name(name_beside_added_columns(column.name, config.keep)));
   const bool is_excluded = config.transforms.action_of(source, column.name).is_hidden();
   if (!place) return {is_excluded ? kExcluded : kMissing};
   if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};

@@ -5,6 +5,7 @@
 #include "batched_set_changes.h"
 #include "copied_shape.h"
 #include "filled_tables.h"
+#include "fitting.h"
 #include "indexes.h"
 #include "kept_columns.h"
 #include "kept_tables.h"
@@ -40,6 +41,7 @@ struct Copy::Parts {
         auto target = copy_.prepare(*plan_->table, types_);
         guard_.emplace(copy_.session_.dialect(), copy_.config_, *plan_, target);
         offset_ = parts_.offset_for(target->shape.name, version);
+        checks_key_ = parts_.fitting.limits_key(*plan_->table, *target);
         const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
         rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
                                                      : parts_.kept.make_row_writer(setup);
@@ -50,6 +52,7 @@ struct Copy::Parts {
 
     void write(const RowMap& row, Moment moment, Mode mode) override {
       (void)stored_version(moment.version);
+      if (checks_key_ && parts_.fitting.outgrows_key(row)) remove_key(moment);
       while (const auto misfit = guard_->find_misfit(row)) {
         copy_.send();
         parts_.indexes.prepare_for_widening(*plan_->table, *misfit->source);
@@ -63,6 +66,18 @@ struct Copy::Parts {
     }
 
    private:
+    void remove_key(Moment moment) {
+      const Table& source = *plan_->table;
+      log::warn("A key of {} is too long for an index in the copy, so the copy goes on without a key.",
+                source.name.quoted());
+      copy_.send();
+      parts_.tables.follow(parts_.tables.typed(parts_.fitting.key_removal(source, *copy_.find(source.name))),
+                           "", "");
+      // A snapshot that is under way counts on the key.
+      if (!copy_.is_filled(source.name)) copy_.request_resnapshot(source.name);
+      (void)stored_version(moment.version);
+    }
+
     Copy& copy_;
     Parts& parts_;
     std::shared_ptr<const Plan> plan_;
@@ -70,12 +85,14 @@ struct Copy::Parts {
     TypeOrigin types_;
     std::unique_ptr<RowWriter> rows_;
     std::optional<ValueGuard> guard_;
+    bool checks_key_ = false;
     std::uint64_t generation_ = 0;
     std::uint64_t offset_ = 0;
   };
 
   explicit Parts(Copy& copy)
       : config(copy.config_),
+        fitting(copy.config_, copy.session_.dialect()),
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
         filled(copy.config_, copy.session_, copy.metadata_, tables),
@@ -90,7 +107,10 @@ struct Copy::Parts {
     return config.is_verifier ? 0 : versions->offset_for(target_name, version, tables.generation(), batch);
   }
 
+  Table fit(const Table& source) { return fitting.fit(source, tables.find(source.name).get()); }
+
   const CopyConfig& config;
+  Fitting fitting;
   std::unique_ptr<RowVersions> versions;
   Tables tables;
   FilledTables filled;
@@ -123,7 +143,7 @@ std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
   if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
   if (!config_.fills_tables && !find(source.name)) request_indexes(source);
-  return parts_->tables.prepare(source, types);
+  return parts_->tables.prepare(parts_->fit(source), types);
 }
 
 std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteRules rules,
@@ -145,7 +165,7 @@ void Copy::truncate(const TableName& source, Moment moment) {
 bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   if (extent == SnapshotExtent::kWholeTable) parts_->filled.start_snapshot(source);
   if (!source.columns.empty() && !find(source.name))
-    (void)parts_->tables.prepare(source, TypeOrigin::kDeclared);
+    (void)parts_->tables.prepare(parts_->fit(source), TypeOrigin::kDeclared);
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
   if (target && target->keep != Keep::kCurrent) {
@@ -167,7 +187,7 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
 
 void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
   send();
-  const DdlChange typed = parts_->tables.typed(change);
+  const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));
   parts_->indexes.prepare_for(typed);
   parts_->tables.follow(typed, sql, id);
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
@@ -193,10 +213,10 @@ bool Copy::has_lost_table() { return parts_->filled.has_lost_table(); }
 
 bool Copy::has_key_for(const Table& source) {
   const auto target = find(source.name);
-  return sql::has_key_for(target ? target->shape : copied_shape(source, config_), source);
+  return sql::has_key_for(target ? target->shape : copied_shape(parts_->fit(source), config_), source);
 }
 
-void Copy::request_indexes(const Table& source) { parts_->indexes.request(source); }
+void Copy::request_indexes(const Table& source) { parts_->indexes.request(parts_->fit(source)); }
 
 void Copy::request_resnapshot(const TableName& source) {
   parts_->tables.journal().request_resnapshot(source);

@@ -6,6 +6,7 @@
 #include "describing.h"
 #include "kept_columns.h"
 #include "rowcast/base/text.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/json_string.h"
 #include "rowcast/row/value_text.h"
@@ -103,7 +104,11 @@ Value value_of_cell(const ColumnPlan& column, const Cell& cell, const Column& ta
 
 Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
                       Buffer& scratch) const {
-  const Value value = value_of_cell(column, cell, target, scratch);
+  Value value = value_of_cell(column, cell, target, scratch);
+  if (!target.nullable && value.kind == Value::Kind::kText && is_text(target.type)) {
+    keep_key_distinct(column, cell, target.charset, scratch);
+    value.text = scratch.text();
+  }
   return value.kind != Value::Kind::kNull && may_need_conversion(column.column->type, target.type)
              ? converted_value(value, *column.column, target, scratch)
              : value;

@@ -59,6 +59,13 @@ struct DialectKind {
 
   // This query gives the database and the name of each table, as target_name_of() has them.
   std::string_view list_tables;
+  // The target keeps these names for itself. They are in lower case, and one may end in '*' for any rest.
+  std::vector<std::string_view> reserved_databases;
+  std::vector<std::string_view> reserved_tables;
+  std::vector<std::string_view> reserved_columns;
+  std::size_t most_columns = SIZE_MAX;
+  std::size_t most_key_bytes = 0;  // It is 0 if there is no limit.
+  bool has_declared_keys = false;  // That limit is on the key's types and prefixes, and not on each value.
 
   // For a target that is a file, this path opens an empty one that is never stored.
   std::string_view scratch_database;

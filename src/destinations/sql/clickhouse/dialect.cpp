@@ -242,6 +242,8 @@ const DialectKind& clickhouse_dialect() {
       .ddl_commits = true,
       .needs_row_versions = true,
       .list_tables = "SELECT database, name FROM system.tables",
+      .reserved_databases = {"system"},
+      .reserved_columns = {"_row_exists", "_block_number", "_block_offset"},
       .nests_by_dots = true,
       .takes_reals_in_lists = false,
       .has_sparse_index = true,

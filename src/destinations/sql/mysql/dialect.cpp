@@ -3,11 +3,14 @@
 #include "../in_place_dialect.h"
 #include "index_editor.h"
 #include "json_doubles.h"
+#include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/mysql/streaming_connection.h"
 #include "rowcast/row/value_text.h"
 #include "types.h"
+#include "wide_tables.h"
 
 namespace rowcast::sql {
 namespace {
@@ -42,6 +45,10 @@ Endpoint endpoint_of(const Url& url) {
     }
   }
   return endpoint;
+}
+
+bool may_hold_key_bytes(const Column& target) {
+  return !target.nullable && is_text(target.type) && has_codes_beyond_unicode(target.charset);
 }
 
 class MysqlDialect final : public InPlaceDialect {
@@ -84,7 +91,11 @@ class MysqlDialect final : public InPlaceDialect {
             "DROP on the copy's databases.",
             shown_, refusal.what());
       }
-      throw TargetRefused("{}", refusal.what());
+      const std::optional<std::string> wider = for_wider_engine(statement, refusal.code());
+      if (!wider) throw TargetRefused("{}", refusal.what());
+      log::warn("A table is too wide for InnoDB in {}, so it gets the engine MyISAM: {:.100}...", shown_,
+                statement);
+      return query(*wider);
     }
   }
 
@@ -131,6 +142,10 @@ class MysqlDialect final : public InPlaceDialect {
     if (value.kind == kJson && target.type == ColumnType::kJson && !version_.mariadb) {
       if (const auto exact = with_exact_doubles(value.text, *this)) return out.append(*exact);
     }
+    if (value.kind == kText && may_hold_key_bytes(target)) {
+      if (const auto digits = key_bytes_in(value.text))
+        return out.append(fmt::format("_{} X'{}'", target.charset->name(), *digits));
+    }
     const bool is_wkt = value.kind == kText && is_spatial(target.type);
     out.append(value.kind == kBytes ? "_binary" : is_wkt ? "ST_GeomFromText(" : "");
     append_escaped_string(value.text, out);
@@ -139,6 +154,8 @@ class MysqlDialect final : public InPlaceDialect {
 
   [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
     const std::string name = quote(target.name);
+    if (may_hold_key_bytes(target) && value.starts_with('_'))
+      return fmt::format("HEX({}) <=> HEX({})", name, value);
     if (target.type == ColumnType::kJson && !version_.mariadb)
       return fmt::format("{} <=> CAST({} AS JSON)", name, value);
     if (is_text(target.type) || target.type == ColumnType::kJson || target.type == ColumnType::kEnum ||
@@ -157,6 +174,11 @@ class MysqlDialect final : public InPlaceDialect {
   [[nodiscard]] std::string readable(const Column& target) const override {
     const std::string name = quote(target.name);
     if (is_binary_type(target.type)) return fmt::format("HEX({})", name);
+    if (may_hold_key_bytes(target)) {
+      return fmt::format(
+          "CONCAT({0}, IF(HEX(CONVERT({0} USING {1})) = HEX({2}), '', CONCAT('{3}', LOWER(HEX({2})))))",
+          fmt::format("CONVERT({} USING utf8mb4)", name), target.charset->name(), name, kKeyBytesMark);
+    }
     if (target.type == ColumnType::kBit) return fmt::format("CAST({} AS UNSIGNED)", name);
     return target.type == ColumnType::kFloat || target.type == ColumnType::kDouble ? name + " * 1e0" : name;
   }
@@ -209,7 +231,7 @@ class MysqlDialect final : public InPlaceDialect {
   }
 
   [[nodiscard]] std::string create_table(const TableName& target_name, const Table& source) const override {
-    return Dialect::create_table(target_name, source) + " ENGINE = InnoDB";
+    return Dialect::create_table(target_name, narrowed_for_innodb(source)) + " ENGINE = InnoDB";
   }
 
   [[nodiscard]] std::optional<std::string> rename_column(const std::string& from, const Column& to,
@@ -260,6 +282,9 @@ const DialectKind& mysql_dialect() {
       .connect = connect_to_mysql,
       .ddl_commits = true,
       .list_tables = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES",
+      .reserved_columns = {"db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id"},
+      .most_key_bytes = 3072,
+      .has_declared_keys = true,
       .length_function = "char_length",
       .time_type = ColumnType::kDateTime};
   return kind;

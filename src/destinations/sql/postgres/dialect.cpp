@@ -10,6 +10,7 @@
 #include "index_editor.h"
 #include "jsonb.h"
 #include "rowcast/base/text.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
 #include "types.h"
@@ -49,6 +50,8 @@ std::string_view stand_in_for_date(std::string_view text, Buffer& scratch) {
   scratch.append(stand_in);
   return scratch.text();
 }
+
+constexpr std::string_view kNulSign = "\u2400";
 
 class PostgresDialect final : public InPlaceDialect {
  public:
@@ -119,10 +122,14 @@ class PostgresDialect final : public InPlaceDialect {
                           target.type == ColumnType::kTimestamp;
     if (value.kind == Value::Kind::kTemporal && has_date && !starts_with_real_date(value.text))
       return target.nullable ? Value{} : Value{value.kind, stand_in_for_date(value.text, scratch)};
-    if (value.kind != Value::Kind::kText || value.text.find('\0') == std::string_view::npos) return value;
+    if (value.kind != Value::Kind::kText) return value;
+    // A key that has the sign for a NUL must not meet one that has a NUL.
+    const bool has_sign = !target.nullable && value.text.find(kNulSign) != std::string_view::npos;
+    if (!has_sign && value.text.find('\0') == std::string_view::npos) return value;
     const std::string text(value.text);
     scratch.clear();
-    for (const char& c : text) scratch.append(c == '\0' ? "\u2400" : std::string_view(&c, 1));
+    for (const char& c : text) scratch.append(c == '\0' ? kNulSign : std::string_view(&c, 1));
+    if (has_sign) append_key_bytes(cell, scratch);
     return {value.kind, scratch.text()};
   }
 
@@ -227,7 +234,10 @@ const DialectKind& postgres_dialect() {
         return std::make_unique<PostgresDialect>(url);
       },
       .enforced_foreign_keys = postgres_foreign_keys,
-      .list_tables = "SELECT schemaname, tablename FROM pg_tables"};
+      .list_tables = "SELECT schemaname, tablename FROM pg_tables",
+      .reserved_databases = {"pg_*"},
+      .most_columns = 1600,
+      .most_key_bytes = 2600};
   return kind;
 }
 

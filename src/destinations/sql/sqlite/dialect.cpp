@@ -191,6 +191,8 @@ const DialectKind& sqlite_dialect() {
       },
       .transactions = standard_transactions("BEGIN IMMEDIATE"),
       .list_tables = "SELECT '', name FROM sqlite_master WHERE type = 'table'",
+      .reserved_tables = {"sqlite_*"},
+      .most_columns = 2000,
       .scratch_database = ":memory:",
       .ignores_case_of_tables = true,
       // There is no round trip to save, and a small statement's parse tree stays in the processor's cache.
