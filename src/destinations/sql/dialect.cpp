@@ -105,8 +105,8 @@ Value value_of_cell(const ColumnPlan& column, const Cell& cell, const Column& ta
 Value Dialect::stored(const ColumnPlan& column, const Cell& cell, const Column& target,
                       Buffer& scratch) const {
   Value value = value_of_cell(column, cell, target, scratch);
-  if (!target.nullable && value.kind == Value::Kind::kText && is_text(target.type)) {
-    keep_key_distinct(column, cell, target.charset, scratch);
+  if (!target.nullable && value.kind == Value::Kind::kText && is_text_or_bytes(target.type)) {
+    keep_key_distinct(column, cell, is_text(target.type) ? target.charset : nullptr, scratch);
     value.text = scratch.text();
   }
   return value.kind != Value::Kind::kNull && may_need_conversion(column.column->type, target.type)

@@ -44,6 +44,13 @@ void keep_key_distinct(const ColumnPlan& column, const Cell& cell, const Charset
   if (needs_bytes) append_key_bytes(cell, text);
 }
 
+std::uint32_t most_key_text_bytes(const Column& column) {
+  const std::uint32_t length = column.length.value_or(0);
+  if (!has_codes_beyond_unicode(column.charset)) return 4 * length;
+  return (3 + 2 * column.charset->max_char_bytes()) * length +
+         static_cast<std::uint32_t>(kKeyBytesMark.size());
+}
+
 void append_key_bytes(const Cell& cell, Buffer& text) {
   text.append(kKeyBytesMark);
   append_hex(bytes_of(cell), text);

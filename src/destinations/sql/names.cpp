@@ -62,6 +62,9 @@ bool is_reserved_column(const Dialect& dialect, const std::string& target_name) 
          is_among(kind.reserved_columns, target_name);
 }
 
-std::string second_column_name(const std::string& source) { return with_hash(source, fold_case(source)); }
+// The name must not start as a reserved one does: InnoDB takes DB_ROW_ID_x for its own column, and crashes.
+std::string second_column_name(const std::string& source) {
+  return with_hash('_' + source, fold_case(source));
+}
 
 }  // namespace rowcast::sql

@@ -19,6 +19,9 @@ void append_key_bytes(const Cell& cell, Buffer& text);
 // Returns the hex digits after the mark, if the text has one.
 std::optional<std::string_view> key_bytes_in(std::string_view text);
 
+// Returns the most bytes that such a text can have.
+std::uint32_t most_key_text_bytes(const Column& column);
+
 // Whether a charset has codes without a character of their own in Unicode.
 bool has_codes_beyond_unicode(const Charset* charset);
 

@@ -282,7 +282,7 @@ const DialectKind& mysql_dialect() {
       .connect = connect_to_mysql,
       .ddl_commits = true,
       .list_tables = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES",
-      .reserved_columns = {"db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id"},
+      .reserved_columns = {"db_row_id*", "db_trx_id*", "db_roll_ptr*", "fts_doc_id"},
       .most_key_bytes = 3072,
       .has_declared_keys = true,
       .length_function = "char_length",

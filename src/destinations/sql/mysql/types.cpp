@@ -4,6 +4,7 @@
 
 #include "../folding.h"
 #include "rowcast/base/text.h"
+#include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/mysql/catalogue.h"
 
 namespace rowcast::sql {
@@ -99,7 +100,7 @@ std::string MysqlTypes::native_type(const Column& source, ColumnRole role) const
   // In this server, only bytes keep apart two keys that differ in trailing spaces.
   if (role == ColumnRole::kKey && column.type == ColumnType::kVarChar && counts_padding(source.collation) &&
       !counts_padding(binary_collation(column.charset)))
-    return fmt::format("varbinary({})", std::min(4 * column.length.value_or(0), kMostKeyBytes));
+    return fmt::format("varbinary({})", std::min(most_key_text_bytes(column), kMostKeyBytes));
   return plain_type(source, role);
 }
 
