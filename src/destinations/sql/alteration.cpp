@@ -15,7 +15,8 @@ std::uint64_t capacity_of(const Column& column) {
   return is_large_object(column.type) ? large_object_capacity(column.type) : column.length.value_or(0);
 }
 
-// Whether the source has kept every value as it read before.
+}  // namespace
+
 bool keeps_values(const Column& from, const Column& to) {
   using enum ColumnType;
   const bool keeps_characters =
@@ -40,6 +41,8 @@ bool keeps_values(const Column& from, const Column& to) {
            std::equal(from.labels.begin(), from.labels.end(), to.labels.begin());
   return from.type == kBinary ? to.length == from.length : to.length >= from.length;
 }
+
+namespace {
 
 class Planner {
  public:

@@ -18,6 +18,9 @@ struct Alteration {
   std::string hashing;      // This is what hashing_of() gives for the new key.
 };
 
+// Whether the source has kept every value as it read before.
+bool keeps_values(const Column& from, const Column& to);
+
 // Plans the DDL that brings `target`, which mirrors `change.before`, in line with `change.after`.
 Alteration plan_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
                            const DdlChange& change, std::string_view sql);

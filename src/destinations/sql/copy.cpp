@@ -72,7 +72,7 @@ struct Copy::Parts {
                 source.name.quoted());
       copy_.send();
       parts_.tables.follow(parts_.tables.typed(parts_.fitting.key_removal(source, *copy_.find(source.name))),
-                           "", "");
+                           "", "", {});
       // A snapshot that is under way counts on the key.
       if (!copy_.is_filled(source.name)) copy_.request_resnapshot(source.name);
       (void)stored_version(moment.version);
@@ -185,11 +185,15 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
   parts_->kept.finish_snapshot(*target, moment);
 }
 
-void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment /*moment*/) {
+void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment) {
   send();
   const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));
   parts_->indexes.prepare_for(typed);
-  parts_->tables.follow(typed, sql, id);
+  parts_->tables.follow(typed, sql, id, [this, moment](const TargetTable& target) {
+    const std::uint64_t offset = parts_->offset_for(target.shape.name, moment.version);
+    return parts_->kept.closing(target, "1 = 1", {moment.version + offset, moment.microseconds});
+  });
+  if (config_.keep != Keep::kCurrent) parts_->kept.follow(change);
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
   // A table that awaits its snapshot gets its indexes after that.
   if (change.after && config_.captures(change.after->name) &&

@@ -10,14 +10,19 @@
 namespace rowcast::sql {
 namespace {
 
-std::vector<Column> added_columns(Keep keep, ColumnType time_type) {
+std::vector<Column> added_columns(Keep keep, const DialectKind& kind) {
   const auto number = [](const char* name) { return Column{.name = name, .type = ColumnType::kBigInt}; };
-  const auto time = [&](const char* name) { return Column{.name = name, .type = time_type, .scale = 6}; };
+  const auto time = [&](const char* name) {
+    return Column{.name = name, .type = kind.time_type, .scale = 6};
+  };
   if (keep == Keep::kHistory) {
     return {time(kValidFromColumn), time(kValidToColumn), number(kRevisionColumn),
             number(kRowColumn),     number(kPastColumn),  number(kSnapshotColumn)};
   }
-  return {{.name = kDeletedMark, .type = ColumnType::kTinyInt, .length = 1, .boolean = true},
+  return {{.name = kDeletedMark,
+           .type = ColumnType::kTinyInt,
+           .length = 1,
+           .target_type = std::string(kind.mark_type)},
           time(kChangedAtColumn),
           number(kRowColumn),
           number(kSnapshotColumn)};
@@ -26,7 +31,7 @@ std::vector<Column> added_columns(Keep keep, ColumnType time_type) {
 bool is_added(std::string_view name, Keep keep) {
   // No source column has this name in any copy, so it shows what kind of table has it.
   if (keep == Keep::kCurrent) return name == kSnapshotColumn;
-  return std::ranges::count(added_columns(keep, ColumnType::kDateTime), name, &Column::name) > 0;
+  return std::ranges::count(added_columns(keep, {}), name, &Column::name) > 0;
 }
 
 std::string_view option_text(Keep keep) {
@@ -51,13 +56,18 @@ std::string name_beside_added_columns(const std::string& name, Keep keep) {
   return is_added(stem, keep) || (keep != Keep::kCurrent && stem == kPastColumn) ? name + '_' : name;
 }
 
-Table with_added_columns(Table shape, Keep keep, const DialectKind& kind) {
-  for (Column& column : shape.columns) column.name = name_beside_added_columns(column.name, keep);
-  for (Key& key : shape.keys) {
+Table with_names_beside_added_columns(Table source, Keep keep) {
+  for (Column& column : source.columns) column.name = name_beside_added_columns(column.name, keep);
+  for (Key& key : source.keys) {
     for (std::string& name : key.columns) name = name_beside_added_columns(name, keep);
   }
+  return source;
+}
+
+Table with_added_columns(Table shape, Keep keep, const DialectKind& kind) {
+  shape = with_names_beside_added_columns(std::move(shape), keep);
   if (keep == Keep::kCurrent) return shape;
-  for (Column& column : added_columns(keep, kind.time_type)) {
+  for (Column& column : added_columns(keep, kind)) {
     if (std::ranges::count(kind.own_columns, column.name) == 0) shape.columns.push_back(std::move(column));
   }
   if (shape.keys.empty()) shape.keys.push_back({.kind = KeyKind::kPrimary});

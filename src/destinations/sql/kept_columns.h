@@ -23,6 +23,7 @@ void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const
 
 // Returns a source column's name, with one more underscore if it could be taken for an added column.
 std::string name_beside_added_columns(const std::string& name, Keep keep);
+Table with_names_beside_added_columns(Table source, Keep keep);
 // Takes the result of copied_shape(), and returns the table to create.
 Table with_added_columns(Table shape, Keep keep, const DialectKind& kind);
 // Takes the result of describe(), and hides the added columns, if it has them.

@@ -74,10 +74,6 @@ void KeptTables::discard() {
   bytes_ = 0;
 }
 
-void KeptTables::forget(const TableName& target_name) {
-  if (const auto found = entries_.find(target_name); found != entries_.end()) found->second.versions.reset();
-}
-
 KeptTable* KeptTables::before_statement(const TargetTable& table, Moment moment) {
   send();
   KeptTable& versions = versions_of(entry_for(table));
@@ -92,20 +88,24 @@ void KeptTables::run(const TargetTable& table, std::vector<std::string> statemen
 }
 
 void KeptTables::delete_rows(const TargetTable& table, const std::string& condition, Moment moment) {
-  KeptTable* const versions = before_statement(table, moment);
-  if (versions == nullptr) return;
+  if (before_statement(table, moment) != nullptr) run(table, closing(table, condition, moment));
+}
+
+std::vector<std::string> KeptTables::closing(const TargetTable& table, const std::string& condition,
+                                             Moment moment) {
+  const VersionStore& store = versions_of(entry_for(table)).store();
   const Dialect& dialect = session_.dialect();
-  const std::string time = versions->store().time_expression(moment.microseconds);
+  const std::string time = store.time_expression(moment.microseconds);
   const std::string changed_at = dialect.quote(kChangedAtColumn);
   const std::vector<Assignment> assignments =
       table.keep == Keep::kHistory
           ? std::vector<Assignment>{{dialect.quote(kValidToColumn),
                                      time_after(dialect.quote(kValidFromColumn), time)}}
-          : std::vector<Assignment>{{dialect.quote(kDeletedMark), versions->store().mark(RowMark::kDeleted)},
+          : std::vector<Assignment>{{dialect.quote(kDeletedMark), store.mark(RowMark::kDeleted)},
                                     {changed_at, time_after(changed_at, time)}};
-  run(table, statements_.update_where(table.stored_shape, assignments,
-                                      fmt::format("{} AND ({})", is_current(dialect, table.keep), condition),
-                                      moment.version));
+  return statements_.update_where(table.stored_shape, assignments,
+                                  fmt::format("{} AND ({})", is_current(dialect, table.keep), condition),
+                                  moment.version);
 }
 
 void KeptTables::update_rows(const TargetTable& table, std::span<const Assignment> assignments,
@@ -199,11 +199,18 @@ void KeptTables::finish_snapshot(const TargetTable& table, Moment moment) {
   set_snapshot(table.shape.name, "");
 }
 
-void KeptTables::on_renamed(const TableName& from, const TableName& to) {
-  const std::string snapshot = snapshot_of(from);
-  if (from == to || snapshot.empty()) return;
-  set_snapshot(to, snapshot);
-  set_snapshot(from, "");
+void KeptTables::follow(const DdlChange& change) {
+  const TableName from = session_.dialect().target_name_of(change.name);
+  const TableName to =
+      change.new_name.table.empty() ? from : session_.dialect().target_name_of(change.new_name);
+  for (const TableName& name : {from, to}) {
+    if (const auto found = entries_.find(name); found != entries_.end()) found->second.versions.reset();
+  }
+  // A snapshot goes on under its table's new name.
+  if (const std::string snapshot = from == to ? "" : snapshot_of(from); !snapshot.empty()) {
+    set_snapshot(to, snapshot);
+    set_snapshot(from, "");
+  }
 }
 
 }  // namespace rowcast::sql

@@ -22,10 +22,11 @@ class KeptTables final : public SetChanges {
   // If it is of the whole table, its end closes the rows that have another.
   void start_snapshot(const TargetTable& table, SnapshotExtent extent);
   void finish_snapshot(const TargetTable& table, Moment moment);
-  // Call it when one table has taken the other's name. A snapshot goes on under that.
-  void on_renamed(const TableName& from, const TableName& to);
-  // Call it when the table of that name may be another one, or its rows may have been converted.
-  void forget(const TableName& target_name);
+  // Call it after the target has followed a schema change.
+  void follow(const DdlChange& change);
+  // Returns the statements of delete_rows(), which may run twice.
+  [[nodiscard]] std::vector<std::string> closing(const TargetTable& table, const std::string& condition,
+                                                 Moment moment);
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   // Starts the waiting changes on their way.

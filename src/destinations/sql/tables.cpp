@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "copied_shape.h"
+#include "kept_alteration.h"
 #include "kept_columns.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
@@ -137,22 +138,15 @@ DdlChange Tables::typed(const DdlChange& change) {
 void Tables::widen(const Table& source, const ValueGuard::Misfit& misfit) {
   const auto target = find(source.name);
   const std::string type = chooser_.wider_type(source, misfit);
-  Table before = target->shape;
-  before.name = source.name;
+  const Table& before = target->keep == Keep::kCurrent ? target->shape : target->stored_shape;
   Table after = before;
-  after.columns[misfit.target - target->shape.columns.data()].target_type = type;
-  DdlChange change{DdlChange::Kind::kTableAlter,
-                   source.name,
-                   source.name,
-                   nullptr,
-                   std::make_shared<const Table>(before),
-                   std::make_shared<const Table>(after)};
-  for (std::size_t i = 0; i < after.columns.size(); ++i) change.origins.emplace_back(i);
-  run("", plan_alteration(session_.idle(), config_, *target, change, "").steps);
+  after.columns[before.find_column(misfit.target->name).value_or(0)].target_type = type;
+  run("", plan_stored_change(session_.idle(), before, std::move(after)));
 }
 
-void Tables::follow(const DdlChange& change, std::string_view sql, const std::string& id) {
+void Tables::follow(const DdlChange& change, std::string_view sql, const std::string& id, Closing closing) {
   using enum DdlChange::Kind;
+  closing_ = std::move(closing);
   if (!config_.follows_ddl) return;
   if (change.kind == kTableAlter || change.kind == kIndex) return follow_alter(change, sql, id);
   if (journal_.has_done(id)) return;
@@ -167,7 +161,7 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
   for (const auto& table : change.dropped) {
     if (config_.captures(table->name)) plan_drop(table->name, steps);
   }
-  if (change.kind == kOther && find(change.name)) {
+  if (change.kind == kOther && find(change.name) && find(change.name)->keep == Keep::kCurrent) {
     steps.push_back({session_.dialect().delete_all(session_.dialect().target_name_of(change.name)), {}});
   }
   if (change.kind == kOther) request_resnapshot(change.name);
@@ -188,7 +182,9 @@ void Tables::follow_alter(const DdlChange& change, std::string_view sql, const s
   if (!config_.has_source && !owner_of(target->shape.name).is_made && change.kind == DdlChange::Kind::kIndex)
     return;
   refuse_other_hashing(change.name, target->shape);
-  Alteration alteration = plan_alteration(session_.idle(), config_, *target, change, sql);
+  refuse_other_keep(*target, config_, session_.dialect());
+  Alteration alteration = (target->keep == Keep::kCurrent ? plan_alteration : plan_kept_alteration)(
+      session_.idle(), config_, *target, change, sql);
   if (alteration.needs_rows) request_resnapshot(change.new_name);
   if (Owner owner = owner_of(target->shape.name);
       std::exchange(owner.hashing, alteration.hashing) != alteration.hashing)
@@ -220,11 +216,17 @@ void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
   } else {
     log::warn("{} is gone from the source, and stays in the copy. sql_drop_tables=true would drop it.",
               source.quoted());
+    plan_closing(*find(source), steps);
   }
   steps.push_back(record(target_name, {.source = config_.drops_tables ? "" : source.quoted(),
                                        .is_made = true,
                                        .is_dropped = true,
                                        .hashing = owner_of(target_name).hashing}));
+}
+
+void Tables::plan_closing(const TargetTable& target, DdlSteps& steps) {
+  if (target.keep == Keep::kCurrent) return;
+  for (std::string& text : closing_(target)) steps.push_back({std::move(text), target.shape.name});
 }
 
 // Returns whether the name will be free. A table that the source no longer has makes way, under another name.
@@ -237,6 +239,7 @@ bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& step
     steps.push_back({"DROP TABLE " + dialect.qualified(target_name), target_name});
     return true;
   }
+  if (!owner_of(target_name).is_dropped) plan_closing(*find(source), steps);
   constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
   TableName aside = target_name;
   for (int number = 1; aside == target_name || session_.idle().describe(aside); ++number) {

@@ -26,8 +26,10 @@ class Tables {
   void widen(const Table& source, const ValueGuard::Misfit& misfit);
   // A table that is yet to be made is native.
   [[nodiscard]] TableStyle style_of(const TableName& source);
+  // It gives the statements that close all rows of a table that keeps old ones.
+  using Closing = std::function<std::vector<std::string>(const TargetTable& target)>;
   // `change` is what typed() gave.
-  void follow(const DdlChange& change, std::string_view sql, const std::string& id);
+  void follow(const DdlChange& change, std::string_view sql, const std::string& id, Closing closing);
 
   // Call it after a rollback, which may have undone DDL.
   void forget() {
@@ -62,6 +64,7 @@ class Tables {
 
   void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
   void plan_drop(const TableName& source, DdlSteps& steps);
+  void plan_closing(const TargetTable& target, DdlSteps& steps);
   bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
   void plan_rename(const DdlChange& change, DdlSteps& steps);
   void follow_alter(const DdlChange& change, std::string_view sql, const std::string& id);
@@ -74,6 +77,7 @@ class Tables {
   RowVersions& versions_;
   TypeChooser chooser_;
   DdlJournal journal_;
+  Closing closing_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
   std::uint64_t generation_ = 1;
 };

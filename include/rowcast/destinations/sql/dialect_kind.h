@@ -78,6 +78,7 @@ struct DialectKind {
 
   // The source's type that gives the times of sql_keep a column in which they read as UTC.
   ColumnType time_type = ColumnType::kTimestamp;
+  std::string_view mark_type;  // This is the type for true and false, if a small integer does not serve.
   // A lookup reads whole blocks of rows, so the latest versions are best sorted apart from the others.
   bool has_sparse_index = false;
   // After a table's name, this leaves out the rows that later ones have replaced.

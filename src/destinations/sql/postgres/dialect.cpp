@@ -237,7 +237,8 @@ const DialectKind& postgres_dialect() {
       .list_tables = "SELECT schemaname, tablename FROM pg_tables",
       .reserved_databases = {"pg_*"},
       .most_columns = 1600,
-      .most_key_bytes = 2600};
+      .most_key_bytes = 2600,
+      .mark_type = "boolean"};
   return kind;
 }
 
