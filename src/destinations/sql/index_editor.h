@@ -21,6 +21,7 @@ struct SourceIndex {
   IndexType type = IndexType::kOrdered;
   std::vector<IndexPart> parts;
   bool is_in_copy_key = false;  // The copy's primary key starts with these columns.
+  bool serves_cascades = false;  // They look its values up as Dialect::exact() compares them.
 };
 
 // An index of the target. It is never unique, since batches merge changes and snapshots mix old rows with

@@ -67,12 +67,12 @@ std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target
                                         const ColumnFinder& find_column) {
   std::vector<WantedIndex> wanted;
   for (const Key& key : source.keys) {
-    const SourceIndex index = source_index(key, source, target, find_column);
+    SourceIndex index = source_index(key, source, target, find_column);
     if (index.parts.empty()) continue;
-    const bool is_asked_for = (style == TableStyle::kNative && config.copies_indexes) ||
-                              std::ranges::any_of(source.foreign_keys, [&](const ForeignKey& each) {
-                                return each.cascades() && index_for(each, source) == &key;
-                              });
+    index.serves_cascades = std::ranges::any_of(source.foreign_keys, [&](const ForeignKey& each) {
+      return each.cascades() && index_for(each, source) == &key;
+    });
+    const bool is_asked_for = index.serves_cascades || (style == TableStyle::kNative && config.copies_indexes);
     for (IndexDefinition& definition : editor.definitions(index)) {
       if ((is_asked_for || definition.is_vital) &&
           std::ranges::count(wanted, definition.text, &WantedIndex::definition) == 0)

@@ -17,7 +17,12 @@ class SqliteIndexEditor final : public IndexEditor {
       return part.target->target_type == SqliteTypes::kNocaseType;
     });
     if (index.type != IndexType::kOrdered || (index.is_in_copy_key && !ignores_case)) return {};
-    return {{column_list(index.parts), index.is_in_copy_key}};
+    std::vector<IndexDefinition> found = {{column_list(index.parts), index.is_in_copy_key}};
+    if (!ignores_case || !index.serves_cascades || index.is_in_copy_key) return found;
+    std::vector<std::string> names;
+    for (const IndexPart& part : index.parts) names.push_back(connection_.exact(*part.target));
+    found.push_back({fmt::format("{}", fmt::join(names, ", "))});
+    return found;
   }
 
   std::vector<std::string> names(const TableName& table) override {
