@@ -24,6 +24,16 @@ std::vector<TableName> union_of(std::string_view definition, const std::string& 
   return members;
 }
 
+void warn_of_remote_rows(const Table& table) {
+  constexpr std::string_view kEngines[] = {"federated", "spider", "connect", "sphinx"};
+  if (std::ranges::count(kEngines, table.engine) == 0) return;
+  log::warn_once(
+      fmt::format("{} has the engine {}, whose rows lie outside this server. Its copy gets only the changes "
+                  "that are made "
+                  "through this table. Copy it from where the rows are, and exclude it here with the filter.",
+                  table.name.quoted(), table.engine));
+}
+
 }  // namespace
 
 void CopyUpkeep::observe(const RowRun& run) {
@@ -102,6 +112,7 @@ void CopyUpkeep::learn_merge_tables() {
   if (!knows_merge_tables_) {
     for (auto table = schema_.table_after({}); table; table = schema_.table_after(table->name)) {
       if (is_merge_table(table->name)) learn_members(table->name);
+      if (config_.filter.may_copy(table->name)) warn_of_remote_rows(*table);
     }
     knows_merge_tables_ = true;
   }
