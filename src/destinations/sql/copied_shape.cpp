@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "kept_columns.h"
 #include "names.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/value_text.h"
@@ -25,9 +24,7 @@ CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, con
                            const Column& column, const Table& target) {
   using enum CopiedColumn::Form;
   auto place = target.find_column(second_column_name(column.name));
-  if (!place)
-    place = target.find_column_in_any_case(
-        dialect.column_name(name_beside_added_columns(column.name, config.keep)));
+  if (!place) place = target.find_column_in_any_case(dialect.column_name(column.name));
   const bool is_excluded = config.transforms.action_of(source, column.name).is_hidden();
   if (!place) return {is_excluded ? kExcluded : kMissing};
   if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "kept_columns.h"
 #include "names.h"
 #include "rowcast/row/value_text.h"
 
@@ -34,7 +35,11 @@ std::uint32_t prefix_of(const Table& table, const std::string& column) {
 bool Fitting::may_outgrow_key(const Table& source) const {
   const DialectKind& kind = dialect_.kind();
   if (kind.most_key_bytes == 0) return false;
-  std::size_t bytes = 0;
+  // The source's key fits as it is, but a table that keeps old rows adds two numbers to it.
+  constexpr std::size_t kMostDeclaredParts = 16;
+  const bool is_extended = config_.keep != Keep::kCurrent;
+  if (is_extended && kind.has_declared_keys && source.row_key().size() + 2 > kMostDeclaredParts) return true;
+  std::size_t bytes = is_extended ? 2 * sizeof(std::int64_t) : 0;
   for (const std::size_t index : source.row_key()) {
     const Column& column = source.columns[index];
     if (config_.transforms.action_of(source.name, column.name).in_key != ColumnAction::InKey::kKeep) continue;
@@ -44,7 +49,7 @@ bool Fitting::may_outgrow_key(const Table& source) const {
     if (is_text_or_bytes(column.type)) {
       bytes += (prefix > 0 ? prefix : column.length.value_or(0)) *
                (is_text(column.type) && !kind.has_declared_keys ? 4 : own_bytes);
-    } else if (!kind.has_declared_keys) {
+    } else if (is_extended || !kind.has_declared_keys) {
       bytes += kMostScalarKeyBytes;
     }
   }
@@ -52,8 +57,8 @@ bool Fitting::may_outgrow_key(const Table& source) const {
 }
 
 bool Fitting::limits_key(const Table& source, const TargetTable& target) const {
-  return config_.follows_ddl && !dialect_.kind().has_declared_keys && target.keep == Keep::kCurrent &&
-         !target.shape.row_key().empty() && may_outgrow_key(source);
+  return config_.follows_ddl && !dialect_.kind().has_declared_keys && !target.shape.row_key().empty() &&
+         may_outgrow_key(source);
 }
 
 bool Fitting::outgrows_key(const RowMap& row) const {
@@ -90,9 +95,10 @@ Table Fitting::with_names(Table table, Names names, const TargetTable* target) c
     ++count;
     const std::string usual = dialect_.column_name(column.name);
     const std::string second = second_column_name(column.name);
-    const bool needs_second =
-        !names[i] && (in_target(second) || (is_reserved_column(dialect_, usual) && !in_target(usual)) ||
-                      !taken.insert(fold_case(usual)).second);
+    const bool is_reserved =
+        is_reserved_column(dialect_, usual) || is_name_of_added_column(usual, config_.keep);
+    const bool needs_second = !names[i] && (in_target(second) || (is_reserved && !in_target(usual)) ||
+                                            !taken.insert(fold_case(usual)).second);
     if (const std::string name = names[i].value_or(needs_second ? second : column.name); name != column.name)
       rename_column(table, column, name);
   }

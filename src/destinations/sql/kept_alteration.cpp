@@ -51,9 +51,7 @@ class KeptPlanner {
   [[nodiscard]] bool has_empty_column() const { return has_empty_column_; }
 
  private:
-  [[nodiscard]] std::string name_of(const Column& source) const {
-    return dialect_.column_name(name_beside_added_columns(source.name, keep_));
-  }
+  [[nodiscard]] std::string name_of(const Column& source) const { return dialect_.column_name(source.name); }
 
   [[nodiscard]] const Column* origin_of(const Column& column) const {
     const auto index = change_.after->find_column(column.name);
@@ -162,14 +160,8 @@ class KeptPlanner {
 
 Alteration plan_kept_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
                                 const DdlChange& change, std::string_view sql) {
-  const auto with_target_names = [&](Table table) {
-    return std::make_shared<const Table>(with_names_beside_added_columns(std::move(table), target.keep));
-  };
-  DdlChange named = change;
-  named.before = with_target_names(*change.before);
-  named.after = with_target_names(*change.after);
   // The rows have to be read again in the same cases as for any other table.
-  Alteration alteration = plan_alteration(dialect, config, target, named, sql);
+  Alteration alteration = plan_alteration(dialect, config, target, change, sql);
   KeptPlanner planner(dialect, config, target, change);
   alteration.steps = planner.plan();
   alteration.needs_rows |= planner.has_empty_column();

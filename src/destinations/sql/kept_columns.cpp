@@ -50,22 +50,13 @@ void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const
       option_text(config.keep));
 }
 
-std::string name_beside_added_columns(const std::string& name, Keep keep) {
-  if (!name.starts_with('_')) return name;
-  const std::string stem = to_ascii_lower(name.substr(0, name.find_last_not_of('_') + 1));
-  return is_added(stem, keep) || (keep != Keep::kCurrent && stem == kPastColumn) ? name + '_' : name;
-}
-
-Table with_names_beside_added_columns(Table source, Keep keep) {
-  for (Column& column : source.columns) column.name = name_beside_added_columns(column.name, keep);
-  for (Key& key : source.keys) {
-    for (std::string& name : key.columns) name = name_beside_added_columns(name, keep);
-  }
-  return source;
+bool is_name_of_added_column(std::string_view name, Keep keep) {
+  if (!name.starts_with('_')) return false;
+  const std::string lower = to_ascii_lower(name);
+  return is_added(lower, keep) || (keep != Keep::kCurrent && lower == kPastColumn);
 }
 
 Table with_added_columns(Table shape, Keep keep, const DialectKind& kind) {
-  shape = with_names_beside_added_columns(std::move(shape), keep);
   if (keep == Keep::kCurrent) return shape;
   for (Column& column : added_columns(keep, kind)) {
     if (std::ranges::count(kind.own_columns, column.name) == 0) shape.columns.push_back(std::move(column));

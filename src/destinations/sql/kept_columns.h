@@ -21,9 +21,8 @@ constexpr const char* kSnapshotColumn = "_rowcast_snapshot";
 // Throws Error if the table was made under another sql_keep. A verifier takes each table as it is.
 void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const Dialect& dialect);
 
-// Returns a source column's name, with one more underscore if it could be taken for an added column.
-std::string name_beside_added_columns(const std::string& name, Keep keep);
-Table with_names_beside_added_columns(Table source, Keep keep);
+// Whether a source column of that name could be taken for an added one.
+bool is_name_of_added_column(std::string_view name, Keep keep);
 // Takes the result of copied_shape(), and returns the table to create.
 Table with_added_columns(Table shape, Keep keep, const DialectKind& kind);
 // Takes the result of describe(), and hides the added columns, if it has them.

@@ -135,6 +135,9 @@ void KeptTable::read_keys(std::span<const KeptChange> changes) {
   const std::vector<Column>& columns = table_->shape.columns;
   const bool as_list =
       key_.size() == 1 && (dialect.kind().takes_reals_in_lists || !is_real(columns[key_[0]].type));
+  // A new row's number must differ from those that equal values got under an earlier key.
+  std::uint64_t key_hash = 0;
+  for (const std::size_t column : key_) key_hash = mixed(key_hash, columns[column].name);
   std::set<std::string> asked;
   std::vector<std::string> items;
   std::size_t bytes = 0;
@@ -157,7 +160,7 @@ void KeptTable::read_keys(std::span<const KeptChange> changes) {
     std::string identity = identity_of(values, fallback);
     const auto [entry, is_new] = by_key_.try_emplace(identity);
     if (!is_new) return;
-    entry->second.version.row = static_cast<std::int64_t>(mixed(0, identity) >> 1);
+    entry->second.version.row = static_cast<std::int64_t>(mixed(key_hash, identity) >> 1);
     asked.insert(std::move(identity));
     KeyValues key;
     for (const std::size_t column : key_) {

@@ -97,8 +97,7 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
   const Dialect& dialect = session_.dialect();
   const TableName target_name = target.shape.name;
   std::vector<std::string> statements;
-  for (Column column : shape.columns) {
-    column.name = name_beside_added_columns(column.name, config_.keep);
+  for (const Column& column : shape.columns) {
     if (target.shape.find_column_in_any_case(dialect.column_name(column.name))) continue;
     if (!config_.follows_ddl) {
       throw TargetRefused(
