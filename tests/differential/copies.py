@@ -1,6 +1,7 @@
-"""Holds a SQL copy's tables against the source's SELECT, by the type table of docs/sql.md."""
+"""Holds a SQL copy's tables against the source's SELECT, by the type table of docs/sql-types.md."""
 
 import datetime
+import ipaddress
 import json
 import math
 import re
@@ -42,13 +43,16 @@ def plain(column: Column, raw: bytes | None, is_mysql: bool) -> Any:
     if is_mysql and kind == "bit":
         return int.from_bytes(raw, "big")
     if kind == "vector":
-        floats = struct.unpack(f"<{len(raw) // 4}f", raw[: len(raw) // 4 * 4]) if is_mysql else json.loads(raw)
-        return tuple(to_float32(float(each)) if math.isfinite(float(each)) else "odd" for each in floats)
+        entries = [each for each in raw.strip(b"[]").split(b",") if each]
+        floats = struct.unpack(f"<{len(raw) // 4}f", raw[: len(raw) // 4 * 4]) if is_mysql else entries
+        return tuple(to_float32(float(each)) if math.isfinite(float(each)) else "odd" for each in floats) or None
     text = re.sub(rb"\xed[\xa0-\xbf].", b"?", raw).decode(errors="replace")
     if kind in INTEGER_BITS or kind in ("year", "decimal", "bit"):
         return Decimal(text)
     if kind in ("float", "double"):
         return to_float32(float(text)) if kind == "float" else float(text)
+    if kind in ("inet4", "inet6"):
+        return ipaddress.ip_interface(text)
     if kind in SPATIAL:
         return emitted_value(column, re.sub(r"^SRID=\d+;", "", text))
     if kind in (*DATED, "time"):
@@ -59,8 +63,6 @@ def plain(column: Column, raw: bytes | None, is_mysql: bool) -> Any:
 
 
 def as_kept(column: Column, value: Any, target: Target) -> Any:
-    if target.kind == "mysql" and column.type == "vector":
-        return value or None
     if target.kind != "postgresql" or not isinstance(value, str):
         return value
     return None if column.type in DATED and not is_real_date(value) else value.replace("\0", "\u2400")
