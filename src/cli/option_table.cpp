@@ -115,7 +115,8 @@ constexpr OptionSpec kState[] = {
 
 constexpr OptionSpec kSnapshots[] = {
     only(kDaemon, choice("snapshot", "never|initial", "never",
-                         "initial copies every captured table at the first start.")),
+                         "initial copies every captured table at the first start, and later each one that a "
+                         "SQL copy lacks.")),
     number("snapshot_rows_per_second", "0", 0, kMaxInt, "Throttles snapshots; 0 is no limit."),
     only(kDaemon, choice("bootstrapper", "async|sync|none", "async",
                          "none ignores bootstrap requests. The other two are alike: the stream flows on "
