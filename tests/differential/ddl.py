@@ -58,6 +58,7 @@ class Statement:
     touches: list[Name] = field(default_factory=list)
     creates: Name | None = None
     fills: bool = False  # Whether the new table's rows are in the binlog.
+    checks_foreign_keys: bool = False
 
 
 def parts_of(table: Table) -> list[Part]:
@@ -75,6 +76,8 @@ def parts_of(table: Table) -> list[Part]:
 
 class Ddl:
     """`databases` and `tables` are the caller's, which keeps them equal to the server's."""
+
+    share = 0.6  # The other statements change rows.
 
     def __init__(
         self, dialect: Dialect, collations: dict[str, list[str]], databases: dict[str, str], tables: dict[Name, Table]

@@ -12,8 +12,6 @@ from differential.dml import Dml
 from differential.rows import Change, Row, select_rows
 from rig import Server
 
-DDL_SHARE = 0.6
-
 
 @dataclass
 class Step:
@@ -23,14 +21,14 @@ class Step:
     statements: list[str] = field(default_factory=list)
     end: Position = ("", 0)
     creates: Name | None = None
-    # Each table that it may have changed, and each database's charset; None for what does not exist.
+    # Each table that it may have changed, and each database's collation; None for what does not exist.
     tables: dict[Name, Table | None] = field(default_factory=dict)
     databases: dict[str, str | None] = field(default_factory=dict)
     changes: dict[Name, Change] = field(default_factory=dict)
 
 
 class Player:
-    def __init__(self, server: Server, seed: int, logs_virtual_columns: bool = False) -> None:
+    def __init__(self, server: Server, seed: int, logs_virtual_columns: bool = False, ddl: type[Ddl] = Ddl) -> None:
         """MariaDB leaves virtual columns out of partial images, which stops a SQL copy."""
         self._logs_virtual_columns = logs_virtual_columns
         self.catalogue, self._connection = Catalogue(server), server.connect(use_unicode=False)
@@ -38,7 +36,7 @@ class Player:
         self.databases: dict[str, str] = {}
         self.tables: dict[Name, Table] = {}
         self._rows: dict[Name, list[Row]] = {}
-        self._ddl, self._dml = Ddl(self.d, self.catalogue.collations, self.databases, self.tables), Dml(self.d)
+        self._ddl, self._dml = ddl(self.d, self.catalogue.collations, self.databases, self.tables), Dml(self.d)
         self.steps: list[Step] = []
         self.accepted, self._settings = 0, ""
         # A cascade changes rows without logging them.
@@ -68,7 +66,7 @@ class Player:
                 self._change_session()
             step = (
                 self._transaction()
-                if self.tables and not self.d.chance(DDL_SHARE)
+                if self.tables and not self.d.chance(self._ddl.share)
                 else self._define(self._ddl.statement())
             )
             if step:
@@ -133,16 +131,18 @@ class Player:
                 self.tables.pop(name, None)
                 self.tables.update({name: table} if table else {})
                 continue
-            charset = step.databases[name[0]] = self.catalogue.databases().get(name[0])
+            collation = step.databases[name[0]] = self.catalogue.databases().get(name[0])
             self.databases.pop(name[0], None)
-            self.databases.update({name[0]: charset} if charset else {})
+            self.databases.update({name[0]: collation} if collation else {})
             self._look(step, [table for table in self.tables if table[0] == name[0]])
 
     def _define(self, statement: Statement) -> Step | None:
         step = Step(self._settings)
         # A refused statement can still drop tables: a DROP of several, or a CREATE OR REPLACE.
+        self._control(step, "SET foreign_key_checks = 1" * statement.checks_foreign_keys)
         accepted = self._run(step, statement.sql)
-        if not accepted and not any(word in statement.sql for word in ("DROP TABLE", "REPLACE", "RENAME TABLE")):
+        self._control(step, "SET foreign_key_checks = 0" * statement.checks_foreign_keys)
+        if not accepted and not any(word in statement.sql for word in ("DROP TABLE", "REPLACE", "RENAME")):
             return None
         is_new = statement.creates not in self.tables or "OR REPLACE" in statement.sql
         self._look(step, statement.touches)

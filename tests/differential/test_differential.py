@@ -12,6 +12,8 @@ import pymysql
 import pytest
 from pymysql.constants import CR
 
+from differential.ddl import Ddl
+from differential.foreign_keys import ForeignKeyDdl
 from differential.player import Player
 from differential.trial import Trial
 from rig import FLAVORS, MARIADB_FLAVORS, Daemon, Server
@@ -28,13 +30,13 @@ def server_arguments(flavor):
     return ["--innodb-file-per-table=OFF", *own]
 
 
-def rounds(program, flavor, seed, folder):
+def rounds(program, flavor, seed, folder, ddl):
     """Plays and checks one round after another on one server. Yields each one's rows and its faults' stories."""
     loggings = itertools.cycle(itertools.product([False, True], repeat=2))
     with (
         Server(flavor, server_arguments(flavor)) as server,
         Daemon(program, server, folder) as daemon,
-        closing(Player(server, seed)) as player,
+        closing(Player(server, seed, ddl=ddl)) as player,
     ):
         trial = Trial(daemon, player, seed)
         for number, (compressed, full_metadata) in enumerate(loggings):
@@ -66,15 +68,23 @@ def outliving_crashes(play, wanted):
     pytest.fail("the server kept crashing")
 
 
-@pytest.mark.flavors(*FLAVORS)
-def test_random_statements(program, flavor, long, tmp_path):
-    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 20000 if long else 500 if flavor == "11.8" else 1000))
+def check_rounds(program, flavor, folder, ddl, statements):
+    statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", statements))
     wanted, rows_checked = max(1, statements // ROUND_STATEMENTS), 0
     with closing(
-        outliving_crashes(lambda seed: rounds(program, flavor, seed, tmp_path / str(seed)), wanted)
+        outliving_crashes(lambda seed: rounds(program, flavor, seed, folder / str(seed), ddl), wanted)
     ) as results:
         for rows, stories in results:
             if stories:
                 pytest.fail("\n\n".join(stories[:SHOWN_FAULTS]), pytrace=False)
             rows_checked += rows
-    assert rows_checked > wanted * ROUND_STATEMENTS // 10
+    assert rows_checked >= wanted * ROUND_STATEMENTS * (1 - ddl.share) / 4
+
+
+@pytest.mark.flavors(*FLAVORS)
+def test_random_statements(program, flavor, long, tmp_path):
+    check_rounds(program, flavor, tmp_path, Ddl, 20000 if long else 500 if flavor == "11.8" else 1000)
+
+
+def test_random_foreign_keys(program, flavor, long, tmp_path):
+    check_rounds(program, flavor, tmp_path, ForeignKeyDdl, 2000 if long else 250)

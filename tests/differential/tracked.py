@@ -1,6 +1,7 @@
 """The schema history in a state directory, and how a tracked table differs from the server's."""
 
 import bisect
+import itertools
 import json
 import math
 import re
@@ -11,11 +12,13 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from differential.catalogue import Catalogue, Column, Name, Position, Table, same_spelling, unquote
+from differential.catalogue import Catalogue, Column, ForeignKey, Name, Position, Table, same_spelling, unquote
 from differential.values import BINARIES, INTEGER_BITS, TEXTS
 
 Definition = dict[str, Any]
 ALTERED_DEFAULT = re.compile(r"\(1.*\+.*1\)", re.DOTALL)  # The expression that only ALTER COLUMN sets.
+SPECIAL_INDEXES = ("fulltext", "spatial", "vector")
+ACTIONS = {"CASCADE": "cascade", "SET NULL": "set_null"}
 
 
 class History:
@@ -67,6 +70,27 @@ def has_stray_default(column: Column, kind: str) -> bool:
         # With explicit_defaults_for_timestamp=OFF, ADD CHAR(1) gives it to an old column, and ADD INT does not.
         return not column.nullable and "on update" in column.extra
     return column.generated
+
+
+def tracked_foreign_keys(ours: Definition) -> dict[str, ForeignKey]:
+    return {
+        key["name"]: ForeignKey(
+            (key["parent"]["database"], key["parent"]["table"]),
+            key.get("on_delete", "restrict"),
+            key.get("on_update", "restrict"),
+            [(own.lower(), its.lower()) for own, its in zip(key["columns"], key["parent_columns"], strict=True)],
+        )
+        for key in ours.get("foreign_keys", [])
+    }
+
+
+def true_foreign_keys(table: Table) -> dict[str, ForeignKey]:
+    return {
+        name: ForeignKey(
+            key.parent, ACTIONS.get(key.on_delete, "restrict"), ACTIONS.get(key.on_update, "restrict"), key.columns
+        )
+        for name, key in table.foreign_keys.items()
+    }
 
 
 class Comparison:
@@ -131,6 +155,8 @@ class Comparison:
             "scale": (ours.get("scale") or 0, scale or 0),
             "unsigned": (ours.get("unsigned", False), column.unsigned),
             "charset": (same_spelling(ours.get("charset", "")), column.charset or ""),
+            "collation": (ours.get("collation", ""), "" if column.collation == "binary" else column.collation),
+            "comment": (catalogue_text(ours.get("comment", "")), column.comment),
             "labels": ([catalogue_text(label) for label in ours.get("labels", [])], column.labels),
             "nullable": (ours.get("nullable", True), column.nullable),
             "auto_increment": (ours.get("auto_increment", False), "auto_increment" in column.extra),
@@ -175,3 +201,32 @@ class Comparison:
         }
         if got != want or any((key["kind"] == "primary") != (key["name"] == "PRIMARY") for key in unique):
             yield f"the unique keys are {got}, not {want}"
+        yield from self.details(ours, table)
+
+    def details(self, ours: Definition, table: Table) -> Iterator[str]:
+        facts: dict[str, tuple[object, object]] = {
+            "default collation": (ours.get("collation"), table.collation),
+            "comment": (catalogue_text(ours.get("comment", "")), table.comment),
+            "state of the details": (ours.get("details"), "known"),
+        }
+        tracked, true = tracked_foreign_keys(ours), true_foreign_keys(table)
+        for name, reference in (tracked | true).items():
+            # Whether a server keeps these hangs on the default engine, and on indexes that are dropped unchecked.
+            if reference.parent[1].lower() != "absent":
+                facts[f"foreign key {name}"] = tracked.get(name), true.get(name)
+        for key in ours.get("keys", []):
+            name, columns = key["name"], key.get("columns", [])
+            # An index that the server made for a foreign key can have another name than the tracked one.
+            if name not in table.keys or columns != [part for part in table.keys[name][1] if part]:
+                continue
+            kind = table.index_types[name] if table.index_types[name] in SPECIAL_INDEXES else "ordered"
+            facts[f"type of key {name}"] = key.get("index_type", "ordered"), kind
+            if self.catalogue.mariadb and key["kind"] == "unique":
+                continue  # It loses its directions once it is hashed, which hangs on the default engine.
+            facts[f"set of descending parts of key {name}"] = (
+                set(itertools.compress(columns, key.get("descending", []))),
+                {column for owner, column in table.descending if owner == name},
+            )
+        for fact, (got, want) in facts.items():
+            if got != want:
+                yield f"the {fact} is {got!r}, not {want!r}"

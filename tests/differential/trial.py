@@ -115,10 +115,11 @@ class Trial:
 
     def _differences(self, history: History, step: Step) -> Iterator[tuple[Name, str]]:
         version = history.version_at(step.end)
-        for database, charset in step.databases.items():
+        for database, collation in step.databases.items():
             ours = history.definition((database, ""), version)
-            if (got := ours and same_spelling(ours.get("charset", "unknown"))) != charset:
-                yield (database, ""), f"the database's charset is {got}, not {charset}"
+            got = ours and (same_spelling(ours.get("charset", "unknown")), ours.get("collation"))
+            if got != (collation and (collation.split("_")[0], collation)):
+                yield (database, ""), f"the database's charset and collation are {got}, not {collation}"
         neighbours = {name: None for name in history.names() if name[1] and name[0] in step.databases}
         for name, table in (neighbours | step.tables).items():
             for what in self.comparison.table(history.definition(name, version), table):
