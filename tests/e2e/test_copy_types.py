@@ -334,6 +334,18 @@ def test_indexes_and_comments_follow_the_source(daemon, server, target):
     assert_equal(daemon, target)
 
 
+@on("postgresql", slow=["mysql", "sqlite", "chdb"])
+def test_apply_keeps_the_indexes_of_an_earlier_run(daemon, server, target):
+    for statements in (
+        "CREATE TABLE t (id INT PRIMARY KEY, a INT, at DATETIME, KEY (a), KEY (at)); INSERT INTO t VALUES (1, 1, NOW())",
+        "ALTER TABLE t ADD b INT, ADD KEY (b); INSERT INTO t VALUES (2, 2, '9999-12-31', 2)",
+    ):
+        record(daemon, server, f"USE test; {statements}", "--output_primary_key_columns", "--output_ddl=true")
+        apply(daemon, daemon.output, target)
+    assert indexed(target, "t") == ["a", "at", "b"]
+    assert_equal(daemon, target)
+
+
 @on("sqlite")
 def test_sql_indexes_leaves_out_all_but_those_of_cascades(daemon, server, target):
     server.sql(
@@ -342,6 +354,11 @@ def test_sql_indexes_leaves_out_all_but_those_of_cascades(daemon, server, target
     )
     copy_to_end(daemon, target, "--snapshot=initial", "--sql_indexes=false")
     assert indexed(target, "t") == ["up"]
+    server.query("CREATE TABLE u (id INT PRIMARY KEY, n INT, KEY (n))")
+    copy_to_end(daemon, target)
+    server.query("ALTER TABLE u ADD m INT, ADD KEY (m)")
+    copy_to_end(daemon, target, "--sql_indexes=false")
+    assert indexed(target, "u") == ["n"]
 
 
 def test_a_table_of_an_earlier_release_keeps_its_types(daemon, server, target):

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "folding.h"
 #include "index_editor.h"
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/mysql/source.h"
@@ -75,7 +76,10 @@ class FitCheck {
   void look_at_join(const Table& table, const ForeignKey& key) {
     for (const Column& column : table.columns) {
       if (std::ranges::count(key.columns, column.name) == 0 || !config_.captures(key.parent)) continue;
-      const std::string shortfall = session_.dialect().types().join_shortfall(column, session_.idle());
+      std::string shortfall = session_.dialect().types().join_shortfall(column, session_.idle());
+      if (shortfall.empty() && Folding(column).ignores_case &&
+          config_.type_rules.find(table.name, column) != nullptr)
+        shortfall = "compares as the type in sql_types does";
       if (shortfall.empty()) continue;
       joins_.add(
           fmt::format(

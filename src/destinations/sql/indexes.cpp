@@ -48,21 +48,16 @@ const Column* Indexes::copied(const Table& source, const Column& column, const T
   return copied_column(config_, session_.dialect(), source.name, column, target).target;
 }
 
-std::vector<WantedIndex> Indexes::wanted(const Table& source, const Table& target,
-                                         const ColumnFinder& finder) {
-  return wanted_indexes(source, target, tables_.style_of(source.name), config_, *editor_, finder);
-}
-
-std::vector<std::string> Indexes::drops_of_all_but(const std::vector<WantedIndex>& kept,
-                                                   const TableName& table) {
-  std::vector<std::string> drops;
+void Indexes::drop_outdated(const Table& source, const Table& target, const ColumnFinder& finder) {
+  // A definition that was pieced together from messages and the copy itself lacks the source's earlier keys.
+  if (!config_.has_source && source.details != Details::kKnown) return;
+  const std::vector<WantedIndex> kept = wanted_indexes(source, target, IndexScope::kAll, *editor_, finder);
   (void)session_.idle();
-  for (const std::string& name : editor_->names(table)) {
-    if (follows_own_table(name) &&
-        std::ranges::none_of(kept, [&](const WantedIndex& index) { return index.is_named(name); }))
-      drops.push_back(editor_->drop(table, name));
+  for (const std::string& name : editor_->names(target.name)) {
+    const auto is_it = [&](const WantedIndex& index) { return index.is_named(name); };
+    if (follows_own_table(name) && std::ranges::none_of(kept, is_it))
+      session_.run_beside({editor_->drop(target.name, name), source.name});
   }
-  return drops;
 }
 
 void Indexes::prepare_for(const DdlChange& change) {
@@ -88,8 +83,7 @@ void Indexes::prepare_for(const DdlChange& change) {
         dialect.column_type(*origin, ColumnRole::kValue) == dialect.column_type(column, ColumnRole::kValue);
     return is_same ? copied(before, *origin, target->shape) : nullptr;
   };
-  std::vector<std::string> statements =
-      drops_of_all_but(wanted(after, target->shape, if_unchanged), target->shape.name);
+  drop_outdated(after, target->shape, if_unchanged);
 
   // A comment that the source never had is a user's, so only this change can tell which ones to remove.
   Comments removed;
@@ -99,9 +93,10 @@ void Indexes::prepare_for(const DdlChange& change) {
     if (origin == nullptr || origin->comment.empty() || !column.comment.empty()) continue;
     if (const Column* const present = copied(before, *origin, target->shape)) removed[present->name];
   }
-  if (!removed.empty() && tables_.style_of(change.name) == TableStyle::kNative)
-    std::ranges::move(editor_->set_comments(target->shape.name, removed), std::back_inserter(statements));
-  for (std::string& text : statements) session_.run_beside({std::move(text), change.name});
+  if (removed.empty() || tables_.style_of(change.name) != TableStyle::kNative) return;
+  (void)session_.idle();
+  for (std::string& text : editor_->set_comments(target->shape.name, removed))
+    session_.run_beside({std::move(text), change.name});
 }
 
 void Indexes::prepare_for_widening(const Table& source, const Column& column) {
@@ -109,9 +104,7 @@ void Indexes::prepare_for_widening(const Table& source, const Column& column) {
   const auto unless_widened = [&](const Column& each) {
     return each.name == column.name ? nullptr : copied(source, each, target->shape);
   };
-  for (std::string& text :
-       drops_of_all_but(wanted(source, target->shape, unless_widened), target->shape.name))
-    session_.run_beside({std::move(text), source.name});
+  drop_outdated(source, target->shape, unless_widened);
   request(source);
 }
 
@@ -159,10 +152,12 @@ void Indexes::build_for(const Table& source) {
   const auto target = tables_.find(source.name);
   if (!target) return;
   const TableName& table = target->shape.name;
-  const std::vector<WantedIndex> indexes = wanted(
-      source, target->shape, [&](const Column& column) { return copied(source, column, target->shape); });
-  for (const WantedIndex& index : indexes) create(table, index);
-  if (tables_.style_of(source.name) != TableStyle::kNative) return;
+  const bool is_native = tables_.style_of(source.name) == TableStyle::kNative;
+  const IndexScope scope = is_native && config_.copies_indexes ? IndexScope::kAll : IndexScope::kNeeded;
+  const auto finder = [&](const Column& column) { return copied(source, column, target->shape); };
+  for (const WantedIndex& index : wanted_indexes(source, target->shape, scope, *editor_, finder))
+    create(table, index);
+  if (!is_native) return;
   if (const Comments comments = comments_of(source, target->shape); !comments.empty()) {
     for (const std::string& statement : editor_->set_comments(table, comments)) attempt(table, {statement});
   }

@@ -31,10 +31,8 @@ class Indexes {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] const Column* copied(const Table& source, const Column& column, const Table& target) const;
-  [[nodiscard]] std::vector<WantedIndex> wanted(const Table& source, const Table& target,
-                                                const ColumnFinder& finder);
-  [[nodiscard]] std::vector<std::string> drops_of_all_but(const std::vector<WantedIndex>& kept,
-                                                          const TableName& table);
+  // Drops the indexes but those that the definition gives with the columns that `finder` finds.
+  void drop_outdated(const Table& source, const Table& target, const ColumnFinder& finder);
   [[nodiscard]] Comments comments_of(const Table& source, const Table& target) const;
   void build_for(const Table& source);
   void build_on_parents(const Table& source, const Table& target);

@@ -62,9 +62,8 @@ std::string WantedIndex::name(int attempt) const {
                      hash);
 }
 
-std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target, TableStyle style,
-                                        const CopyConfig& config, const IndexEditor& editor,
-                                        const ColumnFinder& find_column) {
+std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target, IndexScope scope,
+                                        const IndexEditor& editor, const ColumnFinder& find_column) {
   std::vector<WantedIndex> wanted;
   for (const Key& key : source.keys) {
     SourceIndex index = source_index(key, source, target, find_column);
@@ -72,7 +71,7 @@ std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target
     index.serves_cascades = std::ranges::any_of(source.foreign_keys, [&](const ForeignKey& each) {
       return each.cascades() && index_for(each, source) == &key;
     });
-    const bool is_asked_for = index.serves_cascades || (style == TableStyle::kNative && config.copies_indexes);
+    const bool is_asked_for = index.serves_cascades || scope == IndexScope::kAll;
     for (IndexDefinition& definition : editor.definitions(index)) {
       if ((is_asked_for || definition.is_vital) &&
           std::ranges::count(wanted, definition.text, &WantedIndex::definition) == 0)

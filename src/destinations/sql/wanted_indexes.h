@@ -2,8 +2,6 @@
 #include <functional>
 
 #include "index_editor.h"
-#include "rowcast/destinations/sql/copy.h"
-#include "type_chooser.h"
 
 namespace rowcast::sql {
 
@@ -23,10 +21,11 @@ struct WantedIndex {
 // Returns the copy's column for one of the source's, or null if no index can have it.
 using ColumnFinder = std::function<const Column*(const Column& source)>;
 
-// Cascades look children up by their foreign keys, so a table has those indexes whatever its style is.
+// Cascades and lookups by the primary key need some indexes, whatever the options say.
+enum class IndexScope { kNeeded, kAll };
+
 [[nodiscard]] std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target,
-                                                      TableStyle style, const CopyConfig& config,
-                                                      const IndexEditor& editor,
+                                                      IndexScope scope, const IndexEditor& editor,
                                                       const ColumnFinder& find_column);
 
 }  // namespace rowcast::sql
