@@ -63,9 +63,9 @@ Table with_added_columns(Table shape, Keep keep, const DialectKind& kind) {
   }
   if (shape.keys.empty()) shape.keys.push_back({.kind = KeyKind::kPrimary});
   Key& key = shape.keys.front();
-  key.columns.emplace_back(kRowColumn);
   if (keep == Keep::kHistory)
     key.columns.emplace(kind.has_sparse_index ? key.columns.begin() : key.columns.end(), kPastColumn);
+  key.columns.emplace_back(kRowColumn);
   if (!key.prefixes.empty()) key.prefixes.resize(key.columns.size());
   return shape;
 }

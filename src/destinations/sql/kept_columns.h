@@ -4,7 +4,7 @@
 namespace rowcast::sql {
 
 // A table that keeps old rows has these columns beside the source's. Its primary key is the source's key,
-// then kRowColumn, and with history kPastColumn.
+// then with history kPastColumn, and then kRowColumn.
 constexpr const char* kDeletedMark = "_deleted";
 constexpr const char* kChangedAtColumn = "_changed_at";
 constexpr const char* kValidFromColumn = "_valid_from";
