@@ -17,6 +17,11 @@ namespace {
 // For races with DDL, which a busy schema could otherwise keep up for ever.
 constexpr int kMostRounds = 20;
 
+// Details that were never known are not worth a new schema version. A SQL copy learns them by itself.
+bool is_outdated(const Table& known, const Table& live) {
+  return known.details == Details::kKnown ? known != live : without_details(known) != without_details(live);
+}
+
 }  // namespace
 
 std::optional<Coordinates> LiveSchema::look_ahead(const Position& from) {
@@ -145,7 +150,7 @@ void LiveSchema::capture(const Place& place, Capture which) {
     if (filter_.blacklists(name) || (known && !replaces)) continue;
     auto table = catalogue.table(name);
     if (table && known && known->details == Details::kOverdue) table->details = Details::kOverdue;
-    if (table && (!known || *known != *table)) tables.push_back(std::move(*table));
+    if (table && (!known || is_outdated(*known, *table))) tables.push_back(std::move(*table));
   }
   if (!look_ahead(place.boundary)) return;
   // What the DDL ahead mentions is left to that DDL, or to a lookup of its own.
