@@ -385,13 +385,6 @@ def test_doubles_in_json_arrive_exactly(daemon, server, target, copied):
     assert target.texts("j", "body") == sorted([*doubles, "[-9999999.00001]"])
 
 
-@only("sqlite")
-def test_two_tables_of_one_name_are_refused(daemon, server, target, copied):
-    server.sql("CREATE DATABASE other; CREATE TABLE other.t (id INT PRIMARY KEY); INSERT INTO other.t VALUES (7)")
-    assert "`test`.`t` and `other`.`t` would both be" in refusal(daemon, *copy_flags(target))
-    assert target.texts("t", "id") == ["1", "2"]
-
-
 @only("postgresql", "mysql")
 def test_a_wrong_password_is_refused_and_not_logged(daemon, target):
     error = refusal(daemon, "--producer=sql", f"--sql_url={target.url.replace(':cdc@', ':hunter2@')}")

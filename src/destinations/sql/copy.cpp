@@ -187,13 +187,15 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
 
 void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment) {
   send();
+  const TableName from = parts_->tables.name_of(change.name);
   const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));
   parts_->indexes.prepare_for(typed);
   parts_->tables.follow(typed, sql, id, [this, moment](const TargetTable& target) {
     const std::uint64_t offset = parts_->offset_for(target.shape.name, moment.version);
     return parts_->kept.closing(target, "1 = 1", {moment.version + offset, moment.microseconds});
   });
-  if (config_.keep != Keep::kCurrent) parts_->kept.follow(change);
+  if (config_.keep != Keep::kCurrent)
+    parts_->kept.follow(from, change.new_name.table.empty() ? from : parts_->tables.name_of(change.new_name));
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
   // A table that awaits its snapshot gets its indexes after that.
   if (change.after && config_.captures(change.after->name) &&

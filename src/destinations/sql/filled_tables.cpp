@@ -122,7 +122,7 @@ std::vector<TableName> FilledTables::find_dropped() {
   std::vector<TableName> dropped;
   for (const auto& [source, record] : records_) {
     // The target may list a name in another letter case.
-    const TableName target_name = session_.dialect().target_name_of(source);
+    const TableName target_name = tables_.name_of(source);
     if (!listed.contains(target_name) && !session_.idle().describe(target_name)) dropped.push_back(source);
   }
   return dropped;

@@ -199,10 +199,7 @@ void KeptTables::finish_snapshot(const TargetTable& table, Moment moment) {
   set_snapshot(table.shape.name, "");
 }
 
-void KeptTables::follow(const DdlChange& change) {
-  const TableName from = session_.dialect().target_name_of(change.name);
-  const TableName to =
-      change.new_name.table.empty() ? from : session_.dialect().target_name_of(change.new_name);
+void KeptTables::follow(const TableName& from, const TableName& to) {
   for (const TableName& name : {from, to}) {
     if (const auto found = entries_.find(name); found != entries_.end()) found->second.versions.reset();
   }

@@ -22,8 +22,8 @@ class KeptTables final : public SetChanges {
   // If it is of the whole table, its end closes the rows that have another.
   void start_snapshot(const TargetTable& table, SnapshotExtent extent);
   void finish_snapshot(const TargetTable& table, Moment moment);
-  // Call it after the target has followed a schema change.
-  void follow(const DdlChange& change);
+  // Call it after the target has followed a schema change, with the table's names there.
+  void follow(const TableName& from, const TableName& to);
   // Returns the statements of delete_rows(), which may run twice.
   [[nodiscard]] std::vector<std::string> closing(const TargetTable& table, const std::string& condition,
                                                  Moment moment);

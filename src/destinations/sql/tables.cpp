@@ -5,19 +5,44 @@
 #include "copied_shape.h"
 #include "kept_alteration.h"
 #include "kept_columns.h"
+#include "names.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
+#include "rowcast/schema/quoted_name.h"
 
 namespace rowcast::sql {
 
 std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
-  const TableName target_name = session_.dialect().target_name_of(source);
+  const TableName target_name = name_of(source);
   const auto [entry, is_new] = known_.try_emplace(target_name);
   if (!is_new) return entry->second;
   if (auto table = session_.idle().describe(target_name))
     entry->second = std::make_shared<const TargetTable>(without_added_columns(std::move(*table)));
   return entry->second;
+}
+
+TableName Tables::name_of(const TableName& source, const TableName& former) {
+  const Dialect& dialect = session_.dialect();
+  TableName usual = dialect.target_name_of(source);
+  Owner owner = owner_of(usual);
+  if (owner.source == source.quoted()) return usual;
+  TableName second = second_table_name(dialect, source);
+  if (owner_of(second).source == source.quoted() || is_reserved_table(dialect, usual)) return second;
+  if (owner.source.empty() && dialect.folds_table_names() && session_.idle().describe(usual))
+    owner = owner_in_any_case(usual);
+  const bool is_taken = !owner.source.empty() && !owner.is_dropped && owner.source != source.quoted() &&
+                        owner.source != former.quoted() && session_.idle().describe(usual);
+  return is_taken ? second : usual;
+}
+
+Tables::Owner Tables::owner_in_any_case(const TableName& target_name) {
+  constexpr std::string_view kPrefix = "table:";
+  for (const auto& entry : metadata_.read_all(kPrefix)) {
+    std::string_view name = std::string_view(entry.first).substr(kPrefix.size());
+    if (fold_case(name) == fold_case(target_name.quoted())) return owner_of(take_quoted_table_name(name, ""));
+  }
+  return {};
 }
 
 std::string Tables::entry_of(const TableName& target_name) const {
@@ -62,7 +87,7 @@ void Tables::refuse_clash(const TableName& source, const TableName& target_name)
 }
 
 std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrigin types) {
-  const TableName target_name = session_.dialect().target_name_of(source.name);
+  const TableName target_name = name_of(source.name);
   refuse_clash(source.name, target_name);
   const auto present = owner_of(target_name).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
   if (present) refuse_other_hashing(source.name, present->shape);
@@ -151,8 +176,8 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
   if (journal_.has_done(id)) return;
   DdlSteps steps;
   const bool is_there = change.kind == kTableCreate && !change.before && find(change.name) &&
-                        !owner_of(session_.dialect().target_name_of(change.name)).is_dropped;
-  if (is_there) refuse_clash(change.name, session_.dialect().target_name_of(change.name));
+                        !owner_of(name_of(change.name)).is_dropped;
+  if (is_there) refuse_clash(change.name, name_of(change.name));
   if (change.kind == kTableCreate && !is_there && change.after && !change.after->sequence)
     plan_create(copied_shape(*change.after, config_), change.before ? IfLive::kReplace : IfLive::kKeep,
                 steps);
@@ -161,7 +186,7 @@ void Tables::follow(const DdlChange& change, std::string_view sql, const std::st
     if (config_.captures(table->name)) plan_drop(table->name, steps);
   }
   if (change.kind == kOther && find(change.name) && find(change.name)->keep == Keep::kCurrent) {
-    steps.push_back({session_.dialect().delete_all(session_.dialect().target_name_of(change.name)), {}});
+    steps.push_back({session_.dialect().delete_all(name_of(change.name)), {}});
   }
   if (change.kind == kOther) request_resnapshot(change.name);
   run(id, std::move(steps));
@@ -192,9 +217,13 @@ void Tables::follow_alter(const DdlChange& change, std::string_view sql, const s
 }
 
 void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
-  const TableName target_name = session_.dialect().target_name_of(source.name);
+  const TableName target_name = name_of(source.name);
   refuse_clash(source.name, target_name);
   if (!plan_vacate(source.name, if_live, steps)) return;
+  if (target_name != session_.dialect().target_name_of(source.name)) {
+    log::warn("The copy of {} is {}, because its own name is taken or reserved there.", source.name.quoted(),
+              session_.dialect().qualified(target_name));
+  }
   steps.push_back({session_.idle().create_namespace(target_name), target_name});
   steps.push_back({session_.dialect().create_table(target_name,
                                                    with_added_columns(source, config_.keep, session_.kind())),
@@ -206,7 +235,7 @@ void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
 }
 
 void Tables::plan_drop(const TableName& source, DdlSteps& steps) {
-  const TableName target_name = session_.dialect().target_name_of(source);
+  const TableName target_name = name_of(source);
   const std::string owner = owner_of(target_name).source;
   journal_.withdraw_resnapshot_request(source);
   if (!find(source) || (!owner.empty() && owner != source.quoted())) return;
@@ -231,7 +260,7 @@ void Tables::plan_closing(const TargetTable& target, DdlSteps& steps) {
 // Returns whether the name will be free. A table that the source no longer has makes way, under another name.
 bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps) {
   const Dialect& dialect = session_.dialect();
-  const TableName target_name = dialect.target_name_of(source);
+  const TableName target_name = name_of(source);
   if (!find(source)) return true;
   if (if_live == IfLive::kKeep && !owner_of(target_name).is_dropped) return false;
   if (config_.drops_tables) {
@@ -251,8 +280,8 @@ bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& step
 }
 
 void Tables::plan_rename(const DdlChange& change, DdlSteps& steps) {
-  const TableName from = session_.dialect().target_name_of(change.name);
-  const TableName to = session_.dialect().target_name_of(change.new_name);
+  const TableName from = name_of(change.name);
+  const TableName to = name_of(change.new_name, change.name);
   const Owner owner = owner_of(from);
   const bool is_copied = config_.captures(change.name) && find(change.name) && !owner.is_dropped &&
                          (owner.source.empty() || owner.source == change.name.quoted());

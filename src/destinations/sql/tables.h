@@ -17,6 +17,8 @@ class Tables {
         chooser_(config, session),
         journal_(session, metadata, config) {}
 
+  // Returns where the table is, or would go. It may take the place that it has under the name `former`.
+  [[nodiscard]] TableName name_of(const TableName& source, const TableName& former = {});
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
   // Makes the table, or adds the columns that it lacks.
   [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
@@ -57,6 +59,7 @@ class Tables {
 
   [[nodiscard]] std::string entry_of(const TableName& target_name) const;
   Owner owner_of(const TableName& target_name);
+  Owner owner_in_any_case(const TableName& target_name);
   DdlStep record(const TableName& target_name, const Owner& owner);
   void refuse_clash(const TableName& source, const TableName& target_name);
   void refuse_other_hashing(const TableName& source, const Table& target);

@@ -154,10 +154,11 @@ TEST_F(SqliteCopy, SetsADroppedTableAsideWhenItsNameIsUsedAgain) {
   EXPECT_THAT(committed("SELECT * FROM t_dropped_1"), ElementsAre("1 1"));
 }
 
-TEST_F(SqliteCopy, RefusesTwoTablesThatDifferOnlyInCase) {
+TEST_F(SqliteCopy, GivesASecondNameToATableThatDiffersOnlyInCase) {
   ddl("CREATE TABLE t (id INT PRIMARY KEY)");
-  EXPECT_THAT([&] { ddl("CREATE TABLE T (id INT PRIMARY KEY)"); },
-              ThrowsMessage<Error>(HasSubstr("would both be the table")));
+  ddl("CREATE TABLE T (id INT PRIMARY KEY)");
+  EXPECT_EQ(copy_->find({"d", "t"})->shape.name.table, "t");
+  EXPECT_EQ(copy_->find({"d", "T"})->shape.name.table, "d_T_ae694a59");
 }
 
 TEST_F(SqliteCopy, NoticesAnotherWriterOfItsPosition) {

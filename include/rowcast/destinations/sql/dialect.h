@@ -105,6 +105,8 @@ class Dialect {
   [[nodiscard]] const DialectKind& kind() const { return kind_; }
   // Says where a source's table goes. A name without a database goes to the session's own.
   [[nodiscard]] virtual TableName target_name_of(const TableName& source) const = 0;
+  // Whether this server, unlike others of its kind, takes names that differ in letter case for one table.
+  [[nodiscard]] virtual bool folds_table_names() const { return false; }
   [[nodiscard]] virtual std::string column_name(const std::string& source) const { return source; }
   [[nodiscard]] virtual std::string quote(std::string_view name) const;
   [[nodiscard]] std::string qualified(const TableName& target_name) const;

@@ -63,6 +63,8 @@ struct DialectKind {
   std::vector<std::string_view> reserved_databases;
   std::vector<std::string_view> reserved_tables;
   std::vector<std::string_view> reserved_columns;
+  // Names become those of files, in which each byte but a letter, a digit or '_' takes three.
+  bool has_names_in_files = false;
   std::size_t most_columns = SIZE_MAX;
   std::size_t most_key_bytes = 0;  // It is 0 if there is no limit.
   bool has_declared_keys = false;  // That limit is on the key's types and prefixes, and not on each value.

@@ -244,6 +244,7 @@ const DialectKind& clickhouse_dialect() {
       .list_tables = "SELECT database, name FROM system.tables",
       .reserved_databases = {"system"},
       .reserved_columns = {"_row_exists", "_block_number", "_block_offset"},
+      .has_names_in_files = true,
       .nests_by_dots = true,
       .takes_reals_in_lists = false,
       .has_sparse_index = true,

@@ -63,6 +63,7 @@ class MysqlDialect final : public InPlaceDialect {
     connection_.execute(kStrictMode);
     connection_.execute("SET SESSION time_zone = '+00:00', foreign_key_checks = 0, unique_checks = 1");
     connection_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    folds_table_names_ = connection_.query("SELECT @@lower_case_table_names").at(0).at(0) != "0";
     largest_statement_ =
         std::stoull(connection_.query("SELECT @@max_allowed_packet").at(0).at(0).value_or("0"));
     types_.learn(*this);
@@ -127,6 +128,7 @@ class MysqlDialect final : public InPlaceDialect {
                                       : source.database,
             source.table};
   }
+  [[nodiscard]] bool folds_table_names() const override { return folds_table_names_; }
   [[nodiscard]] std::string quote(std::string_view name) const override { return quote_identifier(name); }
 
   void append_literal(const Value& value, const Column& target, Buffer& out) const override {
@@ -253,6 +255,7 @@ class MysqlDialect final : public InPlaceDialect {
   ServerVersion version_;
   MysqlTypes types_;
   std::size_t largest_statement_ = 0;
+  bool folds_table_names_ = false;
 };
 
 std::unique_ptr<Dialect> connect_to_mysql(const Url& url) {
