@@ -5,7 +5,9 @@ import random
 import re
 import shutil
 import signal
-from collections import defaultdict
+import threading
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -381,3 +383,35 @@ def test_the_copy_has_what_the_source_had_at_each_moment(daemon, server, target,
     for name in RANDOM_TABLES:
         written = sum(each["table"] == name and each["type"] in ("insert", "update") for each in daemon.messages())
         assert len(target.select(name, ["_revision"])) == written, name
+
+
+@quick_on("postgresql", "clickhouse")
+def test_snapshots_under_writes_and_kills_add_no_equal_version(daemon, server, target):
+    server.sql("""USE test; CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t SELECT seq, 0 FROM seq_1_to_900;
+        CREATE TABLE bag (id INT, n INT); INSERT INTO bag SELECT seq DIV 2, 0 FROM seq_1_to_900""")
+    rng, done = random.Random(5), threading.Event()
+    flags = [*copy_flags(target), HISTORY, "--snapshot=initial", "--snapshot_rows_per_second=2000"]
+
+    def write():
+        with closing(server.connect(database="test")) as client:
+            while not done.wait(0.01):
+                client.query(f"UPDATE {rng.choice(['t', 'bag'])} SET n = n + 1 WHERE id = {rng.randrange(900)}")
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        try:
+            reliable, daemon.program = daemon.program, daemon.program + "-failpoints"
+            for count in (2, 5, 9):
+                daemon.start(flags, {"ROWCAST_FAILPOINT": f"sql-versions-sent:{count}"})
+                assert daemon.wait() == -signal.SIGKILL, daemon.last_words()
+            daemon.program = reliable
+            snapshot_again(daemon, target, ["t", "bag"], *flags[-3:])
+        finally:
+            done.set()
+    writing.result()
+    copy_to_end(daemon, target, HISTORY, "--snapshot=initial")
+    verify(daemon, target, HISTORY)
+    assert_intervals_are_in_order(target, "t", ["id"])
+    assert_intervals_are_in_order(target, "bag", ["_rowcast_row"])
+    assert max(Counter(target.select("t", ["id", "n"])).values()) == 1
+    assert max(Counter(target.select("bag", ["id", "n"])).values()) == 2
