@@ -282,6 +282,18 @@ def test_joins_give_the_rows_of_the_source(daemon, server, target):
             assert plan.count("Index Cond") == 2, plan
 
 
+@on("mariadb")
+def test_a_similar_collation_joins_and_merges_no_keys(daemon, server, target):
+    server.sql(COUPONS)
+    copy_to_end(daemon, target, "--snapshot=initial")
+    assert target.query("SELECT count(*) FROM test.claims JOIN test.coupons ON coupon = code") == [(b"3",)]
+    # Only the newer Unicode of MariaDB knows these two as one Georgian letter.
+    server.sql("USE test; INSERT INTO coupons VALUES ('plain'), ('\u10d0'), ('\u1c90')")
+    copy_to_end(daemon, target)
+    assert len(target.texts("coupons", "code")) == 6
+    assert_equal(daemon, target)
+
+
 @on("clickhouse", "sqlite")
 def test_check_names_the_joins_that_a_target_cannot_match(daemon, server, target):
     server.sql(COUPONS)

@@ -53,12 +53,7 @@ struct Copy::Parts {
     void write(const RowMap& row, Moment moment, Mode mode) override {
       (void)stored_version(moment.version);
       if (checks_key_ && parts_.fitting.outgrows_key(row)) remove_key(moment);
-      while (const auto misfit = guard_->find_misfit(row)) {
-        copy_.send();
-        parts_.indexes.prepare_for_widening(*plan_->table, *misfit->source);
-        parts_.tables.widen(*plan_->table, *misfit);
-        (void)stored_version(moment.version);
-      }
+      while (const auto misfit = guard_->find_misfit(row)) widen(*misfit, moment);
       moment.version += offset_;
       rows_->write(row, moment, mode, parts_.batch);
       ++parts_.uncommitted_rows;
@@ -66,6 +61,25 @@ struct Copy::Parts {
     }
 
    private:
+    void widen(const ValueGuard::Misfit& misfit, Moment moment) {
+      const std::string type = parts_.tables.chooser().wider_type(*plan_->table, misfit);
+      log::info("{} of {} has the value {}, which does not fit {}, so it becomes {} in the copy.",
+                quote_identifier(misfit.source->name), plan_->table->name.quoted(), misfit.value,
+                misfit.target->target_type, type);
+      TargetSession& session = copy_.session_;
+      copy_.send();
+      // ALTER TABLE would wait for the open transaction, which cannot commit here.
+      const bool replays = session.kind().ddl_commits && session.is_in_transaction();
+      if (replays) session.roll_back();
+      parts_.indexes.prepare_for_widening(*plan_->table, *misfit.source);
+      parts_.tables.widen(*plan_->table, misfit);
+      if (replays) {
+        throw TargetLost("A column of {} has been widened, for which the open transaction was undone.",
+                         plan_->table->name.quoted());
+      }
+      (void)stored_version(moment.version);
+    }
+
     void remove_key(Moment moment) {
       const Table& source = *plan_->table;
       log::warn("A key of {} is too long for an index in the copy, so the copy goes on without a key.",

@@ -105,7 +105,7 @@ void Indexes::prepare_for_widening(const Table& source, const Column& column) {
     return each.name == column.name ? nullptr : copied(source, each, target->shape);
   };
   drop_outdated(source, target->shape, unless_widened);
-  request(source);
+  if (config_.has_source) request(source);
 }
 
 std::vector<TargetStatement> Indexes::settle() {

@@ -42,6 +42,7 @@ class Tables {
 
   // This number changes whenever a definition may have changed.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
+  [[nodiscard]] const TypeChooser& chooser() const { return chooser_; }
   [[nodiscard]] DdlJournal& journal() { return journal_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include "conversion.h"
 #include "fill.h"
-#include "rowcast/base/log.h"
 #include "rowcast/destinations/sql/canonical_text.h"
 
 namespace rowcast::sql {
@@ -67,9 +66,6 @@ std::string TypeChooser::wider_type(const Table& source, const ValueGuard::Misfi
                          (!config_.has_source && types().is_narrow(target));
   if (rule == nullptr && config_.follows_ddl && is_native && is_unconverted && plain != target.target_type &&
       target.type != ColumnType::kTinyInt) {
-    log::info("{} of {} has the value {}, which {} cannot hold, so it becomes {} in the copy.",
-              quote_identifier(misfit.source->name), source.name.quoted(), misfit.value, target.target_type,
-              plain);
     return plain;
   }
   throw TargetRefused(

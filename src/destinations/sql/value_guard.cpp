@@ -16,8 +16,11 @@ ValueGuard::ValueGuard(const Dialect& dialect, const CopyConfig& config, const P
     const CopiedColumn copied = copied_column(config, dialect, source.name, column, target_->shape);
     if (copied.form != CopiedColumn::Form::kAsItIs || copied.target->generated) continue;
     const bool has_rule = config.type_rules.find(source.name, column) != nullptr;
-    if (has_rule || dialect.types().is_narrow(*copied.target))
-      columns_.push_back({i, copied.target, has_rule, Fill(column)});
+    const bool may_merge =
+        dialect.types().may_merge_keys(column, *copied.target) &&
+        std::ranges::count(target_->shape.row_key(), copied.target - target_->shape.columns.data()) > 0;
+    if (has_rule || may_merge || dialect.types().is_narrow(*copied.target))
+      columns_.push_back({i, copied.target, has_rule, may_merge, Fill(column)});
   }
 }
 
@@ -42,7 +45,7 @@ std::optional<ValueGuard::Misfit> ValueGuard::test(const GuardedColumn& guarded,
   const TargetTypes& types = dialect_.types();
   const Value value = dialect_.stored(column, cell, *guarded.target, scratch_);
   if (value.kind == Value::Kind::kNull ||
-      (types.holds(value, *guarded.target) &&
+      (types.holds(value, *guarded.target) && (!guarded.may_merge || types.stays_apart(value.text)) &&
        (!guarded.has_rule || is_within_type(value, *guarded.target, types))))
     return std::nullopt;
   return Misfit{&plan_.table->columns[guarded.column], guarded.target,

@@ -27,6 +27,7 @@ class ValueGuard {
     std::size_t column;  // The index in the plan.
     const Column* target;
     bool has_rule;
+    bool may_merge;
     Fill fill;
   };
 

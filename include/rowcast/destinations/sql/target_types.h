@@ -48,6 +48,11 @@ class TargetTypes {
   // Whether holds() can be false for that column of the target.
   [[nodiscard]] virtual bool is_narrow(const Column& /*target*/) const { return false; }
   [[nodiscard]] virtual bool holds(const Value& /*value*/, const Column& /*target*/) const { return true; }
+  // Whether the target's column compares nearly as the source's does, so that a key must pass stays_apart().
+  [[nodiscard]] virtual bool may_merge_keys(const Column& /*source*/, const Column& /*target*/) const {
+    return false;
+  }
+  [[nodiscard]] virtual bool stays_apart(std::string_view /*key*/) const { return true; }
   [[nodiscard]] virtual IntegerRange range_of(const Column& target) const { return IntegerRange::of(target); }
 
   // Returns the type that a column of a foreign key needs in order to join as at the source, and makes what

@@ -4,6 +4,7 @@
 
 #include "../folding.h"
 #include "rowcast/base/text.h"
+#include "rowcast/base/utf16.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/mysql/catalogue.h"
 
@@ -36,6 +37,38 @@ std::string MysqlTypes::own_spelling(const std::string& collation) const {
   if (collations_.contains(collation)) return collation;
   const std::string old = collation.starts_with(kNewName) ? "utf8" + collation.substr(kNewName.size()) : "";
   return collations_.contains(old) ? old : "";
+}
+
+// The default collations of MySQL and MariaDB follow two versions of Unicode, and each stands in for the
+// other.
+std::string MysqlTypes::nearest_collation(const std::string& collation) const {
+  constexpr std::pair<std::string_view, const char*> kStandIns[] = {
+      {"utf8mb4_0900_ai_ci", "utf8mb4_uca1400_nopad_ai_ci"},
+      {"utf8mb4_uca1400_nopad_ai_ci", "utf8mb4_0900_ai_ci"},
+      {"utf8mb4_uca1400_ai_ci", "utf8mb4_0900_ai_ci"}};
+  std::string nearest = own_spelling(collation);
+  for (const auto& [missing, stand_in] : kStandIns) {
+    if (nearest.empty() && collation == missing) nearest = own_spelling(stand_in);
+  }
+  return nearest;
+}
+
+bool MysqlTypes::may_merge_keys(const Column& source, const Column& target) const {
+  return !target.collation.empty() && own_spelling(source.collation).empty() &&
+         nearest_collation(source.collation) == target.collation;
+}
+
+// In these ranges, Unicode 9 and 14 take the same characters for equal.
+bool MysqlTypes::stays_apart(std::string_view key) const {
+  constexpr std::pair<char32_t, char32_t> kUnchanged[] = {
+      {0, 0x55F}, {0x590, 0x5EE}, {0x61E, 0x674}, {0x1E00, 0x206F}, {0x3040, 0x30FF}, {0x4E00, 0x9FD5}};
+  while (!key.empty()) {
+    const char32_t code = take_code_point(key);
+    if (std::ranges::none_of(kUnchanged,
+                             [&](const auto& range) { return code >= range.first && code <= range.second; }))
+      return false;
+  }
+  return true;
 }
 
 Column MysqlTypes::storable(const Column& source, ColumnRole role) const {
@@ -95,7 +128,7 @@ std::string MysqlTypes::native_type(const Column& source, ColumnRole role) const
   // Labels compare by their numbers at the source, and a collation could take two of them for one.
   if (!is_text(source.type)) return plain_type(source, role);
   const Column column = storable(source, role);
-  if (const std::string collation = own_spelling(source.collation); !collation.empty())
+  if (const std::string collation = nearest_collation(source.collation); !collation.empty())
     return with_collation(column, collation);
   // In this server, only bytes keep apart two keys that differ in trailing spaces.
   if (role == ColumnRole::kKey && column.type == ColumnType::kVarChar && counts_padding(source.collation) &&
@@ -143,9 +176,11 @@ std::string MysqlTypes::named_type(std::string_view name, Dialect& /*connection*
 }
 
 std::string MysqlTypes::join_shortfall(const Column& source, Dialect& /*connection*/) const {
-  return Folding(source).ignores_anything() && own_spelling(source.collation).empty()
+  if (!Folding(source).ignores_anything() || !own_spelling(source.collation).empty()) return "";
+  return nearest_collation(source.collation).empty()
              ? "lacks that collation, and compares bytes"
-             : "";
+             : "has only a similar collation, which counts trailing spaces, and which a primary key gives up "
+               "for bytes at a rare character";
 }
 
 }  // namespace rowcast::sql
