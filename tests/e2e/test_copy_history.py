@@ -284,8 +284,9 @@ def test_a_key_may_be_as_long_as_the_source_allows(daemon, server, target):
 )
 def test_another_setting_is_refused_until_the_table_makes_way(daemon, server, target, first, second):
     begin(daemon, server, target, "CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1)", first)
-    server.sql("USE test; TRUNCATE t; INSERT INTO t VALUES (2)")
     assert f"was made with {first[2:]}" in refusal(daemon, *copy_flags(target), "--stop_at_end=true", second)
+    record(daemon, server, "USE test; TRUNCATE t; INSERT INTO t VALUES (2)", "--state_dir=other")
+    assert f"was made with {first[2:]}" in apply(daemon, daemon.output, target, second, status=1).stderr
     assert target.texts("t", "id") == ["1"]
     target.query(f"DROP TABLE {target.place('t')}")
     copy_to_end(daemon, target, second, "--snapshot=initial")

@@ -7,7 +7,7 @@
 #include "filled_tables.h"
 #include "fitting.h"
 #include "indexes.h"
-#include "kept_columns.h"
+#include "keep_setting.h"
 #include "kept_tables.h"
 #include "row_versions.h"
 #include "row_writer.h"
@@ -149,7 +149,9 @@ void Copy::continue_series(const std::string& name) { parts_->versions->continue
 
 void Copy::continue_from_checkpoint(const std::string& entry) {
   parts_->versions->continue_from_checkpoint(config_.client_id, entry);
-  parts_->filled.start(metadata_.read(entry));
+  const std::string checkpoint = metadata_.read(entry);
+  confirm_keep_setting(config_, checkpoint, session_, metadata_, parts_->tables);
+  parts_->filled.start(checkpoint);
 }
 
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }

@@ -34,21 +34,7 @@ bool is_added(std::string_view name, Keep keep) {
   return std::ranges::count(added_columns(keep, {}), name, &Column::name) > 0;
 }
 
-std::string_view option_text(Keep keep) {
-  return keep == Keep::kHistory ? "history" : keep == Keep::kDeleted ? "deleted" : "current";
-}
-
 }  // namespace
-
-void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const Dialect& dialect) {
-  if (table.keep == config.keep || config.is_verifier) return;
-  throw Error(
-      "The table {0} in {1} was made with sql_keep={2}, and cannot go on with sql_keep={3}. Set "
-      "sql_keep={2}, or "
-      "rename or drop that table and start with snapshot=initial, which makes and fills it again.",
-      dialect.qualified(table.shape.name), config.url.shown(), option_text(table.keep),
-      option_text(config.keep));
-}
 
 bool is_name_of_added_column(std::string_view name, Keep keep) {
   if (!name.starts_with('_')) return false;

@@ -1,5 +1,5 @@
 #pragma once
-#include "rowcast/destinations/sql/copy.h"
+#include "rowcast/destinations/sql/dialect.h"
 
 namespace rowcast::sql {
 
@@ -17,9 +17,6 @@ constexpr const char* kRowColumn = "_rowcast_row";
 constexpr const char* kPastColumn = "_rowcast_past";
 // It has the number of the snapshot, if any, during which the row was last known to exist.
 constexpr const char* kSnapshotColumn = "_rowcast_snapshot";
-
-// Throws Error if the table was made under another sql_keep. A verifier takes each table as it is.
-void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const Dialect& dialect);
 
 // Whether a source column of that name could be taken for an added one.
 bool is_name_of_added_column(std::string_view name, Keep keep);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "copied_shape.h"
+#include "keep_setting.h"
 #include "kept_alteration.h"
 #include "kept_columns.h"
 #include "names.h"

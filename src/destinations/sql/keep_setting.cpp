@@ -1,0 +1,40 @@
+#include "keep_setting.h"
+
+#include "rowcast/schema/quoted_name.h"
+
+namespace rowcast::sql {
+namespace {
+
+std::string_view option_text(Keep keep) {
+  return keep == Keep::kHistory ? "history" : keep == Keep::kDeleted ? "deleted" : "current";
+}
+
+}  // namespace
+
+void refuse_other_keep(const TargetTable& table, const CopyConfig& config, const Dialect& dialect) {
+  if (table.keep == config.keep || config.is_verifier) return;
+  throw Error(
+      "The table {0} in {1} was made with sql_keep={2}, and cannot go on with sql_keep={3}. Set "
+      "sql_keep={2}, or "
+      "rename or drop that table and start with snapshot=initial, which makes and fills it again.",
+      dialect.qualified(table.shape.name), config.url.shown(), option_text(table.keep),
+      option_text(config.keep));
+}
+
+void confirm_keep_setting(const CopyConfig& config, const std::string& stored_checkpoint,
+                          TargetSession& session, MetadataTable& metadata, Tables& tables) {
+  const std::string entry = "keep:" + config.client_id;
+  const std::string setting(config.keep == Keep::kCurrent ? "" : option_text(config.keep));
+  if (metadata.read(entry) == setting) return;
+  for (const auto& [name, owner] : metadata.read_all("table:")) {
+    // At a first start, the tables that are there may be those of another source.
+    if (stored_checkpoint.empty() || owner.empty() || owner.starts_with("dropped")) continue;
+    std::string_view quoted = std::string_view(owner).substr(owner.find(' ') + 1);
+    const TableName source = take_quoted_table_name(quoted, "");
+    if (const auto table = config.captures(source) ? tables.find(source) : nullptr)
+      refuse_other_keep(*table, config, session.dialect());
+  }
+  session.commit({metadata.upsert(entry, setting)}).get();
+}
+
+}  // namespace rowcast::sql
