@@ -147,6 +147,11 @@ bool TableReader::has_rows(const TableName& name) {
   }
 }
 
+std::uint64_t TableReader::count_rows(const TableName& name) {
+  const auto rows = link().query("SELECT COUNT(*) FROM " + name.quoted());
+  return parse_integer<std::uint64_t>(rows.at(0).at(0).value_or("")).value_or(0);
+}
+
 SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange& range,
                                       std::size_t most_rows) {
   if (table.key.empty()) {

@@ -55,6 +55,7 @@ void Snapshotter::note_ignored_write(const TableName& table) {
 bool Snapshotter::advance(const StreamPlace& stream) {
   const Clock::time_point now = Clock::now();
   if (now < next_attempt_ || history_.schema.has_edits()) return false;
+  if (count_ && count_->is_over(stream.position)) take_count();
   // A copy can keep asking for jobs, which must not hold up the tables that it still lacks.
   if ((std::exchange(has_ended_job_, false) && upkeep_) || progress_.jobs.empty()) take_initial_table();
   if (progress_.jobs.empty()) {
@@ -153,7 +154,7 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
 }
 
 void Snapshotter::take_initial_table() {
-  if (!progress_.initial_after || history_.capture_pending) return;
+  if (!progress_.initial_after || history_.capture_pending || count_) return;
   // A copy is asked about each table, so the stream gets its turn in between.
   constexpr std::size_t kTablesAtOnce = 32;
   const std::vector<TableName> next =
@@ -163,16 +164,30 @@ void Snapshotter::take_initial_table() {
     return progress_.initial_after.reset();
   }
   for (const TableName& name : next) {
-    const bool needs_copy = needs_initial_copy(name);
+    const CopyInventory::Filling filling = filling_of(name);
+    if (filling == CopyInventory::Filling::kUnknown) {
+      count_.emplace(*source_, name);
+      return;
+    }
     progress_.initial_after = name;
-    if (needs_copy) return upkeep_ ? upkeep_->refill(name) : progress_.add({.table = name});
+    if (filling == CopyInventory::Filling::kLacking)
+      return upkeep_ ? upkeep_->refill(name) : progress_.add({.table = name});
   }
 }
 
-bool Snapshotter::needs_initial_copy(const TableName& name) {
-  if (!upkeep_) return true;
+CopyInventory::Filling Snapshotter::filling_of(const TableName& name) {
+  if (!upkeep_) return CopyInventory::Filling::kLacking;
   const auto table = history_.schema.find(name);
-  return !upkeep_->copy().is_filled(table ? *table : Table{.name = name});
+  return upkeep_->copy().filling_of(table ? *table : Table{.name = name});
+}
+
+// A table that was never filled has fewer rows than its source. Deletes can make another look so, at no harm.
+void Snapshotter::take_count() {
+  const TableName name = count_->table();
+  const std::optional<std::uint64_t> rows = count_->rows();
+  count_.reset();
+  if (upkeep_ && (!rows || !upkeep_->copy().confirm_filling(name, *rows))) upkeep_->refill(name);
+  progress_.initial_after = name;
 }
 
 void Snapshotter::give_up(const SnapshotRefused& refusal) {

@@ -2,6 +2,7 @@
 #include "copy_upkeep.h"
 #include "initial_tables.h"
 #include "replicator/tracking/schema_history.h"
+#include "row_count.h"
 #include "rowcast/replicator/metrics.h"
 #include "rowcast/state/snapshot_requests.h"
 #include "table_snapshot.h"
@@ -56,7 +57,8 @@ class Snapshotter {
   using Clock = std::chrono::steady_clock;
 
   void take_initial_table();
-  [[nodiscard]] bool needs_initial_copy(const TableName& name);
+  [[nodiscard]] CopyInventory::Filling filling_of(const TableName& name);
+  void take_count();
   void hold_back(RowRun& run, const Envelope& envelope);
   void start_copy(const StreamPlace& stream);
   void end_job(std::uint64_t id);
@@ -77,6 +79,7 @@ class Snapshotter {
   RateLimiter rate_;
   SnapshotProgress progress_;
   std::optional<CopyUpkeep> upkeep_;
+  std::optional<RowCount> count_;  // The initial snapshot waits for it.
   bool has_ended_job_ = false;
   Clock::time_point next_attempt_;
   Clock::time_point next_poll_;

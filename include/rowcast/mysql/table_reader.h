@@ -60,6 +60,7 @@ class TableReader {
   // `tracked`, if any, is used where the server's definition reads alike: it knows how columns were declared.
   ReadableTable open(const TableName& name, const std::string& where, std::shared_ptr<const Table> tracked);
   [[nodiscard]] bool has_rows(const TableName& name);
+  [[nodiscard]] std::uint64_t count_rows(const TableName& name);
 
   // The first rows of the range. A table without a key is one SELECT, which each call continues.
   SnapshotChunk read_range(const ReadableTable& table, const KeyRange& range, std::size_t most_rows);

@@ -223,15 +223,7 @@ bool Copy::is_filled(const TableName& source) const {
   return !config_.has_source || parts_->filled.is_filled(source);
 }
 
-bool Copy::is_still_filled(const Table& source) {
-  return is_filled(source.name) && parts_->filled.confirm(source);
-}
-
-void Copy::refill_dropped_tables() {
-  for (const TableName& source : parts_->filled.forget_dropped()) request_resnapshot(source);
-}
-
-bool Copy::has_lost_table() { return parts_->filled.has_lost_table(); }
+FilledTables& Copy::filled_tables() { return parts_->filled; }
 
 bool Copy::has_key_for(const Table& source) {
   const auto target = find(source.name);

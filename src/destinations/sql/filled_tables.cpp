@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rowcast/base/log.h"
+#include "rowcast/base/text.h"
 #include "rowcast/schema/quoted_name.h"
 #include "rowcast/state/checkpoint.h"
 
@@ -10,7 +11,10 @@ namespace rowcast::sql {
 
 // Under other column rules, the copy holds other rows.
 std::string FilledTables::record_of(Stage stage, const TableName& source) const {
-  return (stage == Stage::kFilled ? "filled " : "filling ") + config_.filter->column_rules_of(source);
+  return (stage == Stage::kFilled    ? "filled "
+          : stage == Stage::kFilling ? "filling "
+                                     : "adopted ") +
+         config_.filter->column_rules_of(source);
 }
 
 void FilledTables::load() {
@@ -30,7 +34,7 @@ void FilledTables::start(const std::string& stored_checkpoint) {
   std::vector<TableName> outdated = find_dropped();
   for (const auto& [source, record] : records_) {
     const bool has_same_rules =
-        record == record_of(Stage::kFilled, source) || record == record_of(Stage::kFilling, source);
+        record.substr(record.find(' ') + 1) == config_.filter->column_rules_of(source);
     if (stored_checkpoint.empty() || !config_.captures(source) || !has_same_rules) outdated.push_back(source);
   }
   for (const TableName& source : outdated) set(source, "");
@@ -39,8 +43,8 @@ void FilledTables::start(const std::string& stored_checkpoint) {
   if (!statements.empty()) session_.commit(std::move(statements)).get();
 }
 
-// A copy from before there were records has the tables that its initial snapshot has passed. It may have kept
-// rows that have left a column rule.
+// A copy from before there were records has the tables that its initial snapshot has passed, unless they
+// joined the filter later. It may have kept rows that have left a column rule.
 void FilledTables::adopt(const std::string& stored_checkpoint) {
   const SnapshotProgress progress = deserialize_checkpoint(stored_checkpoint).snapshot;
   if (!progress.initial_has_rows) return;
@@ -53,13 +57,13 @@ void FilledTables::adopt(const std::string& stored_checkpoint) {
       continue;
     const bool is_under_way = std::ranges::any_of(
         progress.jobs, [&](const SnapshotJob& job) { return job.table == source && job.request == 0; });
-    set(source, record_of(is_under_way ? Stage::kFilling : Stage::kFilled, source));
+    set(source, record_of(is_under_way ? Stage::kFilling : Stage::kAdopted, source));
   }
 }
 
 bool FilledTables::is_filled(const TableName& source) const {
   const auto found = records_.find(source);
-  return found != records_.end() && found->second.starts_with("filled");
+  return found != records_.end() && !found->second.starts_with("filling");
 }
 
 bool FilledTables::confirm(const Table& source) {
@@ -74,6 +78,26 @@ bool FilledTables::confirm(const Table& source) {
   log::info("The copy lacks {}{}.", target ? "a column of " : "the table ", source.name.quoted());
   erase_at_once(source.name);
   return false;
+}
+
+CopyInventory::Filling FilledTables::filling_of(const Table& source) {
+  using enum CopyInventory::Filling;
+  if (!is_filled(source.name) || !confirm(source)) return kLacking;
+  return records_.at(source.name) == record_of(Stage::kAdopted, source.name) ? kUnknown : kComplete;
+}
+
+bool FilledTables::confirm_by_count(const TableName& source, std::uint64_t source_rows) {
+  const auto target = is_filled(source) ? tables_.find(source) : nullptr;
+  if (!target) return false;
+  // In an append-only log, a row that cancels another counts against it.
+  const Rows counts =
+      session_.idle().query(fmt::format("SELECT count(*) - 2 * sum({}) FROM {}", session_.kind().cancel_mark,
+                                        session_.dialect().current_rows(*target)));
+  const std::int64_t rows =
+      counts.empty() ? 0 : parse_integer<std::int64_t>(counts[0][0].value_or("")).value_or(0);
+  if (std::cmp_less(rows, source_rows)) return false;
+  set(source, record_of(Stage::kFilled, source));
+  return true;
 }
 
 void FilledTables::start_snapshot(const Table& source) {

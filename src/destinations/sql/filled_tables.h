@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "rowcast/delivery/copy_inventory.h"
 #include "tables.h"
 
 namespace rowcast::sql {
@@ -23,6 +24,9 @@ class FilledTables {
   // Removes the record if the copy lacks the table or a column, and then returns false. Call it before either
   // is made, with no statement waiting that would create it.
   bool confirm(const Table& source);
+  // These two do the work of CopyInventory's.
+  [[nodiscard]] CopyInventory::Filling filling_of(const Table& source);
+  [[nodiscard]] bool confirm_by_count(const TableName& source, std::uint64_t source_rows);
 
   void start_snapshot(const Table& source);
   void finish_snapshot(const TableName& source);
@@ -37,7 +41,7 @@ class FilledTables {
   void save(std::vector<TargetStatement>& statements);
 
  private:
-  enum class Stage { kFilling, kFilled };
+  enum class Stage { kFilling, kFilled, kAdopted };
 
   [[nodiscard]] std::string record_of(Stage stage, const TableName& source) const;
   void load();

@@ -1,5 +1,6 @@
 #include "rowcast/destinations/sql/sql_producer.h"
 
+#include "filled_tables.h"
 #include "rowcast/chunk/per_table.h"
 #include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/transform/copy_filter.h"
@@ -51,8 +52,14 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     return {copy_.uncommitted_rows() >= cadence_.batch_rows, copy_.take_resnapshot_requests()};
   }
 
-  [[nodiscard]] bool is_filled(const Table& table) override {
-    return guarded([&] { return copy_.is_still_filled(table); });
+  [[nodiscard]] Filling filling_of(const Table& table) override {
+    return guarded([&] { return copy_.filled_tables().filling_of(table); });
+  }
+  [[nodiscard]] bool confirm_filling(const TableName& table, std::uint64_t source_rows) override {
+    return guarded([&] {
+      copy_.send();
+      return copy_.filled_tables().confirm_by_count(table, source_rows);
+    });
   }
   [[nodiscard]] bool has_key_for(const Table& table) override {
     return guarded([&] { return copy_.has_key_for(table); });
@@ -67,7 +74,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     } catch (const TargetRefused& refusal) {
       CopyConfig onlooker = config_;
       onlooker.is_verifier = true;
-      if (!config_.fills_tables || !Copy(onlooker).has_lost_table()) throw;
+      if (!config_.fills_tables || !Copy(onlooker).filled_tables().has_lost_table()) throw;
       throw TargetLost("{}. A table has been dropped there.", refusal.what());
     }
   }
@@ -76,7 +83,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     const auto now = std::chrono::steady_clock::now();
     if (!config_.fills_tables || now < next_drop_check_) return;
     next_drop_check_ = now + kDropCheckInterval;
-    copy_.refill_dropped_tables();
+    for (const TableName& table : copy_.filled_tables().forget_dropped()) copy_.request_resnapshot(table);
   }
 
   void take(const Change& change) {

@@ -70,6 +70,8 @@ enum class SnapshotExtent { kWholeTable, kSomeRows };
 
 class SetChanges;
 
+class FilledTables;
+
 // A SQL database that follows changes. Nothing shows there until commit(). After any failure, discard it.
 class Copy {
  public:
@@ -105,12 +107,7 @@ class Copy {
   // Whether the copy has been given all of the table, and no snapshot of all of it is under way. Without a
   // source, that has to be assumed.
   [[nodiscard]] bool is_filled(const TableName& source) const;
-  // This also looks whether the target still has the table and its columns.
-  [[nodiscard]] bool is_still_filled(const Table& source);
-  // Asks for a snapshot of each table that has been dropped in the target.
-  void refill_dropped_tables();
-  // Whether a table that a daemon has filled is gone from the target.
-  [[nodiscard]] bool has_lost_table();
+  [[nodiscard]] FilledTables& filled_tables();
   // Whether the table has a key in the copy, or will get one.
   [[nodiscard]] bool has_key_for(const Table& source);
   // These collect the tables whose rows have to be read from the source again.
