@@ -233,9 +233,13 @@ bool casts_exactly(const Dialect& dialect, const Column& before, const Column& a
   };
   if (types.chosen_type(before, role) == types.chosen_type(after, role)) return true;
   const Column from = dialect.shape_of(before, role);
+  const Column to = dialect.shape_of(after, role);
+  // The target prints these in a way of its own.
+  const bool is_respelled = from.type == ColumnType::kJson || from.alias == kVectorAlias ||
+                            from.type == ColumnType::kInet4 || from.type == ColumnType::kInet6;
+  if ((is_respelled && to.type != from.type) || (types.is_narrow(to) && !types.is_narrow(from))) return false;
   return keeps_source_text(after) &&
-         (keeps_source_text(before) ||
-          (!from.boolean && family_of(from.type) == family_of(dialect.shape_of(after, role).type)));
+         (keeps_source_text(before) || (!from.boolean && family_of(from.type) == family_of(to.type)));
 }
 
 bool is_within_type(const Value& value, const Column& target, const TargetTypes& types) {

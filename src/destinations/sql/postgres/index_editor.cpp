@@ -53,9 +53,12 @@ class PostgresIndexEditor final : public IndexEditor {
     if (const auto parts = btree_parts(index.parts); !parts.empty()) {
       found.push_back({fmt::format("({})", column_list(parts))});
     } else if (first.target_type != "json") {
-      // Both take values of any length, and the first is also quick with many equal ones.
-      found.push_back({fmt::format("USING {} ({})", first.target_type == "text" ? "spgist" : "hash",
-                                   connection_.quote(first.name))});
+      // SP-GiST is quicker with many equal values, but its time and memory grow with the square of a length.
+      constexpr std::uint64_t kMostSpgistBytes = 300'000;
+      const bool suits_spgist =
+          first.target_type == "text" && btree_bytes(index.parts[0]) <= kMostSpgistBytes;
+      found.push_back(
+          {fmt::format("USING {} ({})", suits_spgist ? "spgist" : "hash", connection_.quote(first.name))});
     }
     return found;
   }
