@@ -35,7 +35,7 @@ class SqliteCopy : public testing::Test {
   }
 
   void ddl(const std::string& sql) {
-    for (const DdlChange& change : source_.run(sql).changes) copy_->follow(change, sql, sql);
+    for (const DdlChange& change : source_.run(sql).changes) copy_->follow(change, sql, sql, {});
     writer_.reset();
   }
 
