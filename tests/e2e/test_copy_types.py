@@ -82,7 +82,8 @@ def test_postgresql_has_jsonb_until_a_document_needs_json(daemon, server, target
         odd |= {"twice": r'{"k": 1, "\\u006b": 2}', "huge": "[1e999999]"}
         server.sql(
             "CREATE TABLE test.hosts (u UUID PRIMARY KEY, v4 INET4, v6 INET6); INSERT INTO test.hosts VALUES"
-            "(UUID(), '10.0.0.1', '1:0:2:3:4:5:6:7'), (UUID(), '0.0.0.0', '::ffff:1.2.3.4'), (UUID(), NULL, '::0.0.1.0')"
+            "(UUID(), '10.0.0.1', '1:0:2:3:4:5:6:7'), (UUID(), '0.0.0.0', '::ffff:1.2.3.4'),"
+            "(UUID(), NULL, '::0.0.1.0')"
         )
     usual = r"""'{"b": [1e300, 1.2345678901234567e19, -1e18, 1.50, 1e-7], "a": {"b": "\\\\u0000 \\ud83d\\ude00"}}'"""
     columns = ", ".join(f"{name} JSON" for name in ["usual", *odd])
@@ -349,7 +350,7 @@ def test_indexes_and_comments_follow_the_source(daemon, server, target):
 @on("postgresql", slow=["mysql", "sqlite", "chdb"])
 def test_apply_keeps_the_indexes_of_an_earlier_run(daemon, server, target):
     for statements in (
-        "CREATE TABLE t (id INT PRIMARY KEY, a INT, at DATETIME, KEY (a), KEY (at)); INSERT INTO t VALUES (1, 1, NOW())",
+        "CREATE TABLE t (id INT PRIMARY KEY, a INT, at DATE, KEY (a), KEY (at)); INSERT t VALUES (1, 1, CURDATE())",
         "ALTER TABLE t ADD b INT, ADD KEY (b); INSERT INTO t VALUES (2, 2, '9999-12-31', 2)",
     ):
         record(daemon, server, f"USE test; {statements}", "--output_primary_key_columns", "--output_ddl=true")

@@ -14,13 +14,13 @@
 namespace rowcast::sql {
 namespace {
 
-// The server's reading of a number's digits can be off in the last place, but not that of a double's as a
-// float.
-void append_clickhouse_vector(std::string_view text, Buffer& out) {
+// Each entry has the digits of its float as a double.
+std::string clickhouse_array(const Value& vector) {
+  if (vector.kind == Value::Kind::kNull) return "[]";
   std::vector<double> entries;
-  for (const std::string_view entry : split_list(text.substr(1, text.size() - 2), ','))
+  for (const std::string_view entry : split_list(vector.text.substr(1, vector.text.size() - 2), ','))
     entries.push_back(std::strtof(std::string(entry).c_str(), nullptr));
-  out.append(fmt::format("CAST([{:.16e}] AS {})", fmt::join(entries, ","), ClickhouseTypes::kVectorType));
+  return fmt::format("[{:.16e}]", fmt::join(entries, ","));
 }
 
 bool is_clickhouse_vector(const Column& target) { return target.target_type == ClickhouseTypes::kVectorType; }
@@ -90,9 +90,9 @@ class ClickhouseDialect final : public Dialect {
 
   void append_literal(const Value& value, const Column& target, Buffer& out) const override {
     constexpr std::uint32_t kDigitsOf128Bits = 38;
-    if (value.kind == Value::Kind::kNull)
-      return out.append(is_clickhouse_vector(target) ? "emptyArrayFloat32()" : "NULL");
-    if (is_clickhouse_vector(target)) return append_clickhouse_vector(value.text, out);
+    if (is_clickhouse_vector(target))
+      return out.append(fmt::format("CAST({} AS {})", clickhouse_array(value), target.target_type));
+    if (value.kind == Value::Kind::kNull) return out.append("NULL");
     if (target.type == ColumnType::kDecimal && value.kind <= Value::Kind::kReal) {
       return out.append(fmt::format("toDecimal{}('{}',{})", target.length > kDigitsOf128Bits ? 256 : 128,
                                     value.text, target.scale.value_or(0)));
@@ -111,6 +111,8 @@ class ClickhouseDialect final : public Dialect {
 
   // In a tuple, a decimal's digits are read exactly, and 18.16 takes no expression for one.
   void append_in_tuple(const Value& value, const Column& target, Buffer& out) const override {
+    // An old server would misread the last digit of the entries there.
+    if (is_clickhouse_vector(target) && types_.is_current()) return out.append(clickhouse_array(value));
     if (target.type == ColumnType::kDecimal && value.kind != Value::Kind::kNull &&
         value.kind <= Value::Kind::kReal)
       return out.append(value.text);
