@@ -20,7 +20,7 @@ struct SourceIndex {
   std::string name;
   IndexType type = IndexType::kOrdered;
   std::vector<IndexPart> parts;
-  bool is_in_copy_key = false;  // The copy's primary key starts with these columns.
+  bool is_in_copy_key = false;   // The copy's primary key starts with these columns.
   bool serves_cascades = false;  // They look its values up as Dialect::exact() compares them.
 };
 
