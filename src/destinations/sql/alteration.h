@@ -1,16 +1,8 @@
 #pragma once
+#include "ddl_step.h"
 #include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast::sql {
-
-// One statement of DDL, with the table whose definition shows whether it has run. One that changes no
-// definition may run twice.
-struct DdlStep {
-  std::string text;
-  TableName target_name;
-  std::vector<std::string> before;  // These surround it. They may run twice, and may be empty.
-  std::string after;
-};
 
 struct Alteration {
   std::vector<DdlStep> steps;
