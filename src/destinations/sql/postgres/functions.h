@@ -1,0 +1,8 @@
+#pragma once
+#include "../translation.h"
+
+namespace rowcast::sql {
+
+const FunctionForms& postgres_functions();
+
+}  // namespace rowcast::sql
