@@ -28,7 +28,7 @@ include(cmake/Destinations.cmake)
 foreach(module
     base binlog charset schema row io options mysql state
     transform chunk formats input delivery destinations
-    replicator snapshot checkpoint pipeline monitor apply verify check cli)
+    replicator snapshot checkpoint pipeline monitor apply verify cutover check cli)
   add_subdirectory(src/${module})
 endforeach()
 include(cmake/Packages.cmake)

@@ -2,10 +2,11 @@ rowcast_module(cli PUBLIC rowcast_destinations rowcast_pipeline rowcast_monitor 
                PRIVATE nlohmann_json::nlohmann_json PkgConfig::deflate)
 # The commands that work on a SQL copy are built only with that destination.
 if(ROWCAST_SQL)
-  target_link_libraries(rowcast_cli PRIVATE rowcast_apply rowcast_verify)
+  target_link_libraries(rowcast_cli PRIVATE rowcast_apply rowcast_verify rowcast_cutover)
   set_source_files_properties(commands/without_copies.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
-  set_source_files_properties(commands/apply_command.cpp commands/verify_command.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(commands/apply_command.cpp commands/cutover_command.cpp commands/verify_command.cpp
+                              PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 target_compile_definitions(rowcast_cli PRIVATE ROWCAST_VERSION="${PROJECT_VERSION}")
 

@@ -37,6 +37,8 @@ int execute(const rowcast::Options& options, int argc, char** argv) {
       break;
     case Command::kVerify:
       return verify_command(options);
+    case Command::kCutover:
+      return cutover_command(options);
     case Command::kCheck:
       return check_command(options);
   }

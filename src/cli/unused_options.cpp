@@ -17,7 +17,7 @@ std::string obstacle_to(std::string_view name, const Options& options, Payload p
   if (options.command() == Command::kRead)
     return "rowcast read. Leave it out; filter and exclude_columns work there";
   if (options.command() == Command::kApply || options.command() == Command::kVerify ||
-      payload == Payload::kRows)
+      options.command() == Command::kCutover || payload == Payload::kRows)
     return "a SQL copy. Leave it out; filter and exclude_columns work there";
   const std::string format = options.text("output_format");
   const std::string_view needed = is_debezium_property(name) ? "debezium" : "maxwell";

@@ -26,6 +26,8 @@ constexpr CommandSpec kCommands[] = {
     {"verify", Command::kVerify, "rowcast verify --host=HOST --sql_url=URL [--repair]",
      "Compare the source with a SQL copy. The status is 3 if they differ, and 4 if busy rows could not be "
      "compared."},
+    {"cutover", Command::kCutover, "rowcast cutover [--print] [OPTION...]",
+     "Catch up and verify a stopped daemon's SQL copy, and add what an application needs there."},
     {"seek", Command::kSeek, "rowcast seek --to=P | --skip [OPTION...]",
      "Move a stopped daemon's position, and print what that passes over."},
 };

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from steps import copy_flags, copy_to_end, ids, run_to_end, tool, verify
+from steps import copy_flags, copy_to_end, ids, run_to_end, subcommand, tool, verify
 
 from rig import ROOT, wait_for
 
@@ -189,6 +189,21 @@ def test_a_copy_gets_a_snapshot_only_if_it_has_had_none(released, server, daemon
     copy_to_end(daemon, target, "--snapshot=initial")
     assert daemon.log_text()[logged:].count("Starting the snapshot") == (0 if first_flags else 2)
     verify(daemon, target)
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql", "mysql"], indirect=True)
+def test_a_copy_can_be_cut_over(released, server, daemon, target):
+    server.sql("""USE test; CREATE TABLE codes (code VARCHAR(9) PRIMARY KEY); INSERT INTO codes VALUES ('SAVE');
+        CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, code VARCHAR(9) DEFAULT 'Save', doc JSON, KEY by_code (code),
+          FOREIGN KEY (code) REFERENCES codes (code)); INSERT INTO t VALUES (7, 'save', '[1]')""")
+    with running(released, daemon):
+        copy_to_end(daemon, target, "--snapshot=initial")
+    report = subcommand(daemon, "cutover", *copy_flags(target), "--snapshot=initial", "--watch=0").stdout
+    assert "Not carried over" not in report
+    target.query(f"INSERT INTO {target.place('t')} (doc) VALUES ('[2]')")
+    assert target.texts("t", "id,code") == ["7,save", "8,Save"]
+    with pytest.raises(target.errors):
+        target.query(f"INSERT INTO {target.place('codes')} VALUES ('save')")
 
 
 def test_a_copy_that_apply_made_goes_on(released, server, daemon, target):

@@ -16,6 +16,7 @@ void read_command(const Options& options);
 void apply_command(const Options& options);
 // These return the exit status for what they find.
 int verify_command(const Options& options);
+int cutover_command(const Options& options);
 int check_command(const Options& options);
 
 }  // namespace rowcast

@@ -4,7 +4,7 @@
 
 namespace rowcast {
 
-enum class Command { kRun, kDump, kSeek, kStatus, kBootstrap, kRead, kApply, kVerify, kCheck };
+enum class Command { kRun, kDump, kSeek, kStatus, kBootstrap, kRead, kApply, kVerify, kCheck, kCutover };
 
 constexpr unsigned command_bit(Command command) { return 1U << static_cast<unsigned>(command); }
 

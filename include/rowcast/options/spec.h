@@ -66,8 +66,10 @@ constexpr unsigned kRead = command_bit(Command::kRead);
 constexpr unsigned kApply = command_bit(Command::kApply);
 constexpr unsigned kVerify = command_bit(Command::kVerify);
 constexpr unsigned kCheck = command_bit(Command::kCheck);
+constexpr unsigned kCutover = command_bit(Command::kCutover);
 // The daemon, and the commands that take its flags.
-constexpr unsigned kDaemon = command_bit(Command::kRun) | kSeek | kStatus | kBootstrap | kVerify | kCheck;
+constexpr unsigned kDaemon =
+    command_bit(Command::kRun) | kSeek | kStatus | kBootstrap | kVerify | kCheck | kCutover;
 // Those, and the commands that read from a broker.
 constexpr unsigned kTopics = kDaemon | kRead | kApply;
 constexpr std::uint64_t kMaxInt = INT32_MAX;

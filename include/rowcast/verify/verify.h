@@ -21,6 +21,10 @@ enum class VerifyOutcome {
   kUnsure,  // No difference is known, but some rows kept changing.
 };
 
+constexpr int exit_status_of(VerifyOutcome outcome) {
+  return outcome == VerifyOutcome::kEqual ? 0 : outcome == VerifyOutcome::kDifferent ? 3 : 4;
+}
+
 // Compares each captured table with its copy, and passes the findings to `print` line by line.
 VerifyOutcome verify(Source& source, const VerifyConfig& config,
                      const std::function<void(std::string_view)>& print);

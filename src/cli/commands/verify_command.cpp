@@ -7,8 +7,6 @@
 namespace rowcast {
 
 int verify_command(const Options& options) {
-  constexpr int kDifferentStatus = 3;
-  constexpr int kUnsureStatus = 4;
   if (!options.given("sql_url")) throw Error("rowcast verify needs the copy. Add --sql_url=URL.");
   VerifyConfig config{.filter = Filter(options.text("filter")),
                       .repairs = options.flag("repair"),
@@ -20,10 +18,7 @@ int verify_command(const Options& options) {
   config.copy.is_verifier = true;
   Source source = source_of(options, options.flag("gtid_mode"));
   File output = File::standard_output();
-  const VerifyOutcome outcome = verify(source, config, [&](std::string_view line) { output.write(line); });
-  return outcome == VerifyOutcome::kEqual       ? 0
-         : outcome == VerifyOutcome::kDifferent ? kDifferentStatus
-                                                : kUnsureStatus;
+  return exit_status_of(verify(source, config, [&](std::string_view line) { output.write(line); }));
 }
 
 }  // namespace rowcast

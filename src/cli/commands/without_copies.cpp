@@ -8,4 +8,6 @@ void apply_command(const Options& /*options*/) { throw left_out_error("The comma
 
 int verify_command(const Options& /*options*/) { throw left_out_error("The command verify", "sql"); }
 
+int cutover_command(const Options& /*options*/) { throw left_out_error("The command cutover", "sql"); }
+
 }  // namespace rowcast

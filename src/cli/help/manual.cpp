@@ -30,7 +30,7 @@ A fault of usage, or a failure.
 .IP 2
 The binlog is refused or gone, so a restart does not help.
 .IP 3
-verify found differences.
+verify or cutover found differences.
 .SH SEE ALSO
 The manual in /usr/share/doc/rowcast.
 )";

@@ -11,6 +11,7 @@
 #include "kept_tables.h"
 #include "row_versions.h"
 #include "row_writer.h"
+#include "rowcast/destinations/sql/cutover_record.h"
 #include "tables.h"
 #include "value_guard.h"
 
@@ -141,7 +142,9 @@ Copy::Copy(CopyConfig config)
       session_(config_.url),
       metadata_(session_, config_.is_verifier ? MetadataTable::IfMissing::kReadAsEmpty
                                               : MetadataTable::IfMissing::kCreate),
-      parts_(std::make_unique<Parts>(*this)) {}
+      parts_(std::make_unique<Parts>(*this)) {
+  if (!config_.is_verifier) refuse_after_cutover(metadata_, config_);
+}
 
 Copy::~Copy() = default;
 

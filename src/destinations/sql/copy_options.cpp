@@ -43,6 +43,7 @@ CopyConfig copy_config(const Options& options, const Filter& filter) {
           .follows_ddl = options.flag("sql_ddl"),
           .drops_tables = options.flag("sql_drop_tables"),
           .keep = options.choice<Keep>("sql_keep"),
+          .is_for_cutover = options.command() == Command::kCutover,
           .batch_bytes = options.number("memory_limit") / 16,
           .captures =
               [&filter](const TableName& name) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "check.h"
+#include "check_cutover.h"
 #include "check_fit.h"
 #include "rowcast/destinations/kind.h"
 #include "rowcast/destinations/sql/copy_options.h"
@@ -34,6 +35,7 @@ class SqlDestination final : public Destination {
 
   void check(Findings& findings) const override {
     sql::check_target(url_, findings);
+    sql::check_cutover(options_, findings);
     if (findings.count(Grade::kError) > 0) return;
     findings.attempt("types", [&] {
       sql::check_fit(sql::copy_config(options_, *filter_), source_endpoints(options_), findings);

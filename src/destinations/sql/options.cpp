@@ -28,6 +28,10 @@ DestinationKind sql_kind() {
       only(kVerify, not_in_files(flag("repair", false, "Repair the differences."))),
       only(kVerify, number("patience", "3", 0, kMaxInt,
                            "Seconds to wait for a copy that differs and is not catching up.")),
+      only(kCutover,
+           not_in_files(flag("print", false, "Print the statements of a cutover, and change nothing."))),
+      only(kCutover, number("watch", "3", 0, kMaxInt,
+                            "Seconds for which no captured table may change before a cutover.")),
   };
   return {.manual_name = "a SQL database",
           .options = {"sql", "SQL copies", options},

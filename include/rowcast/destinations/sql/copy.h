@@ -16,7 +16,8 @@ struct CopyConfig {
   bool follows_ddl = true;
   bool drops_tables = false;
   Keep keep = Keep::kCurrent;
-  bool is_verifier = false;  // It keeps no position, and leaves the unfinished DDL of others alone.
+  bool is_verifier = false;     // It keeps no position, and leaves the unfinished DDL of others alone.
+  bool is_for_cutover = false;  // It may go on with a copy whose cutover has begun.
   // Whether a table can be read from the source again.
   bool has_source = true;
   std::size_t batch_bytes = std::size_t{4} << 20;

@@ -14,6 +14,7 @@ struct TableName;
 
 namespace rowcast::sql {
 
+class ConstraintWriter;
 class Dialect;
 struct EnforcedForeignKey;
 struct Url;
@@ -51,6 +52,11 @@ struct DialectKind {
   // Returns those that lead to a table or from it. It is null if rowcast's sessions are free of foreign keys.
   std::vector<EnforcedForeignKey> (*enforced_foreign_keys)(Dialect& dialect,
                                                            const TableName& target_name) = nullptr;
+  // It is null for a target that has no constraints.
+  std::unique_ptr<ConstraintWriter> (*constraint_writer)(Dialect& dialect) = nullptr;
+  std::string_view cutover_needs;  // This is what the account needs beyond `grants`.
+  // `check` and `cutover` say this of the target's limits.
+  std::string_view cutover_note;
 
   TransactionSql transactions = standard_transactions();
   bool ddl_commits = false;  // A rollback cannot undo DDL, which ends any open transaction.

@@ -240,6 +240,9 @@ const DialectKind& clickhouse_dialect() {
       .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
         return std::make_unique<ClickhouseDialect>(url);
       },
+      .cutover_note =
+          "ClickHouse has no constraints, so rowcast cutover only catches the copy up and verifies it. It "
+          "adds no counters, defaults, NOT NULL, unique keys, foreign keys or checks.",
       .transactions = {},
       .ddl_commits = true,
       .needs_row_versions = true,

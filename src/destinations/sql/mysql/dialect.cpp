@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "../in_place_dialect.h"
+#include "constraints.h"
 #include "index_editor.h"
 #include "json_doubles.h"
 #include "rowcast/base/log.h"
@@ -283,6 +284,9 @@ const DialectKind& mysql_dialect() {
       .may_be_source = true,
       .grants = "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP ON {database}.* TO {user};",
       .connect = connect_to_mysql,
+      .constraint_writer = mysql_constraint_writer,
+      .cutover_needs =
+          "To add foreign keys in MySQL, rowcast cutover needs the privilege REFERENCES on the copy.",
       .ddl_commits = true,
       .list_tables = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES",
       .reserved_columns = {"db_row_id*", "db_trx_id*", "db_roll_ptr*", "fts_doc_id"},

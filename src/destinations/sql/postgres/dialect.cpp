@@ -5,6 +5,7 @@
 #include "../describing.h"
 #include "../in_place_dialect.h"
 #include "connection.h"
+#include "constraints.h"
 #include "folding_domain.h"
 #include "foreign_keys.h"
 #include "index_editor.h"
@@ -234,6 +235,7 @@ const DialectKind& postgres_dialect() {
         return std::make_unique<PostgresDialect>(url);
       },
       .enforced_foreign_keys = postgres_foreign_keys,
+      .constraint_writer = postgres_constraint_writer,
       .list_tables = "SELECT schemaname, tablename FROM pg_tables",
       .reserved_databases = {"pg_*"},
       .most_columns = 1600,

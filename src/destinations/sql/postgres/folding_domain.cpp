@@ -49,20 +49,23 @@ std::string FoldingDomain::folded(const std::string& operand) const {
   return fmt::format("({} COLLATE \"C\")", text);
 }
 
+std::string FoldingDomain::collation_creation() const {
+  if (!has_own_collation()) return "";
+  const bool has_options = folding_.language.find("-u-") != std::string::npos;
+  return fmt::format(
+      "CREATE COLLATION IF NOT EXISTS {} (provider = icu, deterministic = false, locale = "
+      "'{}{}{}-ks-level{}')",
+      name_, folding_.language, has_options ? "" : "-u",
+      folding_.ignores_accents && !folding_.ignores_case ? "-kc-true" : "",
+      folding_.ignores_accents ? 1
+      : folding_.ignores_case  ? 2
+                               : 3);
+}
+
 // The planner inlines the functions, so a join can hash, merge or use an index.
 std::vector<std::string> FoldingDomain::creation() const {
   std::vector<std::string> statements = {fmt::format("CREATE DOMAIN {} AS varchar", name_)};
-  if (has_own_collation()) {
-    const bool has_options = folding_.language.find("-u-") != std::string::npos;
-    statements.push_back(
-        fmt::format("CREATE COLLATION IF NOT EXISTS {} (provider = icu, deterministic = false, locale = "
-                    "'{}{}{}-ks-level{}')",
-                    name_, folding_.language, has_options ? "" : "-u",
-                    folding_.ignores_accents && !folding_.ignores_case ? "-kc-true" : "",
-                    folding_.ignores_accents ? 1
-                    : folding_.ignores_case  ? 2
-                                             : 3));
-  }
+  if (has_own_collation()) statements.push_back(collation_creation());
   const std::pair<std::string_view, std::string_view> operands[] = {
       {name_, name_}, {name_, "text"}, {"text", name_}};
   for (const auto& [left, right] : operands) {

@@ -15,6 +15,8 @@ class FoldingDomain {
   [[nodiscard]] bool exists(Dialect& connection) const;
   [[nodiscard]] static bool can_be_made(Dialect& connection);
   [[nodiscard]] std::vector<std::string> creation() const;
+  // Returns the statement that folded() depends on, if any. It may run twice.
+  [[nodiscard]] std::string collation_creation() const;
   // Returns what the operators compare, which an index must have in order to serve them.
   [[nodiscard]] std::string folded(const std::string& operand) const;
 

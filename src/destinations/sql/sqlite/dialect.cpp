@@ -2,6 +2,7 @@
 
 #include "../describing.h"
 #include "../in_place_dialect.h"
+#include "constraints.h"
 #include "index_editor.h"
 #include "rowcast/base/text.h"
 #include "rowcast/io/sqlite.h"
@@ -189,6 +190,10 @@ const DialectKind& sqlite_dialect() {
       .connect = [](const Url& url) -> std::unique_ptr<Dialect> {
         return std::make_unique<SqliteDialect>(url);
       },
+      .constraint_writer = sqlite_constraint_writer,
+      .cutover_note =
+          "SQLite enforces foreign keys only in a session that has run PRAGMA foreign_keys = ON, and its "
+          "keys ignore the case of A to Z only.",
       .transactions = standard_transactions("BEGIN IMMEDIATE"),
       .list_tables = "SELECT '', name FROM sqlite_master WHERE type = 'table'",
       .reserved_tables = {"sqlite_*"},

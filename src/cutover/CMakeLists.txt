@@ -1,0 +1,5 @@
+if(NOT ROWCAST_SQL)
+  set_property(GLOBAL APPEND PROPERTY left_out_modules cutover)
+  return()
+endif()
+rowcast_module(cutover PUBLIC rowcast_verify rowcast_pipeline PRIVATE PkgConfig::deflate)

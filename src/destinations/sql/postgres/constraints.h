@@ -1,0 +1,8 @@
+#pragma once
+#include "rowcast/destinations/sql/constraints.h"
+
+namespace rowcast::sql {
+
+std::unique_ptr<ConstraintWriter> postgres_constraint_writer(Dialect& dialect);
+
+}  // namespace rowcast::sql
