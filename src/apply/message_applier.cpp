@@ -298,7 +298,7 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
     if (!each.name.table.empty() && !config_.copy.captures(each.name) &&
         !config_.copy.captures(each.new_name))
       continue;
-    copy_.follow(each, change.text,
+    copy_.follow(each,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()),
                  next_moment());

@@ -257,6 +257,11 @@ class Applier {
     outcome_.changes.push_back({ddl_.kind == Ddl::Kind::kQuietAlter ? kIndex : kTableAlter, name_, name,
                                 nullptr, before, after, origins_});
     outcome_.changes.back().may_delete_rows = ddl_.ignores;
+    for (const ColumnSpec& spec : ddl_.edits.columns) {
+      const auto column =
+          after && spec.replaces ? after->find_column_in_any_case(spec.column.name) : std::nullopt;
+      if (column) outcome_.changes.back().redefined.push_back(*column);
+    }
     if (ddl_.split_off) create_copy(new_name(*ddl_.split_off), after);
     drop_tables();
   }
@@ -278,6 +283,8 @@ class Applier {
     move_children(Renaming(change.name, change.new_name, {}), before);
     change.after = define(change.new_name, before.get(), {});
     change.origins = origins_;
+    for (DdlChange& earlier : outcome_.changes)
+      earlier.is_replaced |= schema_.key_of(earlier.name) == schema_.key_of(change.new_name);
     outcome_.changes.push_back(std::move(change));
   }
 

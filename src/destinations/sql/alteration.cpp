@@ -6,308 +6,411 @@
 #include "copied_shape.h"
 #include "fill.h"
 #include "rowcast/base/text.h"
+#include "rowcast/base/utf16.h"
+#include "value_changes.h"
 
 namespace rowcast::sql {
 namespace {
 
-// Counts characters for text, and otherwise bytes.
-std::uint64_t capacity_of(const Column& column) {
-  return is_large_object(column.type) ? large_object_capacity(column.type) : column.length.value_or(0);
+const std::string* declared_type(const std::vector<DeclaredColumn>& columns, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      columns, [&](const DeclaredColumn& column) { return equals_ignoring_case(column.name, name); });
+  return found == columns.end() ? nullptr : &found->type;
 }
 
-}  // namespace
-
-bool keeps_values(const Column& from, const Column& to) {
-  using enum ColumnType;
-  const bool keeps_characters =
-      from.charset == to.charset || (from.charset != nullptr && to.charset != nullptr &&
-                                     (from.charset->same_encoding(*to.charset) ||
-                                      (to.charset == &Charset::utf8mb4() && !from.charset->is_binary())));
-  if (to.auto_increment && !from.auto_increment) return false;
-  if (!keeps_characters && from.type != kJson) return false;
-  if (is_integer(from.type) && is_integer(to.type)) {
-    const int growth = traits_of(to.type).fixed_bytes - traits_of(from.type).fixed_bytes;
-    return from.is_unsigned == to.is_unsigned ? growth >= 0 : from.is_unsigned && growth > 0;
-  }
-  if ((is_text(from.type) && is_text(to.type) && to.type != kChar) ||
-      (is_binary_string(from.type) && is_binary_string(to.type) && to.type != kBinary)) {
-    const bool counts_bytes = is_text(to.type) && is_large_object(to.type) &&
-                              (!is_large_object(from.type) || from.charset != to.charset);
-    return to.type == kLongText || capacity_of(to) >= capacity_of(from) * (counts_bytes ? 4 : 1);
-  }
-  if (from.type != to.type || from.scale != to.scale || (to.is_unsigned && !from.is_unsigned)) return false;
-  if (from.type == kEnum || from.type == kSet)
-    return to.labels.size() >= from.labels.size() &&
-           std::equal(from.labels.begin(), from.labels.end(), to.labels.begin());
-  return from.type == kBinary ? to.length == from.length : to.length >= from.length;
+std::string fill_of(const Dialect& dialect, const Column& source, const Column& target) {
+  const Fill fill(source);
+  if (!fill.value) return "NULL";
+  Buffer scratch;
+  return dialect.literal(dialect.stored(fill.value->plan(), fill.value->cell(), target, scratch), target);
 }
 
-namespace {
+// Returns only the key and its columns.
+Table only_key_of(const Table& table, const std::vector<std::string>& names) {
+  Table keyed;
+  for (const std::size_t index : table.primary_key())
+    keyed.columns.emplace_back(table.columns[index]).name = names[index];
+  if (keyed.columns.empty()) return keyed;
+  keyed.keys = {{.kind = KeyKind::kPrimary, .prefixes = table.keys.front().prefixes}};
+  for (const Column& column : keyed.columns) keyed.keys.front().columns.push_back(column.name);
+  return keyed;
+}
 
 class Planner {
  public:
-  Planner(Dialect& dialect, const CopyConfig& config, const TargetTable& target, const DdlChange& change,
-          std::string_view sql)
-      : dialect_(dialect),
-        config_(config),
+  Planner(const PlanningTools& tools, const TargetTable& target, const DdlChange& change)
+      : dialect_(tools.dialect),
+        editor_(tools.editor),
+        config_(tools.config),
+        target_(target),
         old_(target.shape),
+        change_(change),
         hidden_key_(old_.row_key().empty() ? HiddenKey::kLeftOut
-                                           : hidden_key_in(old_, *change.before, config, dialect)),
-        earlier_(copied_shape(*change.before, config, hidden_key_)),
-        wanted_(copied_shape(*change.after, config, hidden_key_)),
-        table_(dialect.qualified(old_.name)),
-        may_delete_rows_(change.may_delete_rows) {
-    result_.needs_rows = may_delete_rows_;
-    keeps_prefixes_ = earlier_.keys.empty() || wanted_.keys.empty() ||
-                      earlier_.keys[0].prefixes == wanted_.keys[0].prefixes;
-    const std::string words = to_ascii_lower(sql);
-    const bool redefines = words.find("modify") != std::string::npos ||
-                           words.find("change") != std::string::npos ||
-                           words.find("convert") != std::string::npos;
-    for (const Column& column : wanted_.columns) {
-      const auto index = change.after->find_column(column.name);
-      const auto origin = index && *index < change.origins.size() ? change.origins[*index] : std::nullopt;
-      const Column* const before = origin ? &change.before->columns[*origin] : nullptr;
-      const auto present =
-          before != nullptr ? old_.find_column_in_any_case(dialect.column_name(before->name)) : std::nullopt;
-      ColumnChange& changed = columns_.emplace_back(
-          ColumnChange{&column, before, present ? &old_.columns[*present] : nullptr,
-                       std::ranges::count(wanted_.primary_key(), columns_.size()) > 0 ? ColumnRole::kKey
-                                                                                      : ColumnRole::kValue});
-      const bool was_hashed = before != nullptr && is_hashed(*before, earlier_);
-      if (changed.present != nullptr && (was_hashed || is_hashed(column, wanted_))) {
-        changed.is_lost =
-            was_hashed != is_hashed(column, wanted_) || !keeps_values(*before, change.after->columns[*index]);
-        if (!changed.is_lost)
-          changed.before = &earlier_.columns[earlier_.find_column(before->name).value_or(0)];
-      } else if (changed.present != nullptr) {
-        changed.is_lost =
-            !(keeps_values(*before, column) || (!config.has_source && fits_as_it_is(changed))) ||
-            (column.generated && redefines) || outgrows_decimal(changed) ||
-            !casts_exactly(dialect, *before, column, changed.role) ||
-            (before->nullable && !column.nullable && has_nulls(*changed.present));
-      } else {
-        changed.is_lost = before != nullptr || !Fill(column).is_exact;
-      }
-      result_.needs_rows |= changed.is_lost;
-    }
-    for (const Column& column : change.before->columns) {
-      const auto present = old_.find_column_in_any_case(dialect.column_name(column.name));
-      if (present && std::ranges::count(columns_, &old_.columns[*present], &ColumnChange::present) == 0)
-        dropped_.push_back(old_.columns[*present].name);
-    }
+                                           : hidden_key_in(old_, *change.before, config_, dialect_)),
+        earlier_(copied_shape(*change.before, config_, hidden_key_)),
+        wanted_(copied_shape(*change.after, config_, hidden_key_)) {
+    result_.edit.present = old_;
+    result_.hashing = hashing_of(wanted_, wanted_.name, config_);
+    match_columns();
+    choose_key();
   }
 
+  [[nodiscard]] const Table& shape() const { return wanted_; }
+
   Alteration plan() {
-    const bool has_new_key = !keeps_prefixes_ || !keeps_key();
+    drop_columns();
+    for (ColumnChange& changed : columns_) changed.present != nullptr ? convert(changed) : add(changed);
     const bool loses_key = std::ranges::any_of(columns_, [](const ColumnChange& changed) {
       return changed.role == ColumnRole::kKey && changed.is_lost;
     });
-    const bool keeps_a_column = std::ranges::any_of(
-        columns_, [](const ColumnChange& changed) { return changed.present != nullptr && !changed.is_lost; });
-    // The copy's rows need not fit a new key: some may be awaiting a snapshot, or have outlived a cascade.
-    if (config_.has_source &&
-        (may_delete_rows_ || loses_key || has_new_key || (result_.needs_rows && !keeps_a_column))) {
-      result_ = {.needs_rows = true};
-      add("DROP TABLE " + table_);
-      add(dialect_.create_table(old_.name, wanted_));
-    } else if (has_new_key || !keeps_a_column || has_nested_names() || !alter_in_place()) {
-      result_.steps.clear();
-      rebuild();
-    }
+    const bool has_misfits = has_new_key_ && !loses_key && !fits_key();
+    result_.needs_rows =
+        change_.may_delete_rows || has_misfits || std::ranges::any_of(columns_, &ColumnChange::is_lost);
+    if (has_new_key_)
+      result_.edit.key_change = loses_key || has_misfits ? KeyChange::kPurges : KeyChange::kFits;
     // Without the source, only rows that the copy has can be wrong.
-    if (!config_.has_source && result_.needs_rows) result_.needs_rows = has_row("1 = 1");
-    result_.hashing = hashing_of(wanted_, wanted_.name, config_);
-    return std::move(result_);
+    if (!config_.has_source && result_.needs_rows)
+      result_.needs_rows = has_row(dialect_.qualified(old_.name));
+    return finish();
+  }
+
+  Switch plan_switch(const TargetTable& staging) {
+    drop_columns();
+    const std::vector<DeclaredColumn> staged_types = editor_.declared_columns(staging.shape.name);
+    const std::vector<DeclaredColumn> present_types = editor_.declared_columns(old_.name);
+    Switch result{.merge = {.staging = staging, .has_constraints = target_.has_constraints}};
+    for (ColumnChange& changed : columns_) {
+      ColumnEdit& edit = changed.edit;
+      const std::string* const staged = declared_type(staged_types, edit.name);
+      const std::string* const present = declared_type(present_types, edit.from);
+      const bool is_retyped =
+          changed.present == nullptr || (changed.before != nullptr && changes_type(changed));
+      if (is_retyped) edit.type = dialect_.column_type(*changed.wanted, changed.role);
+      result.keeps_types &= staged != nullptr;
+      if (staged == nullptr || (changed.present != nullptr && present == nullptr)) continue;
+      result.merge.columns.push_back(
+          staging.shape.columns[staging.shape.find_column_in_any_case(edit.name).value_or(0)]);
+      result.merge.columns.back().name = edit.name;
+      const bool differs = present == nullptr || *present != *staged;
+      result.keeps_types &= is_retyped || !differs;
+      // A catalogue may garble labels.
+      if (!is_retyped || !has_labels(changed.wanted->type)) edit.type = differs ? *staged : "";
+      const bool is_exact = is_retyped && changed.before != nullptr &&
+                            keeps_values(*changed.before, *changed.wanted) &&
+                            casts_exactly(dialect_, *changed.before, *changed.wanted, changed.role);
+      if (edit.is_retyped() && !is_exact)
+        edit.conversion = changed.role == ColumnRole::kKey ? Conversion::kLenient : Conversion::kDiscarded;
+    }
+    result.keeps_types &= staging.shape.primary_key().size() == wanted_.primary_key().size();
+    if (has_new_key_) result_.edit.key_change = KeyChange::kPurges;
+    result.alteration = finish();
+    return result;
   }
 
  private:
   struct ColumnChange {
     const Column* wanted;
-    const Column* before;   // This is the source's column, or null for a new one.
-    const Column* present;  // This is the target's column, if it has one.
-    ColumnRole role;
+    std::size_t index;                // This is its place in the source's table.
+    const Column* before;             // This is the source's column, or null for a new one.
+    const Column* present = nullptr;  // This is the target's column, if it has one.
+    ColumnRole role = ColumnRole::kValue;
+    ColumnEdit edit;
     bool is_lost = false;
   };
 
-  void add(std::string text) { result_.steps.push_back({std::move(text), old_.name}); }
-  void alter(const std::string& clause) { add(fmt::format("ALTER TABLE {} {}", table_, clause)); }
-
-  // A target that keeps a long decimal as text may garble the values when it casts them.
-  [[nodiscard]] bool outgrows_decimal(const ColumnChange& changed) const {
-    return dialect_.shape_of(*changed.before, changed.role).type == ColumnType::kDecimal &&
-           dialect_.shape_of(*changed.wanted, changed.role).type != ColumnType::kDecimal;
+  [[nodiscard]] const Column* present_for(const std::string& source_name) const {
+    const auto found = old_.find_column_in_any_case(dialect_.column_name(source_name));
+    return found ? &old_.columns[*found] : nullptr;
   }
-
+  [[nodiscard]] bool is_taken(const Column* present) const {
+    return std::ranges::count(columns_, present, &ColumnChange::present) > 0;
+  }
+  [[nodiscard]] ColumnRole role_of(const Column* present) const {
+    return present != nullptr && std::ranges::count(old_.primary_key(), present - old_.columns.data()) > 0
+               ? ColumnRole::kKey
+               : ColumnRole::kValue;
+  }
   [[nodiscard]] bool is_hashed(const Column& column, const Table& shape) const {
     return shape.find_column(column.name) &&
            config_.transforms.action_of(shape.name, column.name).in_key != ColumnAction::InKey::kKeep;
   }
-
-  bool has_row(const std::string& condition) {
-    return !dialect_.query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", table_, condition)).empty();
+  bool has_row(const std::string& rows) {
+    return !dialect_.query("SELECT 1 FROM " + rows + " LIMIT 1").empty();
   }
-  bool has_nulls(const Column& column) { return has_row(dialect_.is_same(column, "NULL")); }
 
-  // Messages may not have told the earlier type, so the copy's values show whether the new one changes any.
-  bool fits_as_it_is(const ColumnChange& changed) {
-    const Column& from = *changed.present;
+  void match_columns() {
+    for (const Column& column : wanted_.columns) {
+      const std::size_t index = change_.after->find_column(column.name).value_or(0);
+      const auto origin = index < change_.origins.size() ? change_.origins[index] : std::nullopt;
+      ColumnChange& changed = columns_.emplace_back(ColumnChange{&column, index, nullptr});
+      changed.edit = {.name = dialect_.column_name(column.name), .source = column};
+      if (!origin) continue;
+      changed.before = &change_.before->columns[*origin];
+      changed.present = present_for(changed.before->name);
+      if (const auto copied = earlier_.find_column(changed.before->name))
+        changed.before = &earlier_.columns[*copied];
+      if (changed.present == nullptr) continue;
+      changed.edit.from = changed.present->name;
+      if (changed.before->name == column.name) changed.edit.name = changed.edit.from;
+    }
+  }
+
+  // A key that is not the source's has been given on purpose, and stays for as long as the source keeps its
+  // own.
+  void choose_key() {
+    const std::vector<std::size_t> key = wanted_.primary_key();
+    const std::vector<std::size_t> old_key = old_.primary_key();
+    const std::vector<std::size_t> earlier_key = earlier_.primary_key();
+    const bool keeps_prefixes =
+        earlier_key.empty() || key.empty() || earlier_.keys[0].prefixes == wanted_.keys[0].prefixes;
+    const bool source_keeps_key =
+        keeps_prefixes && std::ranges::equal(earlier_key, key, [&](std::size_t earlier, std::size_t index) {
+          return columns_[index].before == &earlier_.columns[earlier];
+        });
+    const bool is_the_sources =
+        key.size() == old_key.size() && std::ranges::all_of(key, [&](std::size_t index) {
+          return role_of(columns_[index].present) == ColumnRole::kKey;
+        });
+    const bool loses_a_column = std::ranges::any_of(change_.before->columns, [&](const Column& column) {
+      const Column* const present = present_for(column.name);
+      return role_of(present) == ColumnRole::kKey && !is_taken(present);
+    });
+    has_new_key_ = is_the_sources ? !keeps_prefixes : !source_keeps_key || old_key.empty() || loses_a_column;
+    if (!has_new_key_ && !is_the_sources) {
+      Key own{.kind = KeyKind::kPrimary, .prefixes = old_.keys.front().prefixes};
+      for (const std::size_t index : old_key) {
+        const auto found = std::ranges::find(columns_, &old_.columns[index], &ColumnChange::present);
+        if (found != columns_.end()) own.columns.push_back(found->wanted->name);
+      }
+      wanted_.keys.assign(own.columns.size() == old_key.size() ? 1 : 0, own);
+    }
+    for (const std::size_t index : wanted_.primary_key()) columns_[index].role = ColumnRole::kKey;
+  }
+
+  // A column that something of the user's reads stays, and is then one of the user's.
+  void drop_columns() {
+    TableEdit& edit = result_.edit;
+    std::vector<const Column*> left;
+    for (const Column& column : change_.before->columns) {
+      const Column* const present = present_for(column.name);
+      if (present == nullptr || is_taken(present)) continue;
+      editor_.is_in_use(old_, present->name) ? left.push_back(present)
+                                             : edit.dropped.push_back(present->name);
+    }
+    for (ColumnChange& changed : columns_) {
+      const Column* const same = present_for(changed.wanted->name);
+      if (same == nullptr || is_taken(same) || edit.drops(same->name)) continue;
+      const bool is_left = std::erase(left, same) > 0;
+      if (changed.present == nullptr) {
+        changed.present = same;
+        changed.before = nullptr;
+        changed.edit.from = changed.edit.name = same->name;
+        if (is_left) changed.edit.conversion = Conversion::kFilled;
+      } else {
+        set_aside(*same, is_left ? Conversion::kFilled : Conversion::kExact);
+      }
+    }
+    for (const Column* const column : left) {
+      const ColumnRole role = role_of(column);
+      // Where a key's column refuses NULL by its type, it needs another.
+      const Column& source =
+          change_.before->columns[change_.before->find_column_in_any_case(column->name).value_or(0)];
+      const std::string type = dialect_.column_type(source, ColumnRole::kValue);
+      edit.columns.push_back({.from = column->name,
+                              .name = column->name,
+                              .type = dialect_.column_type(source, role) != type ? type : "",
+                              .source = source,
+                              .conversion = Conversion::kFilled});
+      result_.warnings.push_back(fmt::format(
+          "The column {} is gone from {}. It stays in the copy without new values, because a view "
+          "or something else there uses it.",
+          dialect_.quote(column->name), wanted_.name.quoted()));
+    }
+  }
+
+  void set_aside(const Column& column, Conversion conversion) {
+    constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
+    std::string name = column.name;
+    for (int number = 1; old_.find_column_in_any_case(name) || wanted_.find_column_in_any_case(name) ||
+                         std::ranges::count(result_.edit.columns, name, &ColumnEdit::name) > 0;
+         ++number)
+      name = fmt::format("{}_dropped_{}", first_utf16_units(column.name, kStemUnits), number);
+    result_.edit.columns.push_back(
+        {.from = column.name, .name = name, .source = column, .conversion = conversion});
+    result_.warnings.push_back(
+        fmt::format("The source now uses the name {} in {}, so the copy's column is now {}.",
+                    dialect_.quote(column.name), wanted_.name.quoted(), dialect_.quote(name)));
+  }
+
+  [[nodiscard]] bool changes_type(const ColumnChange& changed) const {
+    return dialect_.column_type(*changed.before, role_of(changed.present)) !=
+           dialect_.column_type(*changed.wanted, changed.role);
+  }
+
+  void set_fill(ColumnChange& changed) const {
+    changed.is_lost = !Fill(*changed.wanted).is_exact;
+    changed.edit.fill = fill_of(
+        dialect_, *changed.wanted,
+        changed.edit.type.empty() ? *changed.present : dialect_.shape_of(*changed.wanted, changed.role));
+  }
+
+  void add(ColumnChange& changed) const {
+    changed.edit.type = dialect_.column_type(*changed.wanted, changed.role);
+    set_fill(changed);
+    changed.is_lost |= changed.before != nullptr;
+  }
+
+  // The target has the source's new column already: someone has added it, or it was left for a view.
+  void adopt(ColumnChange& changed, CopiedValues& values) const {
+    const bool was_left = changed.edit.conversion == Conversion::kFilled;
+    if (!was_left && values.has_value()) {
+      changed.is_lost = config_.has_source || !Fill(*changed.wanted).is_exact;
+      return;
+    }
+    const Column shape = dialect_.shape_of(*changed.wanted, changed.role);
+    if (was_left || changed.role == ColumnRole::kKey || !keeps_values(shape, *changed.present))
+      changed.edit.type = dialect_.column_type(*changed.wanted, changed.role);
+    set_fill(changed);
+    if (changed.edit.is_retyped() || changed.edit.fill != "NULL")
+      changed.edit.conversion = Conversion::kFilled;
+  }
+
+  void convert(ColumnChange& changed) {
+    CopiedValues values(dialect_, editor_, target_, *changed.present);
+    if (changed.before == nullptr) return adopt(changed, values);
+    if (changes_type(changed)) changed.edit.type = dialect_.column_type(*changed.wanted, changed.role);
+    const std::optional<Conversion> certain = certain_conversion(changed, values);
+    changed.is_lost = !certain || (changed.wanted->generated && is_computed_anew(change_, changed.index)) ||
+                      (changed.before->nullable && !changed.wanted->nullable && values.has_null());
+    if (changed.edit.is_retyped()) changed.edit.conversion = certain.value_or(Conversion::kLenient);
+    changed.edit.old_scale = changed.before->scale.value_or(0);
+  }
+
+  std::optional<Conversion> certain_conversion(const ColumnChange& changed, CopiedValues& values) const {
+    const Column& from = *changed.before;
     const Column& to = *changed.wanted;
-    const std::string name = dialect_.quote(from.name);
-    if (to.auto_increment) return is_integer(from.type) && !has_row(name + " = 0");
-    if (is_integer(from.type) && is_integer(to.type)) {
-      const std::uint64_t most =
-          UINT64_MAX >> (64 - 8 * traits_of(to.type).fixed_bytes + (to.lacks_sign() ? 0 : 1));
-      return !has_row(fmt::format("{0} > {1} OR {0} < {2}", name, most,
-                                  to.lacks_sign() ? 0 : -static_cast<std::int64_t>(most) - 1));
+    if (const bool was_hashed = is_hashed(from, earlier_); was_hashed || is_hashed(to, wanted_)) {
+      const bool is_kept = was_hashed && is_hashed(to, wanted_) &&
+                           keeps_values(change_.before->columns[change_.origins[changed.index].value_or(0)],
+                                        change_.after->columns[changed.index]);
+      return is_kept ? std::optional(Conversion::kExact) : std::nullopt;
     }
-    if (is_text(from.type) && is_text(to.type)) {
-      return !has_row(fmt::format("{}({}) > {}{}", dialect_.kind().length_function, name, capacity_of(to),
-                                  to.type == ColumnType::kChar ? fmt::format(" OR {} LIKE '% '", name) : ""));
-    }
-    if (is_text(from.type) && to.type == ColumnType::kEnum) {
-      std::vector<std::string> labels;
-      for (const std::string& label : to.labels)
-        labels.push_back(dialect_.literal({Value::Kind::kText, label}, from));
-      return !has_row(fmt::format("{0} IS NOT NULL AND {0} NOT IN ({1})", name, fmt::join(labels, ",")));
-    }
-    const bool is_scaled = from.type == ColumnType::kDecimal || is_date_or_time(from.type);
-    if (is_scaled && from.type == to.type && (from.scale || from.type != ColumnType::kDecimal) &&
-        to.scale.value_or(0) >= from.scale.value_or(0))
-      return true;
-    return !has_row(name + " IS NOT NULL");
+    const ColumnRole old_role = role_of(changed.present);
+    const ColumnType old_type = dialect_.shape_of(from, old_role).type;
+    const ColumnType new_type = dialect_.shape_of(to, changed.role).type;
+    // A target may garble a long decimal when it casts that to text, and a key holds less than other columns.
+    const bool is_cast_exact =
+        !changed.edit.is_retyped() ||
+        (casts_exactly(dialect_, from, to, changed.role) &&
+         (old_type != ColumnType::kDecimal || is_exact_number(new_type)) &&
+         (old_role == changed.role ||
+          (old_type == new_type && !is_large_object(to.type) && !is_spatial(to.type))));
+    if (is_cast_exact && (keeps_values(from, to) || values.fit(from, to))) return Conversion::kExact;
+    if (is_cast_exact && changed.role == ColumnRole::kValue && is_exact_number(new_type) &&
+        (changed.edit.is_retyped() || from.scale.value_or(0) == to.scale.value_or(0)) &&
+        values.are_rescaled(from, to))
+      return Conversion::kRescaled;
+    if (!config_.has_source && is_cast_exact && values.seem_to_fit(to)) return Conversion::kExact;
+    // A target may have NULL for a date or a vector that it cannot hold.
+    const bool hides_values = config_.has_source && (is_date_or_time(from.type) || is_binary_type(from.type));
+    if (!hides_values && !to.auto_increment && !values.has_value()) return Conversion::kLenient;
+    return std::nullopt;
   }
 
-  // A target whose key is not the source's has been given it on purpose.
-  [[nodiscard]] bool keeps_key() const {
-    const std::vector<std::size_t> key = old_.primary_key();
-    const auto was_in_key = [&](const ColumnChange& changed) {
-      return changed.present != nullptr && std::ranges::count(key, changed.present - old_.columns.data()) > 0;
-    };
-    return std::ranges::all_of(columns_,
-                               [&](const ColumnChange& changed) {
-                                 return (changed.role == ColumnRole::kKey) == was_in_key(changed);
-                               }) &&
-           key.size() == wanted_.primary_key().size();
-  }
-
-  [[nodiscard]] bool has_nested_names() const {
-    const auto is_nested = [&](const Column& column) {
-      for (std::size_t dot = 0; (dot = column.name.find('.', dot + 1)) != std::string::npos;) {
-        const std::string_view stem = std::string_view(column.name).substr(0, dot);
-        if (old_.find_column(stem) || wanted_.find_column(stem)) return true;
-      }
-      return false;
-    };
-    return dialect_.kind().nests_by_dots &&
-           (std::ranges::any_of(old_.columns, is_nested) || std::ranges::any_of(wanted_.columns, is_nested));
-  }
-
-  // Without the source to read from, the target converts the values as well as it can.
-  [[nodiscard]] bool is_carried(const ColumnChange& changed) const {
-    return changed.present != nullptr && (!changed.is_lost || !config_.has_source);
-  }
-
-  [[nodiscard]] std::string fill_of(const ColumnChange& changed) const {
-    const Fill fill(*changed.wanted);
-    if (!fill.value || (changed.is_lost && config_.has_source)) return "NULL";
-    const Column target = dialect_.shape_of(*changed.wanted, changed.role);
-    Buffer scratch;
-    return dialect_.literal(dialect_.stored(fill.value->plan(), fill.value->cell(), target, scratch), target);
-  }
-
-  bool alter_in_place() {
-    for (const std::string& name : dropped_) alter("DROP COLUMN " + dialect_.quote(name));
-    for (const ColumnChange& changed : columns_) {
-      if (changed.present != nullptr && !is_carried(changed))
-        alter("DROP COLUMN " + dialect_.quote(changed.present->name));
-    }
-    // Renaming takes two rounds, since columns can swap names.
-    for (const bool is_first_round : {true, false}) {
-      for (const ColumnChange& changed : columns_) {
-        if (!is_carried(changed) || changed.before->name == changed.wanted->name) continue;
-        Column between = *changed.wanted;
-        between.name = fmt::format("rowcast_renamed_{}", &changed - columns_.data());
-        const auto clause = is_first_round
-                                ? dialect_.rename_column(changed.present->name, between, changed.role)
-                                : dialect_.rename_column(between.name, *changed.wanted, changed.role);
-        if (!clause) return false;
-        alter(*clause);
-      }
-    }
-    for (const ColumnChange& changed : columns_) {
-      if (!is_carried(changed)) {
-        if (changed.before == nullptr && is_there_already(*changed.wanted)) continue;
-        for (std::string& text : dialect_.add_column(old_.name, *changed.wanted, fill_of(changed)))
-          add(std::move(text));
-      } else if (dialect_.column_type(*changed.before, changed.role) !=
-                 dialect_.column_type(*changed.wanted, changed.role)) {
-        const auto clause = dialect_.retype_column(*changed.wanted, changed.role);
-        if (!clause) return false;
-        alter(*clause);
-        if (DdlStep& step = result_.steps.back(); changed.is_lost)
-          std::tie(step.before.emplace_back(), step.after) = dialect_.leniency();
-      }
-    }
-    return true;
-  }
-
-  // Someone has added it to the target ahead of the source.
-  [[nodiscard]] bool is_there_already(const Column& column) const {
-    const auto found = old_.find_column_in_any_case(dialect_.column_name(column.name));
-    return found && std::ranges::count(dropped_, old_.columns[*found].name) == 0 &&
-           std::ranges::count(columns_, &old_.columns[*found], &ColumnChange::present) == 0;
-  }
-
-  void rebuild() {
-    const TableName next{old_.name.database, "rowcast_rebuilt"};
+  // The copy's rows need not fit the source's new key, since some may be awaiting a snapshot.
+  bool fits_key() {
     std::vector<std::string> names;
-    std::vector<std::string> values;
     for (const ColumnChange& changed : columns_) {
-      const std::string value =
-          is_carried(changed) ? dialect_.quote(changed.present->name) : fill_of(changed);
-      if (value == "NULL" && (!names.empty() || &changed != &columns_.back())) continue;
-      names.push_back(dialect_.quote(dialect_.column_name(changed.wanted->name)));
-      values.push_back(dialect_.converted(value, *changed.wanted, changed.role) +
-                       fmt::format(" AS rowcast_{}", names.size()));
+      if (changed.role != ColumnRole::kKey) continue;
+      if (changed.before == nullptr || changed.present == nullptr)
+        return !has_row(dialect_.qualified(old_.name));
+      names.push_back(dialect_.quote(changed.present->name));
     }
-    for (const std::string_view own : dialect_.kind().own_columns) {
-      names.emplace_back(own);
-      values.emplace_back(own);
+    // A log has each updated row several times, of which the last counts under the new key.
+    const bool is_log = old_.row_key().empty() && !dialect_.kind().log_order_column.empty();
+    if (names.empty() || (is_log && !config_.has_source)) return true;
+    const std::string rows = dialect_.current_rows(target_);
+    return (wanted_.keys.front().prefixes.empty() || !config_.has_source) &&
+           !has_row(fmt::format("{} AND ({} IS NULL)", rows, fmt::join(names, " IS NULL OR "))) &&
+           !has_row(fmt::format("{} GROUP BY {} HAVING count(*) > 1", rows, fmt::join(names, ", ")));
+  }
+
+  Alteration finish() {
+    TableEdit& edit = result_.edit;
+    std::vector<std::string> names;
+    for (const ColumnChange& changed : columns_) {
+      const ColumnEdit& column = changed.edit;
+      names.push_back(column.name);
+      if (changed.role == ColumnRole::kKey && column.conversion != Conversion::kExact)
+        edit.key_change = KeyChange::kPurges;
+      if (column.is_new() || column.is_renamed() || column.is_retyped() ||
+          column.conversion == Conversion::kFilled)
+        edit.columns.push_back(column);
     }
-    const auto [lenient, strict] = dialect_.leniency();
-    result_.steps.push_back({"DROP TABLE IF EXISTS " + dialect_.qualified(next), next});
-    result_.steps.push_back({dialect_.create_table(next, wanted_), next});
-    result_.steps.push_back(
-        {.text = fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", dialect_.qualified(next),
-                             fmt::join(names, ", "), fmt::join(values, ", "), table_),
-         .target_name = next,
-         .before = {dialect_.delete_all(next), lenient},
-         .after = strict});
-    add("DROP TABLE " + table_);
-    for (std::string& text : dialect_.rename_table(next, old_.name))
-      result_.steps.push_back({std::move(text), next});
+    edit.keyed = only_key_of(wanted_, names);
+    return std::move(result_);
   }
 
   Dialect& dialect_;
+  TableEditor& editor_;
   const CopyConfig& config_;
+  const TargetTable& target_;
   const Table& old_;
+  const DdlChange& change_;
   HiddenKey hidden_key_;
   Table earlier_;
   Table wanted_;
-  std::string table_;
-  bool may_delete_rows_;
-  std::vector<ColumnChange> columns_;
-  std::vector<std::string> dropped_;
-  bool keeps_prefixes_ = true;
+  std::vector<ColumnChange> columns_;  // They stand as in `wanted_`.
+  bool has_new_key_ = false;
   Alteration result_;
 };
 
 }  // namespace
 
-Alteration plan_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
-                           const DdlChange& change, std::string_view sql) {
-  return Planner(dialect, config, target, change, sql).plan();
+Alteration plan_alteration(const PlanningTools& tools, const TargetTable& target, const DdlChange& change) {
+  return Planner(tools, target, change).plan();
+}
+
+Switch plan_switch(const PlanningTools& tools, const TargetTable& target, const DdlChange& change,
+                   const TargetTable& staging) {
+  return Planner(tools, target, change).plan_switch(staging);
+}
+
+Table shape_after(const PlanningTools& tools, const TargetTable& target, const DdlChange& change) {
+  return Planner(tools, target, change).shape();
+}
+
+DdlSteps plan_stored_change(const PlanningTools& tools, const Table& before, const Table& after) {
+  const Dialect& dialect = tools.dialect;
+  const auto role_in = [](const Table& table, std::size_t column) {
+    return std::ranges::count(table.primary_key(), column) > 0 ? ColumnRole::kKey : ColumnRole::kValue;
+  };
+  TableEdit edit{.present = before, .keeps_old_rows = true};
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < after.columns.size(); ++i) {
+    const Column& wanted = after.columns[i];
+    const ColumnRole role = role_in(after, i);
+    ColumnEdit column{.name = wanted.name, .type = dialect.column_type(wanted, role), .source = wanted};
+    names.push_back(wanted.name);
+    if (role != role_in(before, i)) edit.key_change = KeyChange::kFits;
+    if (i >= before.columns.size()) {
+      column.fill = fill_of(dialect, wanted, dialect.shape_of(wanted, role));
+    } else {
+      column.from = before.columns[i].name;
+      if (column.type == dialect.column_type(before.columns[i], role_in(before, i))) column.type.clear();
+    }
+    if (column.is_new() || column.is_renamed() || column.is_retyped())
+      edit.columns.push_back(std::move(column));
+  }
+  edit.keyed = only_key_of(after, names);
+  return tools.editor.alter(edit);
+}
+
+DdlChange no_change_to(const Table& table) {
+  const auto same = std::make_shared<const Table>(table);
+  DdlChange change{DdlChange::Kind::kOther, table.name, table.name, nullptr, same, same};
+  for (std::size_t i = 0; i < table.columns.size(); ++i) change.origins.emplace_back(i);
+  return change;
 }
 
 }  // namespace rowcast::sql

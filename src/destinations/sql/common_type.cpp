@@ -7,17 +7,10 @@
 namespace rowcast::sql {
 namespace {
 
-std::uint32_t whole_digits(const Column& number) {
-  constexpr std::uint32_t kUnbounded = 1000;
-  if (is_integer(number.type))
-    return static_cast<std::uint32_t>(std::to_string(IntegerRange::of(number).most).size());
-  return number.length.value_or(kUnbounded) - number.scale.value_or(0);
-}
-
 std::optional<Column> common_number(const Column& old, const Column& wanted) {
   constexpr std::uint32_t kMostDigits = 65;
   constexpr std::uint32_t kBigIntDigits = 19;
-  const std::uint32_t whole = std::max(whole_digits(old), whole_digits(wanted));
+  const std::uint32_t whole = std::max(digits_before_point(old), digits_before_point(wanted));
   if (is_integer(old.type) && is_integer(wanted.type) && whole <= kBigIntDigits)
     return Column{.type = ColumnType::kBigInt};
   const std::uint8_t scale = std::max(old.scale.value_or(0), wanted.scale.value_or(0));
@@ -45,6 +38,13 @@ Column common_string(const Column& old, const Column& wanted, ColumnRole role) {
 }
 
 }  // namespace
+
+std::uint32_t digits_before_point(const Column& number) {
+  constexpr std::uint32_t kUnbounded = 1000;
+  if (is_integer(number.type))
+    return static_cast<std::uint32_t>(std::to_string(IntegerRange::of(number).most).size());
+  return number.length.value_or(kUnbounded) - number.scale.value_or(0);
+}
 
 std::optional<Column> common_type(const Column& old, const Column& wanted, ColumnRole role) {
   using enum ColumnType;

@@ -4,6 +4,7 @@
 
 #include "batched_set_changes.h"
 #include "copied_shape.h"
+#include "ddl_follower.h"
 #include "filled_tables.h"
 #include "fitting.h"
 #include "indexes.h"
@@ -46,6 +47,11 @@ struct Copy::Parts {
         const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
         rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
                                                      : parts_.kept.make_row_writer(setup);
+        auto unseen = parts_.refiller.unseen_keys(plan_->table->name);
+        unseen_ =
+            unseen
+                ? copy_.session_.dialect().make_row_writer({plan_, std::move(unseen), copy_.config_, rules_})
+                : nullptr;
         generation_ = parts_.tables.generation();
       }
       return version + offset_;
@@ -57,11 +63,20 @@ struct Copy::Parts {
       while (const auto misfit = guard_->find_misfit(row)) widen(*misfit, moment);
       moment.version += offset_;
       rows_->write(row, moment, mode, parts_.batch);
+      if (unseen_) strike_off(row, moment);
       ++parts_.uncommitted_rows;
       if (parts_.batch.bytes() + parts_.kept.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }
 
    private:
+    // The sweep at the snapshot's end must leave this row's key alone.
+    void strike_off(const RowMap& row, Moment moment) {
+      cells_.clear();
+      for (std::size_t i = 0; i < plan_->columns.size(); ++i) cells_.push_back(data_cell(row, i));
+      unseen_->write({.plan = row.plan, .kind = RowKind::kDelete, .before = cells_}, moment, Mode::kMirror,
+                     parts_.batch);
+    }
+
     void widen(const ValueGuard::Misfit& misfit, Moment moment) {
       const std::string type = parts_.tables.chooser().wider_type(*plan_->table, misfit);
       log::info("{} of {} has the value {}, which does not fit {}, so it becomes {} in the copy.",
@@ -73,6 +88,7 @@ struct Copy::Parts {
       const bool replays = session.kind().ddl_commits && session.is_in_transaction();
       if (replays) session.roll_back();
       parts_.indexes.prepare_for_widening(*plan_->table, *misfit.source);
+      parts_.refiller.prepare_for_widening(plan_->table->name, *misfit.target);
       parts_.tables.widen(*plan_->table, misfit);
       if (replays) {
         throw TargetLost("A column of {} has been widened, for which the open transaction was undone.",
@@ -86,8 +102,8 @@ struct Copy::Parts {
       log::warn("A key of {} is too long for an index in the copy, so the copy goes on without a key.",
                 source.name.quoted());
       copy_.send();
-      parts_.tables.follow(parts_.tables.typed(parts_.fitting.key_removal(source, *copy_.find(source.name))),
-                           "", "", {});
+      parts_.follow(parts_.tables.typed(parts_.fitting.key_removal(source, *copy_.find(source.name))), "",
+                    moment);
       // A snapshot that is under way counts on the key.
       if (!copy_.is_filled(source.name)) copy_.request_resnapshot(source.name);
       (void)stored_version(moment.version);
@@ -99,6 +115,8 @@ struct Copy::Parts {
     WriteRules rules_;
     TypeOrigin types_;
     std::unique_ptr<RowWriter> rows_;
+    std::unique_ptr<RowWriter> unseen_;
+    std::vector<Cell> cells_;
     std::optional<ValueGuard> guard_;
     bool checks_key_ = false;
     std::uint64_t generation_ = 0;
@@ -107,11 +125,13 @@ struct Copy::Parts {
 
   explicit Parts(Copy& copy)
       : config(copy.config_),
+        session(copy.session_),
         fitting(copy.config_, copy.session_.dialect()),
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
         filled(copy.config_, copy.session_, copy.metadata_, tables),
         indexes(copy.config_, copy.session_, copy.metadata_, tables),
+        refiller(copy.config_, copy.session_, tables, indexes),
         statements(copy.session_.dialect().make_row_statements()),
         kept(copy.config_, copy.session_, copy.metadata_, *statements),
         set_changes(*statements, batch, kept, [this](const TableName& target_name, std::uint64_t version) {
@@ -122,14 +142,25 @@ struct Copy::Parts {
     return config.is_verifier ? 0 : versions->offset_for(target_name, version, tables.generation(), batch);
   }
 
+  void follow(const DdlChange& typed, const std::string& id, Moment moment) {
+    const auto closing = [&](const TargetTable& target) {
+      return kept.closing(
+          target, "1 = 1",
+          {moment.version + offset_for(target.shape.name, moment.version), moment.microseconds});
+    };
+    DdlFollower(config, session, tables, refiller, filled, closing).follow(typed, id);
+  }
+
   Table fit(const Table& source) { return fitting.fit(source, tables.find(source.name).get()); }
 
   const CopyConfig& config;
+  TargetSession& session;
   Fitting fitting;
   std::unique_ptr<RowVersions> versions;
   Tables tables;
   FilledTables filled;
   Indexes indexes;
+  Refiller refiller;
   Batch batch;
   std::unique_ptr<RowStatements> statements;
   KeptTables kept;
@@ -160,6 +191,7 @@ void Copy::continue_from_checkpoint(const std::string& entry) {
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
+  if (parts_->tables.refills().of(source.name) != nullptr) parts_->refiller.prepare(parts_->fit(source));
   if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
   if (!config_.fills_tables && !find(source.name)) request_indexes(source);
   return parts_->tables.prepare(parts_->fit(source), types);
@@ -181,38 +213,39 @@ void Copy::truncate(const TableName& source, Moment moment) {
   parts_->batch.add(dialect.qualified(target->shape.name), {dialect.delete_all(target->shape.name), source});
 }
 
-bool Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
+void Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
   if (extent == SnapshotExtent::kWholeTable) parts_->filled.start_snapshot(source);
-  if (!source.columns.empty() && !find(source.name))
+  if (!source.columns.empty() && !parts_->tables.live(source.name) && !is_refilling(source.name))
     (void)parts_->tables.prepare(parts_->fit(source), TypeOrigin::kDeclared);
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
-  const bool empties = target && extent == SnapshotExtent::kWholeTable && target->shape.row_key().empty();
-  if (target && target->keep != Keep::kCurrent) {
-    parts_->kept.start_snapshot(*target, extent);
-  } else if (empties) {
-    truncate(source.name, {});
-  }
-  return empties;
+  if (!target) return;
+  if (target->keep != Keep::kCurrent) return parts_->kept.start_snapshot(*target, extent);
+  send();
+  parts_->refiller.start_snapshot(parts_->fit(source), extent);
 }
 
 void Copy::finish_snapshot(const Table& source, Moment moment) {
   parts_->filled.finish_snapshot(source.name);
   request_indexes(source);
   const auto target = find(source.name);
+  if (parts_->tables.refills().of(source.name) != nullptr) {
+    const Table fitted = parts_->fit(source);
+    send();
+    parts_->refiller.sweep(fitted, set_changes(), moment);
+    send();
+    parts_->refiller.finish_snapshot(fitted);
+  }
   if (!target || target->keep == Keep::kCurrent) return;
   moment.version += parts_->offset_for(target->shape.name, moment.version);
   parts_->kept.finish_snapshot(*target, moment);
 }
 
-void Copy::follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment) {
+void Copy::follow(const DdlChange& change, const std::string& id, Moment moment) {
   send();
   const TableName from = parts_->tables.name_of(change.name);
   const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));
-  parts_->indexes.prepare_for(typed);
-  parts_->tables.follow(typed, sql, id, [this, moment](const TargetTable& target) {
-    const std::uint64_t offset = parts_->offset_for(target.shape.name, moment.version);
-    return parts_->kept.closing(target, "1 = 1", {moment.version + offset, moment.microseconds});
-  });
+  if (!is_refilling(change.name)) parts_->indexes.prepare_for(typed);
+  parts_->follow(typed, id, moment);
   if (config_.keep != Keep::kCurrent)
     parts_->kept.follow(from, change.new_name.table.empty() ? from : parts_->tables.name_of(change.new_name));
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
@@ -223,7 +256,17 @@ void Copy::follow(const DdlChange& change, std::string_view sql, const std::stri
 }
 
 bool Copy::is_filled(const TableName& source) const {
-  return !config_.has_source || parts_->filled.is_filled(source);
+  return !config_.has_source || (parts_->filled.is_filled(source) && !is_refilling(source));
+}
+
+bool Copy::is_refilling(const TableName& source) const { return parts_->tables.is_staged(source); }
+
+void Copy::resume_refills(SnapshotJobs jobs) {
+  for (const auto& [source, refill] : parts_->tables.refills().all()) {
+    const bool is_orphan = jobs == SnapshotJobs::kNone || refill.client_id != config_.client_id;
+    if (is_orphan && refill.kind == Refill::Kind::kStaging && config_.captures(source))
+      request_resnapshot(source);
+  }
 }
 
 FilledTables& Copy::filled_tables() { return parts_->filled; }

@@ -2,16 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "rowcast/base/log.h"
 #include "rowcast/io/failpoint.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "rowcast/schema/details.h"
 #include "rowcast/schema/table_name_json.h"
 
 namespace rowcast::sql {
 
 // These keys are stored in copies.
 void to_json(nlohmann::json& stored, const DdlStep& step) {
-  stored = {{"text", step.text}, {"place", step.target_name}, {"before", step.before}, {"after", step.after}};
+  stored = {{"text", step.text},   {"place", step.target_name}, {"before", step.before},
+            {"after", step.after}, {"probe", step.probe},       {"wanted", step.need == StepNeed::kWanted}};
 }
 
 void from_json(const nlohmann::json& stored, DdlStep& step) {
@@ -19,6 +22,8 @@ void from_json(const nlohmann::json& stored, DdlStep& step) {
   stored.at("place").get_to(step.target_name);
   stored.at("before").get_to(step.before);
   stored.at("after").get_to(step.after);
+  step.probe = stored.value("probe", "");
+  step.need = stored.value("wanted", false) ? StepNeed::kWanted : StepNeed::kRequired;
 }
 
 DdlJournal::DdlJournal(TargetSession& session, MetadataTable& metadata, const CopyConfig& config)
@@ -33,7 +38,7 @@ DdlJournal::DdlJournal(TargetSession& session, MetadataTable& metadata, const Co
   journal.at("done").get_to(done_);
   journal.at("steps").get_to(steps_);
   if (steps_.empty()) return;
-  if (fingerprint(steps_.front().target_name) != journal.at("before_step")) steps_.pop_front();
+  if (fingerprint(steps_.front()) != journal.at("before_step")) steps_.pop_front();
   finish();
 }
 
@@ -57,23 +62,32 @@ void DdlJournal::run(const std::string& id, std::vector<DdlStep> steps) {
 
 void DdlJournal::finish() {
   for (; !steps_.empty(); steps_.pop_front()) {
-    const DdlStep& step = steps_.front();
     save();
-    for (const std::string& text : step.before) session_.run_beside({text, step.target_name});
-    session_.run_beside({step.text, step.target_name});
-    session_.run_beside({step.after, step.target_name});
+    run_step(steps_.front());
     failpoint("sql-ddl-step");
   }
   save();
 }
 
+void DdlJournal::run_step(const DdlStep& step) {
+  try {
+    for (const std::string& text : step.before) session_.run_beside({text, step.target_name});
+    session_.run_beside({step.text, step.target_name});
+    session_.run_beside({step.after, step.target_name});
+  } catch (const TargetLost&) {
+    throw;
+  } catch (const Error& refusal) {
+    if (step.need == StepNeed::kRequired) throw;
+    log::warn("The copy goes on without \"{:.200}\": {}", step.text, refusal.what());
+  }
+}
+
 void DdlJournal::save() {
   if (!session_.kind().ddl_commits) return;
-  const nlohmann::json journal = {
-      {"format", 1},
-      {"done", done_},
-      {"steps", steps_},
-      {"before_step", steps_.empty() ? "" : fingerprint(steps_.front().target_name)}};
+  const nlohmann::json journal = {{"format", 1},
+                                  {"done", done_},
+                                  {"steps", steps_},
+                                  {"before_step", steps_.empty() ? "" : fingerprint(steps_.front())}};
   Buffer text;
   append_hex(nlohmann::json::to_cbor(journal), text);
   session_.run_beside(metadata_.upsert(name_, std::string(text.text())));
@@ -86,9 +100,11 @@ std::vector<TargetStatement> DdlJournal::settle() {
   return {metadata_.upsert(name_, "")};
 }
 
-std::string DdlJournal::fingerprint(const TableName& target_name) {
-  const std::optional<TargetTable> table = session_.idle().describe(target_name);
-  return table ? serialize(table->shape) : "";
+// It leaves out what the describing of an earlier version did not know, and what no step changes alone.
+std::string DdlJournal::fingerprint(const DdlStep& step) {
+  if (!step.probe.empty()) return session_.idle().query(step.probe).at(0).at(0).value_or("");
+  const std::optional<TargetTable> table = session_.idle().describe(step.target_name);
+  return table ? serialize(without_details(table->shape)) : "";
 }
 
 }  // namespace rowcast::sql

@@ -3,7 +3,8 @@
 #include <set>
 #include <utility>
 
-#include "alteration.h"
+#include "ddl_step.h"
+#include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast::sql {
 
@@ -35,7 +36,8 @@ class DdlJournal {
  private:
   void finish();
   void save();
-  std::string fingerprint(const TableName& target_name);
+  void run_step(const DdlStep& step);
+  std::string fingerprint(const DdlStep& step);
 
   TargetSession& session_;
   MetadataTable& metadata_;

@@ -173,14 +173,19 @@ std::string Dialect::column_list(const Table& source) const {
   return fmt::format("{}", fmt::join(columns, ", "));
 }
 
-std::string Dialect::create_table(const TableName& target_name, const Table& source) const {
+std::string Dialect::key_list(const Table& source) const {
   std::vector<std::string> key;
   for (const std::size_t column : source.primary_key()) {
     const std::vector<std::uint32_t>& prefixes = source.keys.front().prefixes;
     key.push_back(key_part(source.columns[column], prefixes.empty() ? 0 : prefixes[key.size()]));
   }
+  return fmt::format("{}", fmt::join(key, ", "));
+}
+
+std::string Dialect::create_table(const TableName& target_name, const Table& source) const {
+  const std::string key = key_list(source);
   return fmt::format("CREATE TABLE IF NOT EXISTS {} ({}{})", qualified(target_name), column_list(source),
-                     key.empty() ? "" : fmt::format(", PRIMARY KEY ({})", fmt::join(key, ", ")));
+                     key.empty() ? "" : fmt::format(", PRIMARY KEY ({})", key));
 }
 
 std::vector<std::string> Dialect::rename_table(const TableName& from, const TableName& to) const {
@@ -195,11 +200,6 @@ std::vector<std::string> Dialect::add_column(const TableName& target_name, const
   if (fill != "NULL")
     steps.push_back(fmt::format("UPDATE {} SET {} = {}", qualified(target_name), name, fill));
   return steps;
-}
-
-std::optional<std::string> Dialect::rename_column(const std::string& from, const Column& to,
-                                                  ColumnRole /*role*/) const {
-  return fmt::format("RENAME COLUMN {} TO {}", quote(from), quote(column_name(to.name)));
 }
 
 }  // namespace rowcast::sql

@@ -64,7 +64,7 @@ void Indexes::prepare_for(const DdlChange& change) {
   if (!config_.follows_ddl || !change.before || !change.after ||
       change.kind == DdlChange::Kind::kTableCreate || !config_.captures(change.name))
     return;
-  const auto target = tables_.find(change.name);
+  const auto target = tables_.live(change.name);
   if (!target) return;
   const Table& before = *change.before;
   Table after = *change.after;
@@ -149,7 +149,8 @@ Comments Indexes::comments_of(const Table& source, const Table& target) const {
 }
 
 void Indexes::build_for(const Table& source) {
-  const auto target = tables_.find(source.name);
+  // The end of a refill asks again.
+  const auto target = tables_.is_staged(source.name) ? nullptr : tables_.live(source.name);
   if (!target) return;
   const TableName& table = target->shape.name;
   const bool is_native = tables_.style_of(source.name) == TableStyle::kNative;
@@ -171,7 +172,7 @@ void Indexes::build_for(const Table& source) {
 
 void Indexes::build_on_parents(const Table& source, const Table& target) {
   for (const ForeignKey& key : source.foreign_keys) {
-    const auto parent = config_.captures(key.parent) ? tables_.find(key.parent) : nullptr;
+    const auto parent = config_.captures(key.parent) ? tables_.live(key.parent) : nullptr;
     std::vector<Column> children;
     children.reserve(key.columns.size());
     std::vector<IndexPart> parts;

@@ -12,19 +12,21 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
+#include "value_changes.h"
 
 namespace rowcast::sql {
 namespace {
 
 class KeptPlanner {
  public:
-  KeptPlanner(Dialect& dialect, const CopyConfig& config, const TargetTable& target, const DdlChange& change)
-      : dialect_(dialect),
+  KeptPlanner(const PlanningTools& tools, const TargetTable& target, const DdlChange& change)
+      : tools_(tools),
+        dialect_(tools.dialect),
         keep_(target.keep),
         change_(change),
         present_(target.stored_shape),
-        earlier_(copied_shape(*change.before, config)),
-        wanted_(copied_shape(*change.after, config)),
+        earlier_(copied_shape(*change.before, tools.config)),
+        wanted_(copied_shape(*change.after, tools.config)),
         next_{.name = present_.name, .columns = present_.columns},
         is_claimed_(present_.columns.size()) {}
 
@@ -38,12 +40,7 @@ class KeptPlanner {
     }
     next_.keys = with_added_columns(wanted_, keep_, dialect_.kind()).keys;
     for (std::string& name : next_.keys.front().columns) name = dialect_.column_name(name);
-    // A prefix need not tell rows apart here, so a new one is no reason to build the key again.
-    Table before = present_;
-    for (Key& key : before.keys) {
-      if (key.kind == KeyKind::kPrimary) key.prefixes = next_.keys.front().prefixes;
-    }
-    std::ranges::move(plan_stored_change(dialect_, std::move(before), next_), std::back_inserter(steps_));
+    append_steps(plan_stored_change(tools_, present_, next_), steps_);
     return std::move(steps_);
   }
 
@@ -144,6 +141,7 @@ class KeptPlanner {
       steps_.push_back({std::move(text), present_.name});
   }
 
+  const PlanningTools& tools_;
   Dialect& dialect_;
   Keep keep_;
   const DdlChange& change_;
@@ -158,26 +156,19 @@ class KeptPlanner {
 
 }  // namespace
 
-Alteration plan_kept_alteration(Dialect& dialect, const CopyConfig& config, const TargetTable& target,
-                                const DdlChange& change, std::string_view sql) {
-  // The rows have to be read again in the same cases as for any other table.
-  Alteration alteration = plan_alteration(dialect, config, target, change, sql);
-  KeptPlanner planner(dialect, config, target, change);
-  alteration.steps = planner.plan();
-  alteration.needs_rows |= planner.has_empty_column();
-  alteration.hashing = hashing_of(copied_shape(*change.after, config), change.after->name, config);
-  return alteration;
-}
-
-std::vector<DdlStep> plan_stored_change(Dialect& dialect, Table before, Table after) {
-  DdlChange change{DdlChange::Kind::kTableAlter, before.name, before.name};
-  for (std::size_t i = 0; i < after.columns.size(); ++i)
-    change.origins.push_back(i < before.columns.size() ? std::optional(i) : std::nullopt);
-  const TargetTable stored{before};
-  change.before = std::make_shared<const Table>(std::move(before));
-  change.after = std::make_shared<const Table>(std::move(after));
-  // Without a source to read from, every value is carried over.
-  return plan_alteration(dialect, {.has_source = false}, stored, change, "").steps;
+DdlSteps plan_kept_alteration(const PlanningTools& tools, const TargetTable& target, const DdlChange& change,
+                              Alteration& plain) {
+  KeptPlanner planner(tools, target, change);
+  DdlSteps steps = planner.plan();
+  // Old values keep their digits here, so only a snapshot gives the current rows the source's.
+  plain.needs_rows |=
+      planner.has_empty_column() || std::ranges::any_of(plain.edit.columns, [](const ColumnEdit& column) {
+        return column.conversion == Conversion::kRescaled &&
+               column.old_scale != column.source.scale.value_or(0);
+      });
+  plain.hashing = hashing_of(copied_shape(*change.after, tools.config), change.after->name, tools.config);
+  plain.warnings.clear();
+  return steps;
 }
 
 }  // namespace rowcast::sql

@@ -28,6 +28,10 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     return kept.empty() ? std::nullopt : std::optional(std::move(kept));
   }
 
+  void resume(const Resumption& resumption) override {
+    copy_.resume_refills(resumption.has_snapshot ? SnapshotJobs::kSome : SnapshotJobs::kNone);
+  }
+
   // A change of partitions comes to a copy as a schema change, after which it reads the table again.
   void send(const Change& change) override {
     guarded([&] { take(change); });
@@ -91,7 +95,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     if (const auto* run = std::get_if<RowRun>(&change.content)) {
       write(*run, envelope);
     } else if (const auto* ddl = std::get_if<SchemaChange>(&change.content)) {
-      copy_.follow(ddl->change, ddl->sql, std::to_string(envelope.first_seqno), moment_of(envelope));
+      copy_.follow(ddl->change, std::to_string(envelope.first_seqno), moment_of(envelope));
     } else if (const auto* truncation = std::get_if<Truncation>(&change.content)) {
       copy_.truncate(truncation->table->name, moment_of(envelope));
     } else if (const auto* marker = std::get_if<SnapshotMarker>(&change.content)) {

@@ -1,41 +1,67 @@
 #pragma once
+#include "alteration.h"
 #include "ddl_journal.h"
+#include "refill_records.h"
 #include "row_versions.h"
-#include "type_chooser.h"
+#include "table_owners.h"
 #include "value_guard.h"
 
 namespace rowcast::sql {
 
-// The target's tables: which there are, whose they are, and how they follow the source's definitions.
+// The target's tables: which there are, whose they are, and where a source table's rows go.
 class Tables {
  public:
+  // Says what happens to a table of that name whose source table still exists.
+  enum class IfLive { kKeep, kReplace };
+
   Tables(const CopyConfig& config, TargetSession& session, MetadataTable& metadata, RowVersions& versions)
       : config_(config),
         session_(session),
         metadata_(metadata),
         versions_(versions),
         chooser_(config, session),
-        journal_(session, metadata, config) {}
+        journal_(session, metadata, config),
+        owners_(session.kind(), metadata),
+        refills_(metadata),
+        editor_(session.idle().make_table_editor()) {}
 
+  // These return null if there is no such table. find() gives the one that takes a source table's rows, which
+  // is a staging table during a refill, and live() gives the one that readers see.
+  [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
+  [[nodiscard]] std::shared_ptr<const TargetTable> live(const TableName& source);
+  [[nodiscard]] std::shared_ptr<const TargetTable> describe(const TableName& target_name);
+  [[nodiscard]] bool is_staged(const TableName& source);
   // Returns where the table is, or would go. It may take the place that it has under the name `former`.
   [[nodiscard]] TableName name_of(const TableName& source, const TableName& former = {});
-  [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
+
   // Makes the table, or adds the columns that it lacks.
   [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
-  // Gives the change's columns their types in the copy.
+  // These give the change's columns their types in the copy: in find()'s table, and in live()'s.
   [[nodiscard]] DdlChange typed(const DdlChange& change);
+  [[nodiscard]] DdlChange typed_as_live(const DdlChange& change);
   // Gives a column the type that holds all values. Throws TargetRefused if its present type was asked for.
   void widen(const Table& source, const ValueGuard::Misfit& misfit);
   // A table that is yet to be made is native.
   [[nodiscard]] TableStyle style_of(const TableName& source);
-  // It gives the statements that close all rows of a table that keeps old ones.
-  using Closing = std::function<std::vector<std::string>(const TargetTable& target)>;
-  // `change` is what typed() gave.
-  void follow(const DdlChange& change, std::string_view sql, const std::string& id, Closing closing);
+
+  void refuse_clash(const TableName& source, const TableName& target_name);
+  void refuse_other_hashing(const TableName& source, const Table& target);
+  void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
+  // Returns whether the name will be free.
+  bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
+  // Returns a free name for the copy of a table that the source no longer has, and tells the user.
+  [[nodiscard]] TableName name_aside(const TableName& source);
+  void plan_rename(const TableName& from, const TableName& to, DdlSteps& steps);
+  void plan_drop(const TableName& target_name, DdlSteps& steps);
+  // Call it for a table that gets rows whose versions are not the writer's.
+  void plan_new_versions(const TableName& target_name, DdlSteps& steps);
+  // `id` is that of Copy::follow(), or empty for steps that a replay does not skip.
+  void run(const std::string& id, DdlSteps steps);
 
   // Call it after a rollback, which may have undone DDL.
   void forget() {
     known_.clear();
+    refills_.forget();
     metadata_.forget_table_owners();
     ++generation_;
   }
@@ -44,36 +70,13 @@ class Tables {
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
   [[nodiscard]] const TypeChooser& chooser() const { return chooser_; }
   [[nodiscard]] DdlJournal& journal() { return journal_; }
+  [[nodiscard]] TableOwners& owners() { return owners_; }
+  [[nodiscard]] RefillRecords& refills() { return refills_; }
+  // It waits for the running statements.
+  [[nodiscard]] PlanningTools tools() { return {session_.idle(), *editor_, config_}; }
 
  private:
-  // The metadata table's record of the source table that a table of the target copies.
-  struct Owner {
-    std::string source;  // It is empty if rowcast has not written to it.
-    bool is_made = false;
-    bool is_dropped = false;
-    std::string hashing;  // This is what hashing_of() gave for its key.
-    TableStyle style = TableStyle::kPlain;
-  };
-  // Says what happens to a table of that name whose source table still exists.
-  enum class IfLive { kKeep, kReplace };
-  using DdlSteps = std::vector<DdlStep>;
-
-  [[nodiscard]] std::string entry_of(const TableName& target_name) const;
-  Owner owner_of(const TableName& target_name);
-  Owner owner_in_any_case(const TableName& target_name);
-  DdlStep record(const TableName& target_name, const Owner& owner);
-  void refuse_clash(const TableName& source, const TableName& target_name);
-  void refuse_other_hashing(const TableName& source, const Table& target);
   void add_columns(const Table& shape, const TargetTable& target);
-
-  void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
-  void plan_drop(const TableName& source, DdlSteps& steps);
-  void plan_closing(const TargetTable& target, DdlSteps& steps);
-  bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
-  void plan_rename(const DdlChange& change, DdlSteps& steps);
-  void follow_alter(const DdlChange& change, std::string_view sql, const std::string& id);
-  void request_resnapshot(const TableName& source);
-  void run(const std::string& id, DdlSteps steps);
 
   const CopyConfig& config_;
   TargetSession& session_;
@@ -81,7 +84,9 @@ class Tables {
   RowVersions& versions_;
   TypeChooser chooser_;
   DdlJournal journal_;
-  Closing closing_;
+  TableOwners owners_;
+  RefillRecords refills_;
+  std::unique_ptr<TableEditor> editor_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
   std::uint64_t generation_ = 1;
 };

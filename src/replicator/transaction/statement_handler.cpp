@@ -80,8 +80,12 @@ void StatementHandler::take_partition_change(const StatementEvent& logged, const
   for (const TableName& name : names) {
     if (config_.output_ddl == DdlAudience::kCopy) {
       const auto table = schema_.schema().find(name);
-      if (table && config_.filter.may_copy(name))
-        logged.add(SchemaChange{{DdlChange::Kind::kOther, table->name, table->name}});
+      if (!table || !config_.filter.may_copy(name)) continue;
+      if (change.empties_table()) {
+        logged.add(Truncation{table});
+      } else {
+        logged.add(SchemaChange{{DdlChange::Kind::kOther, table->name, table->name, nullptr, table, table}});
+      }
       continue;
     }
     auto table = table_to_tell_of(logged, name);

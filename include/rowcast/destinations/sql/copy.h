@@ -68,6 +68,7 @@ struct WriteRules {
 // Messages without a schema leave their columns' types to be guessed from the values.
 enum class TypeOrigin { kDeclared, kGuessed };
 enum class SnapshotExtent { kWholeTable, kSomeRows };
+enum class SnapshotJobs { kNone, kSome };
 
 class SetChanges;
 
@@ -95,16 +96,16 @@ class Copy {
                                                   TypeOrigin types = TypeOrigin::kDeclared);
   [[nodiscard]] SetChanges& set_changes();
   void truncate(const TableName& source, Moment moment);
-  // Call it before a table's snapshot. A table without a key cannot tell those rows from its own, so it is
-  // emptied for a whole snapshot. Returns whether it was.
-  bool start_snapshot(const Table& source, SnapshotExtent extent);
+  // Call it before a table's snapshot. Readers keep the rows that they have, and those which a snapshot of
+  // the whole table does not bring are gone at its end.
+  void start_snapshot(const Table& source, SnapshotExtent extent);
   // Call it after a snapshot's last row.
   void finish_snapshot(const Table& source, Moment moment);
   // Has the table's indexes and comments brought to that definition, right after the next commit. A new
   // table, a schema change and a snapshot need no call.
   void request_indexes(const Table& source);
   // `id` tells the change from all others, and is the same in a replay. Where DDL commits, commit first.
-  void follow(const DdlChange& change, std::string_view sql, const std::string& id, Moment moment);
+  void follow(const DdlChange& change, const std::string& id, Moment moment);
   // Whether the copy has been given all of the table, and no snapshot of all of it is under way. Without a
   // source, that has to be assumed.
   [[nodiscard]] bool is_filled(const TableName& source) const;
@@ -114,6 +115,12 @@ class Copy {
   // These collect the tables whose rows have to be read from the source again.
   void request_resnapshot(const TableName& source);
   [[nodiscard]] std::vector<TableName> take_resnapshot_requests();
+
+  // Whether readers see the table as it once was, while find() gives a staging table that a snapshot is to
+  // fill.
+  [[nodiscard]] bool is_refilling(const TableName& source) const;
+  // Requests a snapshot for each such table that no job of the daemon's checkpoint can be for.
+  void resume_refills(SnapshotJobs jobs);
 
   [[nodiscard]] std::uint64_t uncommitted_rows() const;
   // Starts what is gathered on its way.

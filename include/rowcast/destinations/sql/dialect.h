@@ -86,6 +86,7 @@ class RowStatements;
 class RowVersions;
 class RowWriter;
 struct RowWriterSetup;
+class TableEditor;
 class TargetSession;
 class TargetTypes;
 
@@ -162,6 +163,7 @@ class Dialect {
 
   [[nodiscard]] virtual const TargetTypes& types() const = 0;
   [[nodiscard]] virtual std::unique_ptr<IndexEditor> make_index_editor() = 0;
+  [[nodiscard]] virtual std::unique_ptr<TableEditor> make_table_editor() = 0;
   // Returns what follows the name in the definition of a column for one of the source's.
   [[nodiscard]] std::string column_type(const Column& column, ColumnRole role) const;
   // Returns the column that describe() gives for one of column_type().
@@ -176,14 +178,8 @@ class Dialect {
   [[nodiscard]] virtual std::vector<std::string> add_column(const TableName& target_name,
                                                             const Column& column,
                                                             const std::string& fill) const;
-  // These give the clause of an ALTER TABLE, or nothing if the table has to be built anew.
-  [[nodiscard]] virtual std::optional<std::string> rename_column(const std::string& from, const Column& to,
-                                                                 ColumnRole role) const;
-  [[nodiscard]] virtual std::optional<std::string> retype_column(const Column& to, ColumnRole role) const = 0;
-  [[nodiscard]] virtual std::string converted(const std::string& expression, const Column& /*to*/,
-                                              ColumnRole /*role*/) const {
-    return expression;
-  }
+  // Returns what stands in the parentheses of PRIMARY KEY.
+  [[nodiscard]] std::string key_list(const Table& source) const;
 
  protected:
   [[nodiscard]] virtual std::string key_part(const Column& column, std::uint32_t /*prefix*/) const {

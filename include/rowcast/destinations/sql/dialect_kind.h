@@ -78,9 +78,7 @@ struct DialectKind {
   // For a target that is a file, this path opens an empty one that is never stored.
   std::string_view scratch_database;
   bool ignores_case_of_tables = false;
-  bool nests_by_dots = false;                   // ALTER takes a column "a.b" for a part of "a".
-  bool takes_reals_in_lists = true;             // Its literals for real numbers may stand in an IN list.
-  std::string_view length_function = "length";  // It counts the characters of text, or else its bytes.
+  bool takes_reals_in_lists = true;  // Its literals for real numbers may stand in an IN list.
   // At about this size, rows go into a new statement.
   std::size_t statement_bytes = std::size_t{512} << 10;
 

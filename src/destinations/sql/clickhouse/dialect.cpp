@@ -8,6 +8,7 @@
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "table_editor.h"
 #include "types.h"
 #include "versions.h"
 
@@ -206,20 +207,9 @@ class ClickhouseDialect final : public Dialect {
     return {fmt::format("ALTER TABLE {} ADD COLUMN {} {}{}", qualified(target_name), quote(column.name),
                         column_type(column, ColumnRole::kValue), fill == "NULL" ? "" : " DEFAULT " + fill)};
   }
-  [[nodiscard]] std::optional<std::string> rename_column(const std::string& /*from*/, const Column& /*to*/,
-                                                         ColumnRole /*role*/) const override {
-    return std::nullopt;
-  }
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
-                                                         ColumnRole /*role*/) const override {
-    return std::nullopt;
-  }
 
-  [[nodiscard]] std::string converted(const std::string& expression, const Column& to,
-                                      ColumnRole role) const override {
-    return fmt::format("CAST({} AS {})",
-                       role == ColumnRole::kKey ? fmt::format("assumeNotNull({})", expression) : expression,
-                       column_type(to, role));
+  [[nodiscard]] std::unique_ptr<TableEditor> make_table_editor() override {
+    return make_clickhouse_editor(*this);
   }
 
  private:
@@ -250,7 +240,6 @@ const DialectKind& clickhouse_dialect() {
       .reserved_databases = {"system"},
       .reserved_columns = {"_row_exists", "_block_number", "_block_offset"},
       .has_names_in_files = true,
-      .nests_by_dots = true,
       .takes_reals_in_lists = false,
       .has_sparse_index = true,
       .merging_clause = " FINAL",

@@ -10,6 +10,7 @@
 #include "rowcast/mysql/catalogue.h"
 #include "rowcast/mysql/streaming_connection.h"
 #include "rowcast/row/value_text.h"
+#include "table_editor.h"
 #include "types.h"
 #include "wide_tables.h"
 
@@ -237,12 +238,8 @@ class MysqlDialect final : public InPlaceDialect {
     return Dialect::create_table(target_name, narrowed_for_innodb(source)) + " ENGINE = InnoDB";
   }
 
-  [[nodiscard]] std::optional<std::string> rename_column(const std::string& from, const Column& to,
-                                                         ColumnRole role) const override {
-    return fmt::format("CHANGE {} {} {}", quote(from), quote(to.name), column_type(to, role));
-  }
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, ColumnRole role) const override {
-    return rename_column(to.name, to, role);
+  [[nodiscard]] std::unique_ptr<TableEditor> make_table_editor() override {
+    return make_mysql_editor(*this, version_);
   }
 
  private:
@@ -292,7 +289,6 @@ const DialectKind& mysql_dialect() {
       .reserved_columns = {"db_row_id*", "db_trx_id*", "db_roll_ptr*", "fts_doc_id"},
       .most_key_bytes = 3072,
       .has_declared_keys = true,
-      .length_function = "char_length",
       .time_type = ColumnType::kDateTime};
   return kind;
 }

@@ -14,6 +14,7 @@
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "table_editor.h"
 #include "types.h"
 
 namespace rowcast::sql {
@@ -207,15 +208,8 @@ class PostgresDialect final : public InPlaceDialect {
         fmt::format("ALTER TABLE {}.rowcast_moving RENAME TO {}", quote(to.database), quote(to.table))};
   }
 
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& to, ColumnRole role) const override {
-    const std::string name = quote(column_name(to.name));
-    return fmt::format("ALTER COLUMN {} TYPE {} USING {}", name, column_type(to, role),
-                       converted(name, to, role));
-  }
-
-  [[nodiscard]] std::string converted(const std::string& expression, const Column& to,
-                                      ColumnRole role) const override {
-    return fmt::format("{}::text::{}", expression, column_type(to, role));
+  [[nodiscard]] std::unique_ptr<TableEditor> make_table_editor() override {
+    return make_postgres_editor(*this);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "rowcast/io/sqlite.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
+#include "table_editor.h"
 #include "types.h"
 
 namespace rowcast::sql {
@@ -160,9 +161,8 @@ class SqliteDialect final : public InPlaceDialect {
             "ALTER TABLE rowcast_moving RENAME TO " + qualified(to)};
   }
 
-  [[nodiscard]] std::optional<std::string> retype_column(const Column& /*to*/,
-                                                         ColumnRole /*role*/) const override {
-    return std::nullopt;
+  [[nodiscard]] std::unique_ptr<TableEditor> make_table_editor() override {
+    return make_sqlite_editor(*this);
   }
 
  private:

@@ -1,0 +1,8 @@
+#pragma once
+#include "../table_editor.h"
+
+namespace rowcast::sql {
+
+std::unique_ptr<TableEditor> make_clickhouse_editor(Dialect& dialect);
+
+}  // namespace rowcast::sql

@@ -1,0 +1,9 @@
+#pragma once
+#include "../in_place_editor.h"
+#include "rowcast/base/server_version.h"
+
+namespace rowcast::sql {
+
+std::unique_ptr<TableEditor> make_mysql_editor(InPlaceDialect& dialect, ServerVersion version);
+
+}  // namespace rowcast::sql
