@@ -55,7 +55,7 @@ class ApplyRun {
       if (result != PopResult::kItem || applier_->has_halted()) stop_if_stale();
       const bool is_due = log_.count() >= config_.cadence.batch_rows ||
                           Clock::now() - batch_began_ >= config_.cadence.timeout;
-      if (log_.count() == 0 || !is_due) continue;
+      if (log_.count() == 0 || !is_due || (result == PopResult::kItem && applier_->awaits_insert())) continue;
       applier_->limit_waits(*input_);
       if (!applier_->is_inside_transaction()) commit();
     }

@@ -214,6 +214,10 @@ void KeylessTables::forget_rows(const TableName& name) {
   state.has_changed = true;
 }
 
+void KeylessTables::recount(const TableName& name) {
+  if (const auto known = states_.find(name); known != states_.end()) known->second.census.reset();
+}
+
 void KeylessTables::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& entry : windows_) entry.second.log.save(statements);
   for (auto& [name, state] : states_) {

@@ -37,6 +37,8 @@ class KeylessTables {
   void on_emptied(const TableName& name);
   // This is for an emptying that is certainly no repeat, after which earlier changes still count as repeats.
   void forget_rows(const TableName& name);
+  // Call it when rows of the table have changed without admit().
+  void recount(const TableName& name);
   // Returns whether a change is not among the stream's last ones, and adds it to them.
   bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
   // A DDL message has described the table, so none of its columns has come unannounced.

@@ -23,7 +23,8 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
                },
                .transforms = config.copy.transforms,
                .place_in_topic = [this](std::string_view topic,
-                                        ParsedChange& change) { topics_.place(topic, change); }}) {
+                                        ParsedChange& change) { topics_.place(topic, change); }}),
+      foreign_keys_(copy_, config.copy, config.filter, schema_) {
   if (config.flat) prepare_flat(*config.flat);
   // A file's changes come in one order, so a replay can give them their first versions and then adds no row.
   if (copy_.session().kind().needs_row_versions && !is_broker_url(config.input.url)) {
@@ -119,12 +120,14 @@ void MessageApplier::apply_alone(const InputMessage& message) {
   session.set_savepoint();
   try {
     apply(message);
+    foreign_keys_.cascades().flush();
     copy_.send();
     (void)session.idle();
   } catch (const sql::TargetLost&) {
     throw;
   } catch (const Error&) {
     copy_.discard();
+    foreign_keys_.discard();
     open_tables_.clear();
     session.roll_back_to_savepoint();
     pass_over(message);
@@ -140,10 +143,11 @@ void MessageApplier::begin_change(const ParsedChange& change) {
 
 void MessageApplier::take(const ParsedChange& change, const InputMessage& message) {
   using enum ParsedChange::Kind;
+  if (change.kind == kRow) return take_row(change, message);
+  follow_cascades(change, message);
   if (change.kind == kStatement) return take_statement(change, message);
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
   const bool keeps_old_rows = config_.copy.keep != sql::Keep::kCurrent;
-  if (change.kind == kRow) take_row(change, message);
   if (change.kind == kTruncate && !keeps_old_rows) truncate(change.table);
   if (change.kind == kTruncate && keeps_old_rows && repeats_.is_new_truncation(change, message))
     copy_.truncate(change.table, next_moment());
@@ -151,30 +155,35 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
     mark_stale(change.table, fmt::format("a {} ({})", change.partition_change, change.text), message);
   if (change.kind == kSnapshotStart) keyless_.start_snapshot(change.table);
   if (change.kind == kSnapshotEnd) keyless_.end_snapshot(change.table);
-  if (change.kind != kTombstone) return;
+  if (change.kind != kTombstone || (skips_repeats(change.table) && !repeats_.is_new_tombstone(message)))
+    return;
   const auto target = copy_.find(change.table);
   if (target && target->shape.row_key().size() == change.plan->columns.size())
     write(open_table(change), change.row, sql::TableWriter::Mode::kMirror);
 }
 
-void MessageApplier::take_kept_row(OpenTable& table, const ParsedChange& change,
-                                   const InputMessage& message) {
-  const bool is_new = change.row.snapshot == SnapshotMark::kNone
-                          ? repeats_.is_new_row(change, message)
-                          : table.is_keyless || repeats_.is_new_snapshot_row(change, message);
-  if (!is_new) return;
-  if (!table.is_keyless) return write(table, change.row, sql::TableWriter::Mode::kMirror);
-  ParsedChange checked = change;
-  checked.identity = nullptr;
-  write_keyless(table, checked, message.stream);
+bool MessageApplier::skips_repeats(const TableName& name) const {
+  return foreign_keys_.involves(name) ||
+         (config_.copy.keep != sql::Keep::kCurrent && config_.copy.captures(name));
 }
 
 void MessageApplier::take_row(const ParsedChange& change, const InputMessage& message) {
+  const bool is_checked = skips_repeats(change.table);
+  const bool is_snapshot = change.row.snapshot != SnapshotMark::kNone;
+  if (is_checked && !is_snapshot && !repeats_.is_new_row(change, message)) return;
+  follow_cascades(change, message);
+  if (!config_.copy.captures(change.table)) return;
   const auto write_row = [&](const ParsedChange& passed) {
     OpenTable& table = open_table(passed);
-    if (config_.copy.keep != sql::Keep::kCurrent) return take_kept_row(table, passed, message);
-    table.is_keyless ? write_keyless(table, passed, message.stream)
-                     : write(table, passed.row, sql::TableWriter::Mode::kMirror);
+    if (!table.is_keyless) {
+      if (!is_checked || !is_snapshot || repeats_.is_new_snapshot_row(passed, message))
+        write(table, passed.row, sql::TableWriter::Mode::kMirror);
+      return;
+    }
+    if (!is_checked) return write_keyless(table, passed, message.stream);
+    ParsedChange checked = passed;
+    checked.identity = nullptr;
+    write_keyless(table, checked, message.stream);
   };
   if (!config_.filter.has_column_rules()) return write_row(change);
   const auto [row, is_certain] = column_rules_.apply(change.plan, change.row);
@@ -184,6 +193,17 @@ void MessageApplier::take_row(const ParsedChange& change, const InputMessage& me
   ParsedChange passed = change;
   passed.row = *row;
   write_row(passed);
+}
+
+void MessageApplier::follow_cascades(const ParsedChange& change, const InputMessage& message) {
+  if (foreign_keys_.empty()) return;
+  foreign_keys_.observe(change, [this] { return next_moment(); });
+  for (const TableName& name : foreign_keys_.find_disorder(change, {message.stream, time_us_}))
+    mark_stale(name, "a cascade whose parent and children come through different partitions or topics",
+               message);
+  foreign_keys_.cascades().request_resnapshots();
+  for (const TableName& name : copy_.take_resnapshot_requests())
+    mark_stale(name, "a cascade that the copy cannot follow", message);
 }
 
 void MessageApplier::truncate(const TableName& name) {
@@ -244,6 +264,8 @@ MessageApplier::OpenTable& MessageApplier::open_table(const ParsedChange& change
 
 void MessageApplier::write_keyless(OpenTable& table, const ParsedChange& change, std::string_view stream) {
   const std::uint64_t version = next_version();
+  foreign_keys_.cascades().observe_write(change.row, {version, time_us_});
+  for (const TableName& name : foreign_keys_.cascades().take_changed_tables()) keyless_.recount(name);
   auto admitted = keyless_.admit(change, stream, table.writer->stored_version(version));
   if (!admitted) return;
   for (std::uint64_t i = 0; i < admitted->times; ++i) {
@@ -254,7 +276,9 @@ void MessageApplier::write_keyless(OpenTable& table, const ParsedChange& change,
 }
 
 void MessageApplier::write(OpenTable& table, const RowMap& row, sql::TableWriter::Mode mode) {
-  table.writer->write(row, next_moment(), mode);
+  const sql::Moment moment = next_moment();
+  foreign_keys_.cascades().observe_write(row, moment);
+  table.writer->write(row, moment, mode);
 }
 
 std::uint64_t MessageApplier::next_version() {
@@ -266,8 +290,9 @@ std::uint64_t MessageApplier::next_version() {
 
 // If no earlier statement has defined its table, a statement is read against the target's table.
 void MessageApplier::take_statement(const ParsedChange& change, const InputMessage& message) {
+  // Messages do not name their server, and this one ignores a REFERENCES within a column's definition.
   const StatementContext context{
-      .server = {false, 90000}, .database = change.table.database, .server_charset = &Charset::utf8mb4()};
+      .server = {false, 80400}, .database = change.table.database, .server_charset = &Charset::utf8mb4()};
   const Statement statement = parse_statement(change.text, context);
   if (statement.kind == Statement::Kind::kTruncate && config_.copy.captures(statement.written.at(0)))
     truncate(statement.written.at(0));
@@ -289,7 +314,7 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
     schema_.put(std::move(table));
   }
   DdlOutcome outcome = rowcast::apply(statement, schema_);
-  schema_.commit();
+  foreign_keys_.follow(schema_.commit());
   last_statement_ = change.text;
   repeats_due_.clear();
   for (DdlChange& each : outcome.changes) {
@@ -298,6 +323,7 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
     if (!each.name.table.empty() && !config_.copy.captures(each.name) &&
         !config_.copy.captures(each.new_name))
       continue;
+    foreign_keys_.cascades().observe_schema_change(each);
     copy_.follow(each,
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()),
@@ -338,6 +364,7 @@ void MessageApplier::save() {
   // The positions come last. A target without transactions may crash between two statements, and a position
   // must not get ahead of the other entries.
   std::vector<sql::TargetStatement> metadata_writes;
+  foreign_keys_.save(metadata_writes);
   stale_.save(metadata_writes);
   topics_.save(metadata_writes);
   json_columns_.save(metadata_writes);

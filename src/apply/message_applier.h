@@ -1,5 +1,6 @@
 #pragma once
 #include "column_rules.h"
+#include "foreign_keys.h"
 #include "json_columns.h"
 #include "keyless_tables.h"
 #include "repeat_filter.h"
@@ -36,6 +37,7 @@ class MessageApplier {
   [[nodiscard]] bool has_halted() const { return has_halted_; }
   // Whether a commit now would split a source transaction.
   [[nodiscard]] bool is_inside_transaction() const;
+  [[nodiscard]] bool awaits_insert() const { return foreign_keys_.awaits_insert(); }
   // Gives up on the ends of transactions that may have gone to another partition.
   void limit_waits(Input& input);
 
@@ -60,8 +62,10 @@ class MessageApplier {
   [[nodiscard]] std::string entry_of(std::string_view stream) const;
   void begin_change(const ParsedChange& change);
   void take(const ParsedChange& change, const InputMessage& message);
-  void take_kept_row(OpenTable& table, const ParsedChange& change, const InputMessage& message);
+  // Other tables with a key can take a producer's repeats again.
+  [[nodiscard]] bool skips_repeats(const TableName& name) const;
   void take_row(const ParsedChange& change, const InputMessage& message);
+  void follow_cascades(const ParsedChange& change, const InputMessage& message);
   void take_flat(const InputMessage& message);
   void take_statement(const ParsedChange& change, const InputMessage& message);
   void save();
@@ -90,6 +94,7 @@ class MessageApplier {
   Table flat_table_;
   sql::WriteRules rules_;
   Schema schema_;  // It has only what the messages' own DDL tells.
+  ForeignKeys foreign_keys_;
   std::string last_statement_;
   std::vector<TableName> repeats_due_;
   std::uint64_t version_ = 0;

@@ -16,6 +16,7 @@ RepeatFilter::Stream& RepeatFilter::stream_of(const InputMessage& message) {
 bool RepeatFilter::is_new_row(const ParsedChange& change, const InputMessage& message) {
   Stream& stream = stream_of(message);
   stream.last_change = change.identity ? change.identity() : 0;
+  stream.is_repeating = false;
   if (!change.identity) {
     unidentified_.insert(change.table);
     return true;
@@ -24,9 +25,10 @@ bool RepeatFilter::is_new_row(const ParsedChange& change, const InputMessage& me
     stream.doubtful.clear();
     return true;
   }
-  if (stream.doubtful.empty()) return false;
+  const bool has_doubts = !stream.doubtful.empty();
   assume_repeats(stream);
-  return keyless_.is_new(message.stream, change.table, stream.last_change);
+  stream.is_repeating = !has_doubts || !keyless_.is_new(message.stream, change.table, stream.last_change);
+  return !stream.is_repeating;
 }
 
 // If the very same message comes again, later changes may have moved its row on.

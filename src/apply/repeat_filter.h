@@ -6,8 +6,9 @@
 
 namespace rowcast {
 
-// Finds the changes that a producer has repeated, which would add versions to a copy that keeps old rows.
-// It shares the memory of recent changes with the tables that have no key.
+// Finds the changes that a producer has repeated, which would add versions to a copy that keeps old rows, or
+// would cascade to rows that came later. It shares the memory of recent changes with the tables that have no
+// key.
 class RepeatFilter {
  public:
   explicit RepeatFilter(KeylessTables& keyless) : keyless_(keyless) {}
@@ -16,12 +17,17 @@ class RepeatFilter {
   [[nodiscard]] bool is_new_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_snapshot_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_truncation(const ParsedChange& change, const InputMessage& message);
+  // A tombstone has no identity, and is a repeat if the delete before it was.
+  [[nodiscard]] bool is_new_tombstone(const InputMessage& message) {
+    return !stream_of(message).is_repeating;
+  }
   // Call it before a commit, since a later run knows of no doubts.
   void settle_doubts();
 
  private:
   struct Stream {
     std::uint64_t last_change = 0;  // It is 0 if that had no identity.
+    bool is_repeating = false;      // The last row was a repeat.
     std::string name;
     // These were just emptied by what may have been a repeat. If so, the changes that follow are repeats too,
     // and must be applied again.

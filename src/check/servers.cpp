@@ -63,6 +63,7 @@ void server(const Endpoint& endpoint, const SourceNeeds& needs, Findings& findin
   grants(source, row.at(1) == "1", findings);
   if (findings.count(Grade::kError) == 0) logged_databases(source.sql(), needs.filter, findings);
   tables(source.sql(), needs.filter, needs.transforms, findings);
+  foreign_keys(source.sql(), needs, findings);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ struct HeldHeader {
   std::uint64_t body_bytes;
   std::uint64_t offset;
   std::int64_t effective_time_us;
+  std::uint64_t seqno;
   std::uint32_t binlog_file;
   std::uint32_t table;
   std::uint32_t before_cells;
@@ -32,6 +33,7 @@ void HeldChanges::add(const RowRun& run, const Envelope& envelope) {
   for (const RowMap& row : run.rows()) {
     HeldHeader header{.offset = at.offset,
                       .effective_time_us = envelope.effective_time_us,
+                      .seqno = envelope.first_seqno + row.xoffset,
                       .binlog_file = static_cast<std::uint32_t>(binlog_files_.size() - 1),
                       .table = static_cast<std::uint32_t>(tables_.size() - 1),
                       .before_cells = static_cast<std::uint32_t>(row.before.size()),
@@ -75,6 +77,7 @@ const HeldChanges::Held& HeldChanges::read(std::uint64_t& place) {
   held_.committed_at.file = binlog_files_[header.binlog_file];
   held_.committed_at.offset = header.offset;
   held_.effective_time_us = header.effective_time_us;
+  held_.seqno = header.seqno;
   held_.row = {.plan = &held_.table->plan,
                .kind = header.before_cells == 0  ? RowKind::kInsert
                        : header.after_cells == 0 ? RowKind::kDelete

@@ -16,6 +16,7 @@ class HeldChanges {
     std::shared_ptr<const ChunkTable> table;
     Coordinates committed_at;
     std::int64_t effective_time_us = 0;
+    std::uint64_t seqno = 0;  // It had this one in the stream.
     RowMap row;
   };
 

@@ -34,6 +34,7 @@ void SnapshotCutter::stamp(Stamp stamp) {
   stamp_ = std::move(stamp);
   envelope_ = snapshot_envelope(stamp_);
   envelope_.comment = request_.comment;
+  envelope_.first_unseen_seqno = stamp_.first_unseen_seqno;
   envelope_.has_condition = request_.has_condition;
 }
 
@@ -74,6 +75,7 @@ void SnapshotCutter::turn_into_delete(RowMap& row) {
 void SnapshotCutter::add_held(const HeldChanges::Held& held, Chunk& chunk) {
   Envelope own = envelope_;
   own.effective_time_us = held.effective_time_us;
+  own.first_unseen_seqno = held.seqno;
   ++envelope_.first_seqno;
   const Envelope* const envelope = store_snapshot_envelope(own, chunk);
   chunk.share(held.table, 0);

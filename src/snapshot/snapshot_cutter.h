@@ -14,6 +14,7 @@ struct Stamp {
   Coordinates at;
   std::uint64_t schema_id = 0;
   std::uint64_t first_seqno = 0;
+  std::uint64_t first_unseen_seqno = UINT64_MAX;  // The rows may have missed the cascades from here on.
 };
 
 // It has the clock's time, and borrows from the stamp.

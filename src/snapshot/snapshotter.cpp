@@ -301,6 +301,10 @@ void Snapshotter::observe(Chunk& chunk) {
         ddl != nullptr && ddl->change.kind == DdlChange::Kind::kTableCreate && upkeep_ &&
         progress_.initial_after && history_.has_unconfirmed_tables)
       upkeep_->refill(ddl->change.name);
+    if (const auto* cascade = std::get_if<CascadeRun>(&change.content); cascade != nullptr && copy_) {
+      if (TouchLog* const touches = copy_->touches())
+        touches->note_cascade(*cascade->run.committed_at, change.seqno());
+    }
     auto* run = std::get_if<RowRun>(&change.content);
     if (run == nullptr) continue;
     if (upkeep_) upkeep_->observe(*run);

@@ -241,6 +241,7 @@ TableSnapshot::Step TableSnapshot::take_rows(Reading reading, const StreamPlace&
 }
 
 void TableSnapshot::begin_messages(Stamp stamp, const StreamPlace& stream) {
+  stamp.first_unseen_seqno = touches_.first_cascade();
   cutter_->stamp(std::move(stamp));
   if (due_ == Due::kStartMarker) start_job(stream);
   if (due_ == Due::kRows) begin_rows();

@@ -14,6 +14,8 @@ class TouchLog {
 
   // `group` is where the transaction starts in the binlog.
   void note(const Coordinates& group, const KeyLiterals& key, bool is_whole);
+  // For a change that has cascaded to rows of any table. The copy corrects the rows that missed it.
+  void note_cascade(const Coordinates& group, std::uint64_t seqno);
   // For a change whose key is unknown.
   void spoil() {
     transactions_.clear();
@@ -25,11 +27,14 @@ class TouchLog {
   // The changes that a SELECT of that Visibility may have missed.
   // The others are forgotten, since no later one can miss them.
   [[nodiscard]] Touches missed_by(const Coordinates& end, std::uint64_t unsure);
+  // The seqno of the first cascade that is not forgotten, or the highest number if there is none.
+  [[nodiscard]] std::uint64_t first_cascade() const;
 
  private:
   struct Touched {
     Coordinates start;
     std::vector<std::pair<KeyLiterals, bool>> keys;
+    std::uint64_t first_cascade = UINT64_MAX;
   };
 
   std::deque<Touched> transactions_;

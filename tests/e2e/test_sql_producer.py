@@ -411,7 +411,8 @@ def test_verify_names_each_difference_and_repairs_it(daemon, server, target, cop
         CREATE TABLE bag (a INT); INSERT INTO bag VALUES (1), (1); INSERT INTO child VALUES (7, 1), (8, 2)""")
     copy_to_end(daemon, target)
     assert "the copy is equal" in verify(daemon, target)
-    server.sql("""USE test; DELETE FROM t WHERE id = 1; SET sql_log_bin = 0; UPDATE t SET n = 21, name = NULL;
+    server.sql("""USE test; SET foreign_key_checks = 0; DELETE FROM t WHERE id = 1; SET sql_log_bin = 0;
+        DELETE FROM child WHERE id = 7; UPDATE t SET n = 21, name = NULL;
         INSERT INTO t VALUES (3, 'three', 30); DELETE FROM bag LIMIT 1""")
     copy_to_end(daemon, target)
     assert sorted(verify(daemon, target, status=3).splitlines()[:-1]) == [

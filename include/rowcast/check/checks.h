@@ -4,6 +4,7 @@
 #include "rowcast/delivery/findings.h"
 #include "rowcast/mysql/source.h"
 #include "rowcast/row/filter.h"
+#include "rowcast/schema/schema_file.h"
 #include "rowcast/state/state_store.h"
 #include "rowcast/transform/projection.h"
 
@@ -17,6 +18,8 @@ struct SourceNeeds {
   const Transforms& transforms;
   bool gtid_mode = false;
   bool local_writes_only = false;
+  bool is_for_copy = false;
+  const SchemaFile* given_schema = nullptr;
 };
 
 // Returns whether any of them can stream.

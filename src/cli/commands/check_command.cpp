@@ -57,7 +57,8 @@ int check_command(const Options& options) {
 
   std::optional<Source> source;
   if (check::servers(endpoints,
-                     {pipeline.filter, pipeline.transforms, gtid_mode, options.flag("local_writes_only")},
+                     {pipeline.filter, pipeline.transforms, gtid_mode, options.flag("local_writes_only"),
+                      pipeline.output_ddl == DdlAudience::kCopy, pipeline.given_schema.get()},
                      findings))
     source.emplace(endpoints, gtid_mode);
   if (state) {

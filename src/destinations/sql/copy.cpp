@@ -181,6 +181,8 @@ Copy::~Copy() = default;
 
 void Copy::continue_series(const std::string& name) { parts_->versions->continue_series(name); }
 
+std::string Copy::series() const { return parts_->versions->series(); }
+
 void Copy::continue_from_checkpoint(const std::string& entry) {
   parts_->versions->continue_from_checkpoint(config_.client_id, entry);
   const std::string checkpoint = metadata_.read(entry);

@@ -45,6 +45,7 @@ class SqlDestination final : public Destination {
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
     sql::CopyConfig config = sql::copy_config(options_, setup.filter);
     config.fills_tables = options_.text("snapshot") == "initial";
+    config.sources = source_endpoints(options_);
     auto copy = sql::make_producer(config, sql::copy_cadence(options_));
     // While the target was away, nothing could tell whether it is the source.
     if (!std::exchange(has_located_copy_, false)) sql::narrow_to_copy(options_, setup.filter);

@@ -18,6 +18,7 @@ class RowVersions {
   // Names the series of a daemon, whose numbers go on from its checkpoint and start again without one.
   virtual void continue_from_checkpoint(const std::string& /*client_id*/,
                                         const std::string& /*checkpoint_entry*/) {}
+  [[nodiscard]] virtual std::string series() const { return {}; }
   // Returns the offset for a table's changes from `number` on. `generation` is that of the tables'
   // definitions. It may send the changes that are waiting in `pending`.
   virtual std::uint64_t offset_for(const TableName& /*target_name*/, std::uint64_t /*number*/,

@@ -3,6 +3,7 @@
 #include "filled_tables.h"
 #include "rowcast/chunk/per_table.h"
 #include "rowcast/delivery/copy_inventory.h"
+#include "rowcast/destinations/sql/cascades.h"
 #include "rowcast/transform/copy_filter.h"
 
 namespace rowcast::sql {
@@ -19,7 +20,11 @@ struct OpenTable {
 class SqlProducer final : public RowProducer, public CopyInventory {
  public:
   SqlProducer(const CopyConfig& config, Cadence cadence)
-      : config_(config), copy_(config), entry_(checkpoint_entry(config.client_id)), cadence_(cadence) {
+      : config_(config),
+        copy_(config),
+        cascades_(copy_, config),
+        entry_(checkpoint_entry(config.client_id)),
+        cadence_(cadence) {
     copy_.continue_from_checkpoint(entry_);
   }
 
@@ -30,6 +35,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
 
   void resume(const Resumption& resumption) override {
     copy_.resume_refills(resumption.has_snapshot ? SnapshotJobs::kSome : SnapshotJobs::kNone);
+    if (!resumption.has_snapshot) cascades_.on_start_without_snapshot();
   }
 
   // A change of partitions comes to a copy as a schema change, after which it reads the table again.
@@ -46,13 +52,16 @@ class SqlProducer final : public RowProducer, public CopyInventory {
 
   [[nodiscard]] Acknowledgement commit(std::string_view checkpoint) override {
     const auto done = guarded([&] {
+      std::vector<TargetStatement> metadata_writes = cascades_.settle();
       look_for_dropped_tables();
-      return copy_.commit({copy_.metadata().compare_and_set(entry_, std::string(checkpoint))});
+      metadata_writes.push_back(copy_.metadata().compare_and_set(entry_, std::string(checkpoint)));
+      return copy_.commit(std::move(metadata_writes));
     });
     return {.await_durable = [this, done] { guarded([&] { done.get(); }); }};
   }
 
   [[nodiscard]] Feedback take_feedback() override {
+    cascades_.request_resnapshots();
     return {copy_.uncommitted_rows() >= cadence_.batch_rows, copy_.take_resnapshot_requests()};
   }
 
@@ -92,8 +101,9 @@ class SqlProducer final : public RowProducer, public CopyInventory {
 
   void take(const Change& change) {
     const Envelope& envelope = *change.envelope;
+    const std::span<const RowMap> rows = cascades_.observe(change);
     if (const auto* run = std::get_if<RowRun>(&change.content)) {
-      write(*run, envelope);
+      write(*run, rows, envelope);
     } else if (const auto* ddl = std::get_if<SchemaChange>(&change.content)) {
       copy_.follow(ddl->change, std::to_string(envelope.first_seqno), moment_of(envelope));
     } else if (const auto* truncation = std::get_if<Truncation>(&change.content)) {
@@ -103,12 +113,12 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     }
   }
 
-  void write(const RowRun& run, const Envelope& envelope) {
+  void write(const RowRun& run, std::span<const RowMap> rows, const Envelope& envelope) {
     OpenTable& table = writers_.of(*run.table, [&](const auto& projection) {
       return std::make_unique<OpenTable>(OpenTable{
           copy_.open(projection->plan), CopyFilter(*config_.filter, config_.transforms, *projection->plan)});
     });
-    for (const RowMap& row : run.rows().subspan(run.delivered_before)) {
+    for (const RowMap& row : rows) {
       const Moment moment = moment_of(envelope, row.xoffset);
       if (table.filter.passes_all()) {
         table.writer->write(row, moment, TableWriter::Mode::kMirror);
@@ -126,6 +136,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
 
   CopyConfig config_;
   Copy copy_;
+  Cascades cascades_;
   PerTable<OpenTable> writers_;
   std::string entry_;
   Cadence cadence_;

@@ -97,6 +97,8 @@ void read_origin(const JsonObject& payload, const JsonObject& source, UntypedCha
     if (row)
       untyped.origin = {
           {source.raw("pos"), source.raw("file"), source.raw("server_id")}, row, payload.raw("ts_ns")};
+    if (row && head.row.kind != RowKind::kUpdate)
+      head.place_in_source = (parse_integer<std::uint64_t>(source.raw("pos")).value_or(0) << 24) ^ *row;
   } else if (source.raw("snapshot").starts_with("\"first")) {
     head.row.snapshot = SnapshotMark::kFirstOfTable;
   } else if (source.raw("snapshot").starts_with("\"last")) {

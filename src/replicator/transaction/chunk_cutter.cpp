@@ -107,6 +107,7 @@ void ChunkCutter::add_run(Chunk& chunk) {
     chunk.share(table.shared_from_this(), 0);
   RowRun run = chunk.open_run(table);
   run.committed_at = committed_at_;
+  run.checks_foreign_keys = event_.checks_foreign_keys;
   // A row that may be filtered out is split one ahead, to know the last one.
   const auto split_ahead = [&] { return table.next_row(*cursor_, slot_); };
   if (splits_in_place_) {
@@ -123,6 +124,7 @@ void ChunkCutter::add_run(Chunk& chunk) {
   run.delivered_before = std::min<std::uint64_t>(
       run.count, commit_.rows_delivered - std::min(commit_.rows_delivered, next_row_));
   next_row_ += run.count;
+  if (table.cascades) return chunk.add(envelope, CascadeRun{run, table.cascades});
   count(run);
   chunk.add(envelope, std::move(run));
 }

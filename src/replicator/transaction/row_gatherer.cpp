@@ -86,6 +86,7 @@ void RowGatherer::take(const GroupTracker& tracker, const Step& step, const Even
 
 void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   TableCache::Entry& table = mapped_table(event);
+  take_cascades(table, tracker, event);
   if (!table.wanted) return tables_.note_ignored_rows(table);
   if (!tables_.is_current(table)) tables_.refresh(table, tracker.server(), Place::of(tracker, event));
   if (table.has_unconfirmed_labels) tables_.confirm_labels(table, event, Place::of(tracker, event));
@@ -93,10 +94,23 @@ void RowGatherer::take_rows(const GroupTracker& tracker, const Event& event) {
   if (!has_rows_to_deliver(captured, tracker, event)) return;
   if (!captured.omissible_columns.empty())
     require_generated_columns(captured, read_rows_event(event.header.type, event.body, inflated_));
+  spool_rows(table.captured, event);
+}
 
-  if (std::exchange(captured.last_holder, serial_) != serial_) transaction_.tables.push_back(table.captured);
+void RowGatherer::take_cascades(TableCache::Entry& table, const GroupTracker& tracker, const Event& event) {
+  const std::shared_ptr<CapturedTable>& cascading = tables_.cascading(table, tracker, event);
+  if (!cascading) return;
+  const RowsEvent rows = read_rows_event(event.header.type, event.body, inflated_);
+  if (rows.kind == RowKind::kInsert || !rows.checks_foreign_keys ||
+      (rows.logs_cascades && !tracker.server().mariadb))
+    return;
+  if (has_rows_to_deliver(*cascading, tracker, event)) spool_rows(cascading, event);
+}
+
+void RowGatherer::spool_rows(const std::shared_ptr<CapturedTable>& table, const Event& event) {
+  if (std::exchange(table->last_holder, serial_) != serial_) transaction_.tables.push_back(table);
   if (owes_query_) spool_query();
-  transaction_.spool.append({.table = &captured,
+  transaction_.spool.append({.table = table.get(),
                              .offset = event.offset,
                              .timestamp = event.header.timestamp,
                              .type = event.header.type},

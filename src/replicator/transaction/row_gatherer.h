@@ -33,6 +33,8 @@ class RowGatherer {
   };
 
   void take_rows(const GroupTracker& tracker, const Event& event);
+  void take_cascades(TableCache::Entry& table, const GroupTracker& tracker, const Event& event);
+  void spool_rows(const std::shared_ptr<CapturedTable>& table, const Event& event);
   void spool_query();
   TableCache::Entry& mapped_table(const Event& event);
   bool has_rows_to_deliver(const CapturedTable& captured, const GroupTracker& tracker, const Event& event);

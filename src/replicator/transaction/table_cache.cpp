@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rowcast/chunk/cascade_graph.h"
 #include "rowcast/mysql/binlog_gaps.h"
 #include "rowcast/transform/query_text.h"
 
@@ -57,6 +58,23 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
 void TableCache::confirm_labels(Entry& entry, const Event& rows, const Place& place) {
   schema_.confirm_labels(entry.captured->plan, rows, place);
   if (!is_current(entry)) refresh(entry, place.version, place);
+}
+
+void TableCache::find_cascades(Entry& entry, const Place& place) {
+  const std::shared_ptr<CapturedTable> earlier = std::exchange(entry.cascading, nullptr);
+  if (cascades_into_copy(entry.name, schema_.schema(), filter_)) {
+    const TableMap map = read_table_map(as_bytes(entry.body), place.version);
+    const auto table = schema_.resolve(map, place);
+    auto graph = cascade_graph(table, schema_.schema(), filter_);
+    if (graph && earlier && *earlier->cascades == *graph) {
+      entry.cascading = earlier;
+    } else if (graph) {
+      entry.cascading = std::make_shared<CapturedTable>(Transforms().project(compile_plan(map, table)));
+      entry.cascading->filter = cascading_rows(graph);
+      entry.cascading->cascades = std::move(graph);
+    }
+  }
+  entry.cascading_generation = schema_.generation();
 }
 
 bool TableCache::may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const {

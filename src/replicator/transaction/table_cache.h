@@ -23,6 +23,8 @@ class TableCache {
     bool has_unconfirmed_labels = false;
     std::shared_ptr<CapturedTable> captured;
     std::uint64_t generation = 0;  // Of the schema when `captured` was last found good.
+    std::shared_ptr<CapturedTable> cascading;
+    std::uint64_t cascading_generation = 0;
   };
 
   TableCache(SchemaTracker& schema, const PipelineConfig& config)
@@ -39,6 +41,15 @@ class TableCache {
   void refresh(Entry& entry, ServerVersion server, const Place& place);
   // Learns the unconfirmed labels that the event's rows hold, and compiles the entry again if need be.
   void confirm_labels(Entry& entry, const Event& rows, const Place& place);
+
+  // Returns the table that passes the entry's rows which cascade into a copy, or null if none can. Throws
+  // Undeliverable.
+  const std::shared_ptr<CapturedTable>& cascading(Entry& entry, const GroupTracker& tracker,
+                                                  const Event& rows) {
+    if (feeds_copy_ && entry.cascading_generation != schema_.generation())
+      find_cascades(entry, Place::of(tracker, rows));
+    return entry.cascading;
+  }
 
   // Whether the text of a statement that writes these tables may hold a value that is not to be published.
   [[nodiscard]] bool may_show_hidden(std::string_view query, const std::vector<const Entry*>& written) const;
@@ -58,6 +69,8 @@ class TableCache {
   };
 
   using Entries = std::unordered_map<std::string, Entry, TextHash, std::equal_to<>>;
+
+  void find_cascades(Entry& entry, const Place& place);
 
   static constexpr std::size_t kSpareEntries = 1024;
   static constexpr std::size_t kRecentIds = 8192;

@@ -23,6 +23,9 @@ struct CapturedTable : ChunkTable, std::enable_shared_from_this<CapturedTable> {
   // The generated columns that are published, if the server may leave them out of a full row image.
   std::vector<std::size_t> omissible_columns;
 
+  // If it is set, the rows are not to be written, and only tell a copy where cascades start.
+  std::shared_ptr<const CascadeGraph> cascades;
+
   // Fills `into` with the next row that passes.
   bool next_row(RowCursor& cursor, RowSlot& into) const {
     while (cursor.next(into)) {

@@ -4,6 +4,7 @@
 #include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/destinations/sql/moment.h"
 #include "rowcast/destinations/sql/type_rules.h"
+#include "rowcast/mysql/connection.h"
 #include "rowcast/row/filter.h"
 #include "rowcast/schema/statement.h"
 #include "rowcast/transform/projection.h"
@@ -20,6 +21,7 @@ struct CopyConfig {
   bool is_for_cutover = false;  // It may go on with a copy whose cutover has begun.
   // Whether a table can be read from the source again.
   bool has_source = true;
+  std::vector<Endpoint> sources;  // These can be asked how they compare text.
   std::size_t batch_bytes = std::size_t{4} << 20;
   std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
   Transforms transforms;
@@ -86,6 +88,8 @@ class Copy {
   void continue_series(const std::string& name);
   // Says that the versions are those of a daemon, which go on from the checkpoint in that metadata entry.
   void continue_from_checkpoint(const std::string& entry);
+  // Names the series whose versions the target keeps, and is empty if it keeps none.
+  [[nodiscard]] std::string series() const;
   // Returns null if the target has no table for it. The result is true until a definition changes.
   [[nodiscard]] std::shared_ptr<const TargetTable> find(const TableName& source);
 

@@ -125,6 +125,10 @@ class Dialect {
   // Returns the column's quoted name, in a form that compares and sorts bytes even if the column ignores
   // case.
   [[nodiscard]] virtual std::string exact(const Column& target) const { return quote(target.name); }
+  // Returns a literal in a form that can stand beside its column among the results of a CASE.
+  [[nodiscard]] virtual std::string typed(const std::string& value, const Column& /*target*/) const {
+    return value;
+  }
   // Returns a test for the very same value, NULL included.
   [[nodiscard]] virtual std::string is_same(const Column& target, const std::string& value) const = 0;
   // Returns an expression for a stored value's text. Bytes come in hex.

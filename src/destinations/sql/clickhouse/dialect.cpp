@@ -120,6 +120,11 @@ class ClickhouseDialect final : public Dialect {
     append_literal(value, target, out);
   }
 
+  // A literal has a type of its own, and some types have none in common.
+  [[nodiscard]] std::string typed(const std::string& value, const Column& target) const override {
+    return fmt::format("CAST({} AS {})", value, target.target_type);
+  }
+
   [[nodiscard]] std::string is_same(const Column& target, const std::string& value) const override {
     return value == "NULL" ? fmt::format("isNull({})", quote(target.name))
                            : quote(target.name) + " = " + value;
