@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import backlog, delay, dump, formats, idle, kafka, pulsar, shapes, snapshot, sql, tables, workers
+from bench import backlog, copies, delay, dump, formats, idle, kafka, pulsar, shapes, snapshot, sql, tables, workers
 from bench.measure import Bench, Row
 from rig import ROOT
 
@@ -23,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "formats": formats.measure,
     "workers": workers.measure,
     "sql": sql.measure,
+    **{name: scenario.measure for name, scenario in copies.SCENARIOS.items()},
 }
 
 

@@ -206,6 +206,50 @@ def test_a_copy_can_be_cut_over(released, server, daemon, target):
         target.query(f"INSERT INTO {target.place('codes')} VALUES ('save')")
 
 
+FAMILY = """USE test; CREATE TABLE parent (code VARCHAR(9) PRIMARY KEY);
+    CREATE TABLE child (id INT PRIMARY KEY, code VARCHAR(9),
+        CONSTRAINT up FOREIGN KEY (code) REFERENCES parent (code) ON DELETE CASCADE);
+    CREATE TABLE grandchild (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES child (id) ON DELETE CASCADE);
+    INSERT INTO parent VALUES ('A'), ('B'), ('C'); INSERT INTO child VALUES (1, 'a'), (2, 'b'), (3, 'c');
+    INSERT INTO grandchild VALUES (1), (2), (3)"""
+
+
+@pytest.mark.parametrize(
+    "ddl,is_copied_again",
+    [
+        ("ALTER TABLE child ADD note INT", False),
+        ("ALTER TABLE child DROP FOREIGN KEY up", True),
+        ("ALTER TABLE parent RENAME COLUMN code TO name", True),
+    ],
+    ids=["new column", "dropped key", "renamed parent"],
+)
+def test_a_copy_learns_the_foreign_keys_that_its_state_lacks(released, server, daemon, targets, ddl, is_copied_again):
+    """The server's foreign keys need not be those that the backlog's cascades went by."""
+    target = targets.clean("postgresql")
+    server.sql(FAMILY)
+    with running(released, daemon):
+        copy_to_end(daemon, target, "--snapshot=initial")
+    server.sql(f"USE test; DELETE FROM parent WHERE code = 'a'; {ddl}")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    assert target.texts("grandchild", "id") == ["2", "3"]
+    assert ("were not known" in daemon.log_text()) == is_copied_again
+    server.query("DELETE FROM child WHERE id = 2")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    assert target.texts("grandchild", "id") == ["3"]
+    verify(daemon, target)
+
+
+def test_a_stream_of_messages_keeps_its_schema_id(released, server, daemon):
+    server.sql(FAMILY)
+    with running(released, daemon):
+        run_to_end(daemon, "--output_schema_id")
+        server.query("INSERT INTO child VALUES (4, 'a')")
+        run_to_end(daemon, "--output_schema_id")
+    server.query("INSERT INTO child VALUES (5, 'a')")
+    run_to_end(daemon, "--output_schema_id", "--recapture_schema")
+    assert [each["schema_id"] for each in daemon.messages()] == [1, 1]
+
+
 def test_a_copy_that_apply_made_goes_on(released, server, daemon, target):
     flags = ["--output_ddl", "--output_primary_key_columns"]
     applying = ["apply", f"--input={daemon.output}", f"--sql_url={target.url}"]
