@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "batched_set_changes.h"
-#include "copied_shape.h"
-#include "ddl_follower.h"
-#include "filled_tables.h"
-#include "fitting.h"
-#include "indexes.h"
-#include "keep_setting.h"
-#include "kept_tables.h"
-#include "row_versions.h"
-#include "row_writer.h"
+#include "history/keep_setting.h"
+#include "history/kept_tables.h"
+#include "indexes/indexes.h"
+#include "migrations/ddl_follower.h"
 #include "rowcast/destinations/sql/cutover_record.h"
-#include "tables.h"
-#include "value_guard.h"
+#include "rows/batched_set_changes.h"
+#include "rows/row_versions.h"
+#include "rows/row_writer.h"
+#include "rows/value_guard.h"
+#include "tables/copied_shape.h"
+#include "tables/filled_tables.h"
+#include "tables/fitting.h"
+#include "tables/tables.h"
 
 namespace rowcast::sql {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "check.h"
-#include "check_cutover.h"
-#include "check_fit.h"
+#include "check/check.h"
+#include "check/check_cutover.h"
+#include "check/check_fit.h"
 #include "rowcast/destinations/kind.h"
 #include "rowcast/destinations/sql/copy_options.h"
 #include "rowcast/mysql/endpoint_options.h"

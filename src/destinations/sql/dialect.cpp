@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "conversion.h"
-#include "describing.h"
-#include "kept_columns.h"
+#include "history/kept_columns.h"
 #include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/formats/json_syntax.h"
 #include "rowcast/row/json_string.h"
 #include "rowcast/row/value_text.h"
+#include "rows/conversion.h"
+#include "tables/describing.h"
 
 namespace rowcast::sql {
 

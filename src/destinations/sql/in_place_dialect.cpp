@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "in_place_row_writer.h"
-#include "in_place_statements.h"
-#include "row_versions.h"
+#include "rows/in_place_row_writer.h"
+#include "rows/in_place_statements.h"
+#include "rows/row_versions.h"
 
 namespace rowcast::sql {
 namespace {

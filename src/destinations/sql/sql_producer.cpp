@@ -1,10 +1,10 @@
 #include "rowcast/destinations/sql/sql_producer.h"
 
-#include "filled_tables.h"
 #include "rowcast/chunk/per_table.h"
 #include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/destinations/sql/cascades.h"
 #include "rowcast/transform/copy_filter.h"
+#include "tables/filled_tables.h"
 
 namespace rowcast::sql {
 namespace {

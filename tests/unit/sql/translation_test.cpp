@@ -1,4 +1,4 @@
-#include "destinations/sql/translation.h"
+#include "destinations/sql/cutover/translation.h"
 
 #include <gtest/gtest.h>
 

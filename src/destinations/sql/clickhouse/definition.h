@@ -1,6 +1,6 @@
 #pragma once
-#include "../sql_tokens.h"
-#include "../table_editor.h"
+#include "../migrations/sql_tokens.h"
+#include "../migrations/table_editor.h"
 
 namespace rowcast::sql {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "../describing.h"
+#include "../tables/describing.h"
 #include "connection.h"
 #include "index_editor.h"
 #include "row_statements.h"

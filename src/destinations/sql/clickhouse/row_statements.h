@@ -1,5 +1,5 @@
 #pragma once
-#include "../row_statements.h"
+#include "../rows/row_statements.h"
 
 namespace rowcast::sql {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "../row_writer.h"
+#include "../rows/row_writer.h"
 
 namespace rowcast::sql {
 

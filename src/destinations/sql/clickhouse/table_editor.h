@@ -1,5 +1,5 @@
 #pragma once
-#include "../table_editor.h"
+#include "../migrations/table_editor.h"
 
 namespace rowcast::sql {
 

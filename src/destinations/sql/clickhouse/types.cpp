@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "../conversion.h"
-#include "../describing.h"
-#include "../folding.h"
+#include "../rows/conversion.h"
+#include "../tables/describing.h"
+#include "../types/folding.h"
 #include "rowcast/base/text.h"
 
 namespace rowcast::sql {

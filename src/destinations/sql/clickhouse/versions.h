@@ -1,7 +1,7 @@
 #pragma once
 #include <map>
 
-#include "../row_versions.h"
+#include "../rows/row_versions.h"
 #include "rowcast/destinations/sql/metadata_table.h"
 
 namespace rowcast::sql {

@@ -1,5 +1,5 @@
 #pragma once
-#include "../index_editor.h"
+#include "../indexes/index_editor.h"
 
 namespace rowcast::sql {
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "../in_place_editor.h"
+#include "../migrations/in_place_editor.h"
 #include "rowcast/base/server_version.h"
 
 namespace rowcast::sql {

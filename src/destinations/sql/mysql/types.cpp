@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "../folding.h"
+#include "../types/folding.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
 #include "rowcast/destinations/sql/key_text.h"

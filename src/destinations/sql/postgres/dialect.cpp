@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 #include <libpq-fe.h>
 
-#include "../conversion.h"
-#include "../describing.h"
 #include "../in_place_dialect.h"
+#include "../rows/conversion.h"
+#include "../tables/describing.h"
 #include "connection.h"
 #include "constraints.h"
 #include "folding_domain.h"

@@ -1,5 +1,5 @@
 #pragma once
-#include "../folding.h"
+#include "../types/folding.h"
 #include "rowcast/destinations/sql/dialect.h"
 
 namespace rowcast::sql {

@@ -1,5 +1,5 @@
 #pragma once
-#include "../translation.h"
+#include "../cutover/translation.h"
 
 namespace rowcast::sql {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "../describing.h"
-#include "../folding.h"
+#include "../tables/describing.h"
+#include "../types/folding.h"
 #include "folding_domain.h"
 #include "jsonb.h"
 #include "rowcast/base/text.h"

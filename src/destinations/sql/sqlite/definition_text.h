@@ -1,5 +1,5 @@
 #pragma once
-#include "../sql_tokens.h"
+#include "../migrations/sql_tokens.h"
 
 // Reads the elements of a CREATE TABLE statement of SQLite's.
 namespace rowcast::sql {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "../describing.h"
 #include "../in_place_dialect.h"
+#include "../tables/describing.h"
 #include "constraints.h"
 #include "index_editor.h"
 #include "rowcast/base/text.h"

@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "../sql_tokens.h"
+#include "../migrations/sql_tokens.h"
 #include "rowcast/base/text.h"
 
 namespace rowcast::sql {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "../sql_tokens.h"
+#include "../migrations/sql_tokens.h"
 #include "definition_text.h"
 #include "rowcast/base/text.h"
 
