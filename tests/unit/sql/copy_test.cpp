@@ -35,7 +35,7 @@ class SqliteCopy : public testing::Test {
   }
 
   void ddl(const std::string& sql) {
-    for (const DdlChange& change : source_.run(sql).changes) copy_->follow(change, sql, sql, {});
+    for (const DdlChange& change : source_.run(sql).changes) copy_->follow(change, sql, {});
     writer_.reset();
   }
 
@@ -120,16 +120,19 @@ TEST_F(SqliteCopy, ChangesOnlyOneOfSeveralEqualRowsWithoutAKey) {
   EXPECT_THAT(committed(), ElementsAre("1 0.1", "2 1e+300"));
 }
 
-TEST_F(SqliteCopy, EmptiesATableWithoutAKeyOnlyForAWholeSnapshot) {
+TEST_F(SqliteCopy, ReplacesTheRowsOfATableWithoutAKeyOnlyAtTheEndOfAWholeSnapshot) {
   ddl("CREATE TABLE t (a INT, b INT)");
   write({}, {"1", "2"});
   const auto table = source_.schema.find({"d", "t"});
-  EXPECT_FALSE(copy_->start_snapshot(*table, SnapshotExtent::kSomeRows));
+  copy_->start_snapshot(*table, SnapshotExtent::kSomeRows);
+  copy_->finish_snapshot(*table, {});
+  copy_->start_snapshot(*table, SnapshotExtent::kWholeTable);
+  write({}, {"3", "4"});
   commit();
   EXPECT_THAT(committed(), ElementsAre("1 2"));
-  EXPECT_TRUE(copy_->start_snapshot(*table, SnapshotExtent::kWholeTable));
+  copy_->finish_snapshot(*table, {});
   commit();
-  EXPECT_THAT(committed(), IsEmpty());
+  EXPECT_THAT(committed(), ElementsAre("3 4"));
 }
 
 TEST_F(SqliteCopy, KeepsValuesThroughDdlAndAsksForThoseThatTheSourceChanged) {

@@ -58,15 +58,17 @@ class KeptPlanner {
   }
 
   void take(Column column) {
+    constexpr std::size_t kNowhere = SIZE_MAX;
     const bool is_in_key =
         !wanted_.keys.empty() && std::ranges::count(wanted_.keys[0].columns, column.name) > 0;
     const ColumnRole role = is_in_key ? ColumnRole::kKey : ColumnRole::kValue;
     const Column* const before = origin_of(column);
-    const auto place = before != nullptr ? present_.find_column_in_any_case(name_of(*before)) : std::nullopt;
+    const std::size_t place =
+        before != nullptr ? present_.find_column_in_any_case(name_of(*before)).value_or(kNowhere) : kNowhere;
     column.name = name_of(column);
     column.auto_increment = false;
     std::optional<Column> holder =
-        place ? holder_of(present_.columns[*place], *before, column, role) : std::nullopt;
+        place != kNowhere ? holder_of(present_.columns[place], *before, column, role) : std::nullopt;
     if (!holder) {
       has_empty_column_ |= before != nullptr;
       if (before != nullptr && !is_in_key) {
@@ -78,9 +80,9 @@ class KeptPlanner {
     }
     holder->name = column.name;
     if (is_in_key && is_large_object(holder->type)) holder->length = column.length;
-    is_claimed_[*place] = true;
-    next_.columns[*place] = std::move(*holder);
-    if (is_in_key && present_.columns[*place].nullable) replace_nulls(present_.columns[*place]);
+    is_claimed_[place] = true;
+    next_.columns[place] = std::move(*holder);
+    if (is_in_key && present_.columns[place].nullable) replace_nulls(present_.columns[place]);
   }
 
   // Such a column is filled with zero or an empty string.

@@ -97,12 +97,13 @@ std::vector<std::string> KeptTables::closing(const TargetTable& table, const std
   const Dialect& dialect = session_.dialect();
   const std::string time = store.time_expression(moment.microseconds);
   const std::string changed_at = dialect.quote(kChangedAtColumn);
-  const std::vector<Assignment> assignments =
-      table.keep == Keep::kHistory
-          ? std::vector<Assignment>{{dialect.quote(kValidToColumn),
-                                     time_after(dialect.quote(kValidFromColumn), time)}}
-          : std::vector<Assignment>{{dialect.quote(kDeletedMark), store.mark(RowMark::kDeleted)},
-                                    {changed_at, time_after(changed_at, time)}};
+  std::vector<Assignment> assignments;
+  if (table.keep == Keep::kHistory) {
+    assignments.push_back({dialect.quote(kValidToColumn), time_after(dialect.quote(kValidFromColumn), time)});
+  } else {
+    assignments.push_back({dialect.quote(kDeletedMark), store.mark(RowMark::kDeleted)});
+    assignments.push_back({changed_at, time_after(changed_at, time)});
+  }
   return statements_.update_where(table.stored_shape, assignments,
                                   fmt::format("{} AND ({})", is_current(dialect, table.keep), condition),
                                   moment.version);

@@ -141,11 +141,10 @@ class Planner {
   void match_columns() {
     for (const Column& column : wanted_.columns) {
       const std::size_t index = change_.after->find_column(column.name).value_or(0);
-      const auto origin = index < change_.origins.size() ? change_.origins[index] : std::nullopt;
       ColumnChange& changed = columns_.emplace_back(ColumnChange{&column, index, nullptr});
       changed.edit = {.name = dialect_.column_name(column.name), .source = column};
-      if (!origin) continue;
-      changed.before = &change_.before->columns[*origin];
+      if (index >= change_.origins.size() || !change_.origins[index]) continue;
+      changed.before = &change_.before->columns[change_.origins[index].value_or(0)];
       changed.present = present_for(changed.before->name);
       if (const auto copied = earlier_.find_column(changed.before->name))
         changed.before = &earlier_.columns[*copied];

@@ -156,10 +156,9 @@ void Refiller::plan_sweep(const Table& source, const TargetTable& live, DdlSteps
                    .target_name = keys,
                    .before = {dialect.delete_all(keys), lenient},
                    .after = strict});
-  steps.push_back(tables_.refills().record(source.name, {.kind = Refill::Kind::kSweep,
-                                                         .work_table = keys,
-                                                         .is_filling = true,
-                                                         .client_id = config_.client_id}));
+  Refill refill{.kind = Refill::Kind::kSweep, .work_table = keys, .is_filling = true};
+  refill.client_id = config_.client_id;
+  steps.push_back(tables_.refills().record(source.name, std::move(refill)));
 }
 
 void Refiller::start_snapshot(const Table& source, SnapshotExtent extent) {

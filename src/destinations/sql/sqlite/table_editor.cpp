@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "../migrations/sql_tokens.h"
+#include "definition_text.h"
 #include "rowcast/base/text.h"
 
 namespace rowcast::sql {
@@ -24,31 +25,6 @@ struct SqliteObject {
         tokens, [&](const SqlToken& token) { return equals_ignoring_case(token.name, other); });
   }
 };
-
-// Returns where the constraints begin in a column's definition. Its collation counts as a part of its type.
-std::size_t end_of_sqlite_type(SqlTokens column) {
-  constexpr std::string_view kConstraints[] = {"CONSTRAINT", "PRIMARY",    "NOT",       "NULL", "UNIQUE",
-                                               "CHECK",      "REFERENCES", "GENERATED", "AS",   "DEFAULT"};
-  std::size_t end = 1;
-  while (end < column.size() &&
-         std::ranges::none_of(kConstraints, [&](std::string_view word) { return column[end].is(word); }))
-    ++end;
-  return end;
-}
-
-std::size_t find_primary(SqlTokens element) {
-  return std::ranges::find_if(element, [](const SqlToken& token) { return token.is("PRIMARY"); }) -
-         element.begin();
-}
-
-std::string without_primary_key(SqlTokens constraints) {
-  const std::size_t first = find_primary(constraints);
-  std::size_t end = std::min(first + 2, constraints.size());
-  while (end < constraints.size() &&
-         (constraints[end].is("ASC") || constraints[end].is("DESC") || constraints[end].is("AUTOINCREMENT")))
-    ++end;
-  return text_of(constraints.first(first)) + ' ' + text_of(constraints.subspan(end));
-}
 
 bool selects_all_columns(SqlTokens view) {
   return std::ranges::adjacent_find(view, [](const SqlToken& first, const SqlToken& second) {
