@@ -13,6 +13,7 @@ MessageApplier::MessageApplier(const ApplyConfig& config)
       keyless_(copy_, config.copy),
       repeats_(keyless_),
       json_columns_(copy_),
+      declared_columns_(copy_),
       stale_(copy_.metadata(), config.copy.client_id),
       topics_(copy_.metadata(), config.copy.client_id),
       filter_(config.filter),
@@ -258,6 +259,7 @@ MessageApplier::OpenTable& MessageApplier::open_table(const ParsedChange& change
   const bool is_keyless = !sql::has_key_for(target->shape, sent);
   if (is_missing) json_columns_.forget(change.table);
   if (!config_.flat) json_columns_.learn_from(sent);
+  declared_columns_.learn_from(sent);
   if (is_missing && is_keyless) keyless_.on_emptied(change.table);
   return open_tables_[change.plan] = {copy_.open(change.plan, rules_, types), is_keyless};
 }
@@ -311,7 +313,7 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
     Table table = *target;
     table.name = name;
     if (table.charset == nullptr) table.charset = &Charset::utf8mb4();
-    schema_.put(std::move(table));
+    schema_.put(declared_columns_.without_others(std::move(table)));
   }
   DdlOutcome outcome = rowcast::apply(statement, schema_);
   foreign_keys_.follow(schema_.commit());
@@ -328,7 +330,10 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
                  fmt::format("{}@{}#{}", message.stream, fmt::join(message.position, "."),
                              &each - outcome.changes.data()),
                  next_moment());
-    if (each.after) json_columns_.learn_from(*each.after);
+    if (each.after) {
+      json_columns_.learn_from(*each.after);
+      declared_columns_.declare(*each.after);
+    }
     if (each.kind == DdlChange::Kind::kTableAlter) keyless_.on_altered(each.new_name);
     if (each.kind == DdlChange::Kind::kTableDrop) keyless_.on_emptied(each.name);
     for (const auto& table : each.dropped) keyless_.on_emptied(table->name);
@@ -368,6 +373,7 @@ void MessageApplier::save() {
   stale_.save(metadata_writes);
   topics_.save(metadata_writes);
   json_columns_.save(metadata_writes);
+  declared_columns_.save(metadata_writes);
   repeats_.settle_doubts();
   keyless_.save(metadata_writes);
   if (!count_entry_.empty())

@@ -1,5 +1,6 @@
 #pragma once
 #include "column_rules.h"
+#include "declared_columns.h"
 #include "foreign_keys.h"
 #include "json_columns.h"
 #include "keyless_tables.h"
@@ -83,6 +84,7 @@ class MessageApplier {
   KeylessTables keyless_;
   RepeatFilter repeats_;
   JsonColumns json_columns_;
+  DeclaredColumns declared_columns_;
   StaleTables stale_;
   TopicTables topics_;
   ChangeFilter filter_;

@@ -25,7 +25,8 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
                  start.checkpoint.snapshot, dynamic_cast<CopyInventory*>(&outlet.producer), metrics),
       dispatcher_(outlet.producer, outlet.formats, config.pipeline, &metrics.producer_call),
       coordinator_(store, outlet.producer, outlet.requirements, metrics, start.checkpoint) {
-  outlet.producer.resume({start.checkpoint.resume_token, snapshots_.has_work()});
+  outlet.producer.resume(
+      {start.checkpoint.resume_token, snapshots_.has_work(), snapshots_.tables_with_jobs()});
 }
 
 void Pipeline::begin_stream() {

@@ -153,6 +153,12 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
                 upkeep_ ? &upkeep_->copy() : nullptr, stream);
 }
 
+std::set<TableName> Snapshotter::tables_with_jobs() const {
+  std::set<TableName> tables;
+  for (const SnapshotJob& job : progress_.jobs) tables.insert(job.table);
+  return tables;
+}
+
 void Snapshotter::take_initial_table() {
   if (!progress_.initial_after || history_.capture_pending || count_) return;
   // A copy is asked about each table, so the stream gets its turn in between.

@@ -41,6 +41,7 @@ class Snapshotter {
   void learn_schema();
 
   [[nodiscard]] bool has_work() const { return !progress_.jobs.empty() || progress_.initial_after; }
+  [[nodiscard]] std::set<TableName> tables_with_jobs() const;
   [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
   [[nodiscard]] const SnapshotProgress& progress() const { return progress_; }
 

@@ -114,10 +114,15 @@ DELETE FROM users WHERE id = 9; UPDATE orders SET id = 200 WHERE id = 13;
 """
 
 
+def taken_by(server, changes):
+    """Where MySQL logs cascades, it refuses a change of key that passes through two tables."""
+    return changes.replace("UPDATE orders SET id = id + 1 ORDER BY id DESC;", "") if server.flavor == "9" else changes
+
+
 def test_cascades_of_every_shape(daemon, server, target, catch_up):
     run(server, SHAPES + ROWS)
     catch_up()
-    run(server, CHANGES)
+    run(server, taken_by(server, CHANGES))
     catch_up()
     assert differences(server, target) == {}
     assert REFILL not in daemon.log_text()
@@ -581,7 +586,7 @@ def test_apply_takes_the_cascades_that_the_server_has_logged(daemon, server, tar
     run(
         server,
         f"""{SHAPES} {ROWS} CREATE TABLE notes (ord INT, n INT, FOREIGN KEY (ord) REFERENCES orders (id) {NULLS});
-        INSERT INTO notes SELECT id, id FROM orders; {CHECKED_CHANGES}""",
+        INSERT INTO notes SELECT id, id FROM orders; {taken_by(server, CHECKED_CHANGES)}""",
     )
     run_to_end(daemon, *WITH_DDL)
     apply(daemon, daemon.output, target)

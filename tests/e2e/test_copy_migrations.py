@@ -265,6 +265,8 @@ def test_a_view_of_another_owner_stops_it_with_the_grant(daemon, server, target)
         server.query("ALTER TABLE orders MODIFY amount DECIMAL(9,0)")
         assert "GRANT analyst TO copier" in refusal(daemon, *flags)
         target.query("GRANT analyst TO copier")
+        assert 'GRANT CREATE ON SCHEMA "public" TO analyst' in refusal(daemon, *flags)
+        target.query("GRANT CREATE ON SCHEMA public TO analyst")
         run_to_end(daemon, *flags)
         assert answer(target, "SELECT * FROM total") == source_texts(server, "orders", "sum(amount)")
         assert target.query("SELECT matviewowner, hasindexes FROM pg_matviews") == [("analyst", True)]

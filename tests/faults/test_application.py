@@ -76,8 +76,11 @@ def difference(table, seen, step):
     return f"{table} had {ours} in place of {theirs}"
 
 
-def impossible_states(states, steps):
-    """The clock tells the step. Only a table that is being refilled may differ from it, and be as it once was."""
+def impossible_states(states, steps, keep):
+    """The clock tells the step. Only a table that is being refilled may differ from it, and be as it once was.
+
+    One that keeps history does not stand still for that, but gets its new versions row by row.
+    """
     steps_by_clock, once = {}, {table: set() for table in WATCHED}
     for step in steps:
         steps_by_clock.setdefault(step.state["clock"], []).append(step)
@@ -89,11 +92,14 @@ def impossible_states(states, steps):
             yield f"the clock showed {state['clock']}"
             continue
 
+        def is_possible_in_refill(table, content):
+            return len(content) > 0 if keep == "history" else content in once[table]
+
         def wrong_tables(step, state=state):
             return [
                 table
                 for table, content in state.items()
-                if (content not in once[table] if table in step.refilled else content != step.state[table])
+                if not (is_possible_in_refill(table, content) if table in step.refilled else content == step.state[table])
             ]
 
         nearest = min(candidates, key=lambda step: len(wrong_tables(step)))
@@ -199,7 +205,7 @@ def test_a_reader_sees_only_states_of_the_source(daemon, targets, kind, keep, lo
         for _ in range(20 if long else 3):
             run.play_round()
     steps = run.application.steps
-    faults = reader.faults + list(impossible_states(reader.states, steps))
+    faults = reader.faults + list(impossible_states(reader.states, steps, keep))
     for table in WATCHED if keep == "history" else ():
         versions = versions_of(reader.target, table)
         faults += lost_versions(table, versions, steps[first_step:])

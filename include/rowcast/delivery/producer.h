@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,7 +24,8 @@ struct Acknowledgement {
 // Describes the checkpoint that a replay starts from.
 struct Resumption {
   std::string_view token;     // It is empty if what follows is no replay.
-  bool has_snapshot = false;  // A snapshot was under way there.
+  bool has_snapshot = false;  // A snapshot was under way there, or tables were yet to be looked at for one.
+  std::set<TableName> tables_being_read;  // These have a snapshot that has begun or is waiting.
 };
 
 // What a producer asks for, because of the changes that it has been sent.

@@ -82,11 +82,11 @@ struct Copy::Parts {
       log::info("{} of {} has the value {}, which does not fit {}, so it becomes {} in the copy.",
                 quote_identifier(misfit.source->name), plan_->table->name.quoted(), misfit.value,
                 misfit.target->target_type, type);
-      TargetSession& session = copy_.session_;
+      TargetSession& target = copy_.session_;
       copy_.send();
       // ALTER TABLE would wait for the open transaction, which cannot commit here.
-      const bool replays = session.kind().ddl_commits && session.is_in_transaction();
-      if (replays) session.roll_back();
+      const bool replays = target.kind().ddl_commits && target.is_in_transaction();
+      if (replays) target.roll_back();
       parts_.indexes.prepare_for_widening(*plan_->table, *misfit.source);
       parts_.refiller.prepare_for_widening(plan_->table->name, *misfit.target);
       parts_.tables.widen(*plan_->table, misfit);
@@ -148,7 +148,7 @@ struct Copy::Parts {
           target, "1 = 1",
           {moment.version + offset_for(target.shape.name, moment.version), moment.microseconds});
     };
-    DdlFollower(config, session, tables, refiller, filled, closing).follow(typed, id);
+    DdlFollower(config, session, tables, indexes, refiller, filled, closing).follow(typed, id);
   }
 
   Table fit(const Table& source) { return fitting.fit(source, tables.find(source.name).get()); }
@@ -263,9 +263,9 @@ bool Copy::is_filled(const TableName& source) const {
 
 bool Copy::is_refilling(const TableName& source) const { return parts_->tables.is_staged(source); }
 
-void Copy::resume_refills(SnapshotJobs jobs) {
+void Copy::resume_refills(const std::set<TableName>& being_read) {
   for (const auto& [source, refill] : parts_->tables.refills().all()) {
-    const bool is_orphan = jobs == SnapshotJobs::kNone || refill.client_id != config_.client_id;
+    const bool is_orphan = !being_read.contains(source) || refill.client_id != config_.client_id;
     if (is_orphan && refill.kind == Refill::Kind::kStaging && config_.captures(source))
       request_resnapshot(source);
   }

@@ -34,8 +34,8 @@ class SqlProducer final : public RowProducer, public CopyInventory {
   }
 
   void resume(const Resumption& resumption) override {
-    copy_.resume_refills(resumption.has_snapshot ? SnapshotJobs::kSome : SnapshotJobs::kNone);
-    if (!resumption.has_snapshot) cascades_.on_start_without_snapshot();
+    copy_.resume_refills(resumption.tables_being_read);
+    cascades_.resume(resumption.tables_being_read);
   }
 
   // A change of partitions comes to a copy as a schema change, after which it reads the table again.

@@ -85,8 +85,9 @@ struct Rig {
   void run_with_faults(Producer& producer, unsigned seed, std::function<void()> action) {
     std::mt19937 random(seed);
     fault.action = std::move(action);
-    while (saved().position.at < binlog.end()) {
-      fault.steps_left = static_cast<int>(random() % 25);
+    // How many steps a run has depends on its threads, so the first fault comes early enough for any run.
+    for (unsigned most = 3; saved().position.at < binlog.end(); most = 25) {
+      fault.steps_left = static_cast<int>(random() % most);
       try {
         run(producer, static_cast<unsigned>(random()));
       } catch (const Crash&) {

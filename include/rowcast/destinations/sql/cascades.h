@@ -17,8 +17,8 @@ class Cascades {
   // Takes any change of the daemon's. It returns the rows of a RowRun that are to be written, which last
   // until the next call: a snapshot's may have been read before a cascade.
   std::span<const RowMap> observe(const Change& change);
-  // Says that no snapshot goes on from an earlier run.
-  void on_start_without_snapshot();
+  // Says which tables have a snapshot that goes on from an earlier run.
+  void resume(const std::set<TableName>& being_read);
 
   // These take the changes of messages. The first is for any row of the graph's first table, even one that is
   // not to be written.

@@ -1,5 +1,6 @@
 #pragma once
 #include <functional>
+#include <set>
 
 #include "rowcast/destinations/sql/metadata_table.h"
 #include "rowcast/destinations/sql/moment.h"
@@ -70,7 +71,6 @@ struct WriteRules {
 // Messages without a schema leave their columns' types to be guessed from the values.
 enum class TypeOrigin { kDeclared, kGuessed };
 enum class SnapshotExtent { kWholeTable, kSomeRows };
-enum class SnapshotJobs { kNone, kSome };
 
 class SetChanges;
 
@@ -123,8 +123,8 @@ class Copy {
   // Whether readers see the table as it once was, while find() gives a staging table that a snapshot is to
   // fill.
   [[nodiscard]] bool is_refilling(const TableName& source) const;
-  // Requests a snapshot for each such table that no job of the daemon's checkpoint can be for.
-  void resume_refills(SnapshotJobs jobs);
+  // Requests a snapshot for each such table that the daemon's checkpoint has none for.
+  void resume_refills(const std::set<TableName>& being_read);
 
   [[nodiscard]] std::uint64_t uncommitted_rows() const;
   // Starts what is gathered on its way.

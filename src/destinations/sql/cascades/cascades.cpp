@@ -96,7 +96,7 @@ std::span<const RowMap> Cascades::observe(const Change& change) {
   return {};
 }
 
-void Cascades::on_start_without_snapshot() { parts_->damaged.on_start_without_snapshot(); }
+void Cascades::resume(const std::set<TableName>& being_read) { parts_->damaged.resume(being_read); }
 
 void Cascades::observe_parent(const std::shared_ptr<const CascadeGraph>& graph,
                               const std::shared_ptr<const Plan>& plan, const RowMap& row, Moment moment) {

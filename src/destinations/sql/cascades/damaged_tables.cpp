@@ -68,6 +68,12 @@ void DamagedTables::on_snapshot_end(const TableName& table) {
       std::erase_if(entries_, [&](const Entry& entry) { return entry.table == table && !entry.is_due; }) > 0;
 }
 
+void DamagedTables::resume(const std::set<TableName>& being_read) {
+  is_reading_ &= being_read.contains(last_read_);
+  // A repair that has lost its job has to start again.
+  for (Entry& entry : entries_) entry.is_due |= !being_read.contains(entry.table);
+}
+
 void DamagedTables::follow(const DdlChange& change) {
   using enum DdlChange::Kind;
   if (change.kind == kTableAlter && change.name != change.new_name) {

@@ -25,7 +25,7 @@ class DamagedTables {
   // Call this one before the copy starts the snapshot.
   void on_snapshot_start(const Table& source, SnapshotExtent extent);
   void on_snapshot_end(const TableName& table);
-  void on_start_without_snapshot() { is_reading_ = false; }
+  void resume(const std::set<TableName>& being_read);
   void follow(const DdlChange& change);
 
   // Adds the statement, if any, that must come before the next checkpoint.
@@ -44,7 +44,7 @@ class DamagedTables {
   std::string name_;
   std::vector<Entry> entries_;
   // The end of a snapshot is not stored, since a target without transactions could keep it and lose the
-  // checkpoint. After a start, the last one counts as under way until the next begins.
+  // checkpoint. After a start, the last one counts as under way if the checkpoint has a job for it.
   TableName last_read_;
   bool is_reading_ = false;
   bool was_complete_ = false;  // That table was, when its snapshot started.

@@ -86,9 +86,9 @@ std::vector<std::string> conditions_for(const CopiedKey& key, std::span<const Ke
     if (list.empty()) add(others);
     std::vector<std::string> some;
     std::size_t bytes = 0;
-    for (std::string& literal : list) {
-      bytes += some.emplace_back(std::move(literal)).size() + 1;
-      if (bytes < kConditionBytes && &literal != &list.back()) continue;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      bytes += some.emplace_back(std::move(list[i])).size() + 1;
+      if (bytes < kConditionBytes && i + 1 < list.size()) continue;
       add(others + (others.empty() ? "" : " AND ") + test_of(key, listed, std::exchange(some, {})));
       bytes = 0;
     }

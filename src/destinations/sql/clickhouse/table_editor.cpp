@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "../migrations/common_type.h"
 #include "definition.h"
 #include "versions.h"
 
@@ -38,9 +39,13 @@ bool has_nested_names(const TableEdit& edit) {
   });
 }
 
+const Column& present_of(const TableEdit& edit, const ColumnEdit& column) {
+  return edit.present.columns[edit.present.find_column(column.from).value_or(0)];
+}
+
 // A cast would give an array other text than the source's vector has.
 const Column* vector_of(const TableEdit& edit, const ColumnEdit& column) {
-  const Column& present = edit.present.columns[edit.present.find_column(column.from).value_or(0)];
+  const Column& present = present_of(edit, column);
   return column.is_retyped() && present.target_type.starts_with("Array(") ? &present : nullptr;
 }
 
@@ -212,6 +217,11 @@ class ClickhouseEditor final : public TableEditor {
       value = dialect_.readable(*vector);
     } else if (column.conversion == Conversion::kRescaled) {
       value = rescaled_in_clickhouse(value, column);
+    } else if (column.conversion != Conversion::kExact && type.find("Decimal") != std::string::npos &&
+               is_exact_number(present_of(edit, column).type)) {
+      // An old server refuses a number that is too large, even as text.
+      value = fmt::format("if(abs(toFloat64({0})) < 1e{1}, {0}, NULL)", value,
+                          digits_before_point(column.source));
     } else if (column.conversion != Conversion::kExact && type.find("String") == std::string::npos &&
                !type.starts_with("Array")) {
       // A cast from text to a nullable type gives NULL where it fails.
@@ -349,13 +359,13 @@ class ClickhouseEditor final : public TableEditor {
     std::vector<View> found;
     for (std::size_t i = 0; i <= found.size(); ++i) {
       const TableName read = i == 0 ? table : found[i - 1].name;
-      const auto readers = std::ranges::stable_partition(others, [&](const View& view) {
+      const auto readers = std::stable_partition(others.begin(), others.end(), [&](const View& view) {
         const std::vector<SqlToken> tokens = tokens_of(view.select, Quoting::kBackslashes);
         return !mentions(tokens, read.table) ||
                (view.name.database != read.database && !mentions(tokens, read.database));
       });
-      found.insert(found.end(), readers.begin(), readers.end());
-      others.erase(readers.begin(), readers.end());
+      found.insert(found.end(), readers, others.end());
+      others.erase(readers, others.end());
     }
     return found;
   }

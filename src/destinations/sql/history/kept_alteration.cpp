@@ -93,14 +93,14 @@ class KeptPlanner {
     return column;
   }
 
-  [[nodiscard]] std::optional<Column> holder_of(const Column& present, Column before, const Column& after,
-                                                ColumnRole role) const {
+  [[nodiscard]] std::optional<Column> holder_of(const Column& present, const Column& before,
+                                                const Column& after, ColumnRole role) const {
     if (dialect_.column_type(before, role) == dialect_.column_type(after, role)) return present;
     // The source's type tells more than the target's, unless that was widened for still older values.
     const TargetTypes& types = dialect_.types();
     const bool is_as_made = present.target_type == types.native_type(before, role) ||
                             present.target_type == types.plain_type(before, role);
-    Column old = is_as_made ? std::move(before) : present;
+    Column old = is_as_made ? before : present;
     old.auto_increment = false;
     if (!keeps_values(old, after) && keeps_values(after, old)) return present;
     std::optional<Column> holder = keeps_values(old, after) ? after : common_type(old, after, role);

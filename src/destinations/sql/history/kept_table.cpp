@@ -71,7 +71,7 @@ void KeptTable::write(std::span<KeptChange> changes) {
   const auto is_written = [&](const KeptChange& change) {
     return written > 0 && change.moment.version < written + (key_.empty() ? 1 : 0);
   };
-  changes = changes.first(changes.size() - std::ranges::remove_if(changes, is_written).size());
+  changes = changes.first(std::remove_if(changes.begin(), changes.end(), is_written) - changes.begin());
   if (key_.empty()) take_census(changes);
   write_in_groups(changes, written);
 }

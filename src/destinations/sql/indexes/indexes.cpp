@@ -38,6 +38,12 @@ Indexes::Indexes(const CopyConfig& config, TargetSession& session, MetadataTable
   }
 }
 
+std::size_t Indexes::count_others(const TableName& target_name) {
+  (void)session_.idle();
+  return std::ranges::count_if(editor_->names(target_name),
+                               [](const std::string& name) { return !name.starts_with(kOwnIndexPrefix); });
+}
+
 void Indexes::request(const Table& source) {
   if (!config_.follows_ddl || source.columns.empty()) return;
   requests_[source.name] = source;

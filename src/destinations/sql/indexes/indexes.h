@@ -21,6 +21,9 @@ class Indexes {
   // Drops the indexes on a column whose type is about to change in the copy alone.
   void prepare_for_widening(const Table& source, const Column& column);
 
+  // Counts the indexes that do not follow the source's, so that of the key and those of users.
+  [[nodiscard]] std::size_t count_others(const TableName& target_name);
+
   // Returns the statements that have to go with the next commit.
   [[nodiscard]] std::vector<TargetStatement> settle();
   [[nodiscard]] bool is_due() const;

@@ -15,11 +15,12 @@ class DdlFollower {
   // It gives the statements that close all rows of a table that keeps old ones.
   using Closing = std::function<std::vector<std::string>(const TargetTable& target)>;
 
-  DdlFollower(const CopyConfig& config, TargetSession& session, Tables& tables, Refiller& refiller,
-              const FilledTables& filled, Closing closing)
+  DdlFollower(const CopyConfig& config, TargetSession& session, Tables& tables, Indexes& indexes,
+              Refiller& refiller, const FilledTables& filled, Closing closing)
       : config_(config),
         session_(session),
         tables_(tables),
+        indexes_(indexes),
         refiller_(refiller),
         filled_(filled),
         closing_(std::move(closing)) {}
@@ -37,6 +38,16 @@ class DdlFollower {
     Owner owner;  // It is that of `rows`.
   };
 
+  // What users have added to a table, with the most telling first.
+  struct Additions {
+    bool has_views = false;
+    bool has_columns = false;
+    std::size_t indexes = 0;
+    bool has_grants = false;
+
+    auto operator<=>(const Additions&) const = default;
+  };
+
   void run(const std::string& id);
   void follow_without_ddl(const DdlChange& change);
   void plan_create(const DdlChange& change);
@@ -48,6 +59,8 @@ class DdlFollower {
   void plan_alter_staged(const DdlChange& change);
 
   void plan_rename(const DdlChange& change);
+  [[nodiscard]] bool outranks_dropped_table(const DdlChange& change, const Vacancy& vacancy);
+  [[nodiscard]] Additions additions_to(const TableName& source, const Table& definition);
   void plan_staying(const DdlChange& change, Arrival arrival);
   void plan_move(const Arrival& arrival);
   [[nodiscard]] std::optional<Vacancy> vacancy_of(const TableName& source);
@@ -62,6 +75,7 @@ class DdlFollower {
   const CopyConfig& config_;
   TargetSession& session_;
   Tables& tables_;
+  Indexes& indexes_;
   Refiller& refiller_;
   const FilledTables& filled_;
   Closing closing_;

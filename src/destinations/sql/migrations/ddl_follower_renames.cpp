@@ -27,7 +27,8 @@ void DdlFollower::plan_rename(const DdlChange& change) {
   if (!config_.captures(change.new_name)) return plan_drop(change.name, change.before.get());
 
   if (has_copy) arrival.rows = from;
-  if (const auto vacancy = keeps_table ? std::nullopt : vacancy_of(change.new_name)) {
+  const std::optional<Vacancy> vacancy = keeps_table ? std::nullopt : vacancy_of(change.new_name);
+  if (vacancy && !(has_copy && outranks_dropped_table(change, *vacancy))) {
     // The rows that the newcomer has kept stay with it.
     if (has_copy && config_.keep != Keep::kCurrent) {
       plan_drop(change.name, change.before.get());
@@ -56,6 +57,24 @@ void DdlFollower::plan_rename(const DdlChange& change) {
         Vacancy{Vacancy::Kind::kRenamed, Lineage::from(change.after.get()), change.name, change.new_name}));
   }
   steps_.push_back(tables_.refills().rename(change.name, change.new_name));
+}
+
+// Of a renamed table and a dropped one with its new name, only one can go on in the target. It is the one on
+// which users have built more.
+bool DdlFollower::outranks_dropped_table(const DdlChange& change, const Vacancy& vacancy) {
+  if (vacancy.kind != Vacancy::Kind::kDropped || !change.before) return false;
+  const Additions own = additions_to(change.name, *change.before);
+  return own.has_views || own > additions_to(change.new_name, vacancy.lineage.earlier);
+}
+
+DdlFollower::Additions DdlFollower::additions_to(const TableName& source, const Table& definition) {
+  const Table& target = tables_.live(source)->shape;
+  TableEditor& editor = tables_.tools().editor;
+  const auto is_in_use = [&](const Column& column) { return editor.is_in_use(target, column.name); };
+  return {.has_views = std::ranges::any_of(target.columns, is_in_use),
+          .has_columns = target.columns.size() > definition.columns.size(),
+          .indexes = indexes_.count_others(target.name),
+          .has_grants = editor.has_grants(target.name)};
 }
 
 // The table stays for the one that is about to take its name, and a clone of it gets the new name.

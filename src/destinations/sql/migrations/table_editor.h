@@ -82,6 +82,8 @@ class TableEditor {
   [[nodiscard]] virtual std::vector<DeclaredColumn> declared_columns(const TableName& table) = 0;
   // Whether something of the user's that is more than an index would break without the column.
   [[nodiscard]] virtual bool is_in_use(const Table& table, const std::string& column) = 0;
+  // Whether it has grants that go with the table, and not with its name.
+  [[nodiscard]] virtual bool has_grants(const TableName& /*table*/) { return false; }
 
   [[nodiscard]] virtual DdlSteps alter(const TableEdit& edit) = 0;
   // The user's columns keep their values in the rows that stay. Where DDL commits, no transaction may be

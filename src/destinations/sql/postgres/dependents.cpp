@@ -15,7 +15,8 @@ WITH RECURSIVE users (id, depth) AS (
   JOIN pg_rewrite r ON r.oid = objid AND rulename = '_RETURN' AND ev_class <> id
   WHERE classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass)
 SELECT c.oid, nspname, relname, CASE relkind WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END,
-       relowner::regrole, pg_has_role(relowner, 'USAGE'), quote_ident(current_user)
+       relowner::regrole, pg_has_role(relowner, 'USAGE'), quote_ident(current_user),
+       has_schema_privilege(relowner, relnamespace, 'CREATE') OR current_setting('is_superuser')::bool
 FROM (SELECT id, max(depth) AS depth FROM users GROUP BY id) found
 JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace ORDER BY depth, c.oid)";
 
@@ -87,7 +88,7 @@ class DependentFinder {
     // Readers lock a view before what it reads. The same order here keeps them out of a deadlock.
     std::ranges::reverse(found_.drop);
     const auto is_view = [&](const DdlStep& step) { return step.target_name != table_; };
-    std::ranges::stable_partition(found_.drop, is_view);
+    std::stable_partition(found_.drop.begin(), found_.drop.end(), is_view);
     return std::move(found_);
   }
 
@@ -135,6 +136,13 @@ class DependentFinder {
           "A column of {} changes its type, so the view {} has to be made anew, which only its owner may do. "
           "Run GRANT {} TO {}, or drop that view, and start rowcast again.",
           dialect_.qualified(table_), dialect_.qualified(view), row[4].value_or(""), row[6].value_or(""));
+    }
+    if (row[7] != "t") {
+      throw Error(
+          "A column of {} changes its type, so the view {} has to be made anew, which its owner may not do. "
+          "Run GRANT CREATE ON SCHEMA {} TO {}, or drop that view, and start rowcast again.",
+          dialect_.qualified(table_), dialect_.qualified(view), dialect_.quote(view.database),
+          row[4].value_or(""));
     }
     found_.drop.push_back({fmt::format("DROP {} {}", kind, dialect_.qualified(view)), view});
     for (const auto& statement : dialect_.query(fmt::format(

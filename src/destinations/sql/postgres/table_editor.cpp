@@ -34,6 +34,11 @@ class PostgresEditor final : public InPlaceEditor {
                 .empty();
   }
 
+  bool has_grants(const TableName& table) override {
+    return !dialect_.query("SELECT 1 FROM pg_class WHERE relacl IS NOT NULL AND oid = " + relation_of(table))
+                .empty();
+  }
+
   DdlSteps alter(const TableEdit& edit) override {
     const TableName& table = edit.present.name;
     std::vector<std::string> affected;
@@ -69,8 +74,9 @@ class PostgresEditor final : public InPlaceEditor {
   // A materialized view would keep the values from before the merge, so those that were made anew read again.
   DdlSteps alter_and_merge(const TableEdit& edit, const Merge& merge) override {
     DdlSteps steps = InPlaceEditor::alter_and_merge(edit, merge);
-    std::ranges::stable_partition(
-        steps, [](const DdlStep& step) { return !step.text.starts_with("REFRESH MATERIALIZED VIEW "); });
+    std::stable_partition(steps.begin(), steps.end(), [](const DdlStep& step) {
+      return !step.text.starts_with("REFRESH MATERIALIZED VIEW ");
+    });
     return steps;
   }
 
