@@ -120,16 +120,22 @@ std::optional<RowMap> KeylessTables::admit_change(const ParsedChange& change, st
   if (change.identity && !is_new(stream, change.table, change.identity())) return std::nullopt;
   RowMap row = change.row;
   if (row.kind != RowKind::kInsert) row.before = as_in_copy(plan, row.before, state);
+  // A server that logs cascades may do so after the parent's change, which has been followed by then.
+  if (state.has_cascade && row.kind == RowKind::kUpdate && !has_row(plan, row.before, state) &&
+      has_row(plan, row.after, state))
+    return std::nullopt;
   if (state.snapshot_rows == 0) return row;
   if (row.kind != RowKind::kInsert) state.take(rows_.hash_of(plan, row.before, {}, state.compared));
   if (row.kind != RowKind::kDelete) state.add(rows_.hash_of(plan, row.after, row.before, state.compared));
   return row;
 }
 
+bool KeylessTables::has_row(const Plan& plan, std::span<const Cell> image, State& state) {
+  return state.census ? state.census->has(image) : rows_.has(plan, image);
+}
+
 std::span<const Cell> KeylessTables::as_in_copy(const Plan& plan, std::span<const Cell> image, State& state) {
-  const auto has = [&](std::span<const Cell> row) {
-    return state.census ? state.census->has(row) : rows_.has(plan, row);
-  };
+  const auto has = [&](std::span<const Cell> row) { return has_row(plan, row, state); };
   std::size_t width = rows_.width(plan);
   if (width <= state.first_columns || rows_.narrowed(plan, image, state.first_columns).empty() || has(image))
     return image;
@@ -214,14 +220,17 @@ void KeylessTables::forget_rows(const TableName& name) {
   state.has_changed = true;
 }
 
-void KeylessTables::recount(const TableName& name) {
-  if (const auto known = states_.find(name); known != states_.end()) known->second.census.reset();
+void KeylessTables::on_cascade(const TableName& name) {
+  State& state = state_of(name);
+  state.census.reset();
+  state.has_cascade = true;
 }
 
 void KeylessTables::save(std::vector<sql::TargetStatement>& statements) {
   for (auto& entry : windows_) entry.second.log.save(statements);
   for (auto& [name, state] : states_) {
     state.log.save(statements);
+    state.has_cascade = false;
     if (state.census) state.census->on_commit();
     if (!std::exchange(state.has_changed, false)) continue;
     statements.push_back(copy_.metadata().upsert(

@@ -37,8 +37,8 @@ class KeylessTables {
   void on_emptied(const TableName& name);
   // This is for an emptying that is certainly no repeat, after which earlier changes still count as repeats.
   void forget_rows(const TableName& name);
-  // Call it when rows of the table have changed without admit().
-  void recount(const TableName& name);
+  // Call it when a cascade has changed rows of the table.
+  void on_cascade(const TableName& name);
   // Returns whether a change is not among the stream's last ones, and adds it to them.
   bool is_new(std::string_view stream, const TableName& name, std::uint64_t identity);
   // A DDL message has described the table, so none of its columns has come unannounced.
@@ -65,6 +65,7 @@ class KeylessTables {
     std::int64_t snapshot_time = 0;                              // This is its last row's time.
     std::unordered_map<std::uint64_t, std::uint64_t> unmatched;  // How many rows have each hash.
     bool has_changed = false;
+    bool has_cascade = false;         // One has changed the table since the last commit.
     std::optional<RowCensus> census;  // Only an append-only log has one.
 
     void add(std::uint64_t row);
@@ -77,6 +78,7 @@ class KeylessTables {
   std::optional<RowMap> admit_snapshot_row(const ParsedChange& change, std::string_view stream,
                                            std::uint64_t version, State& state);
   std::optional<RowMap> admit_change(const ParsedChange& change, std::string_view stream, State& state);
+  bool has_row(const Plan& plan, std::span<const Cell> image, State& state);
   std::span<const Cell> as_in_copy(const Plan& plan, std::span<const Cell> image, State& state);
 
   sql::Copy& copy_;

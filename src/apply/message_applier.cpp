@@ -267,7 +267,7 @@ MessageApplier::OpenTable& MessageApplier::open_table(const ParsedChange& change
 void MessageApplier::write_keyless(OpenTable& table, const ParsedChange& change, std::string_view stream) {
   const std::uint64_t version = next_version();
   foreign_keys_.cascades().observe_write(change.row, {version, time_us_});
-  for (const TableName& name : foreign_keys_.cascades().take_changed_tables()) keyless_.recount(name);
+  for (const TableName& name : foreign_keys_.cascades().take_changed_tables()) keyless_.on_cascade(name);
   auto admitted = keyless_.admit(change, stream, table.writer->stored_version(version));
   if (!admitted) return;
   for (std::uint64_t i = 0; i < admitted->times; ++i) {

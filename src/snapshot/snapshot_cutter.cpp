@@ -82,7 +82,7 @@ void SnapshotCutter::add_held(const HeldChanges::Held& held, Chunk& chunk) {
   RowRun run = chunk.open_run(*held.table);
   chunk.add_row_and_values(held.row).envelope = envelope;
   run.count = 1;
-  chunk.add(envelope, std::move(run));
+  chunk.add(envelope, run);
 }
 
 // It splits one row ahead, to know the last one. The values stay where the reader has put them.
@@ -102,7 +102,7 @@ bool SnapshotCutter::add_rows(Chunk& chunk, std::size_t full_bytes) {
       ++run.count;
     } while (has_row_ && chunk.bytes() + run.count * row_bytes < full_bytes);
     chunk.share(rows_, run.count * row_bytes);
-    chunk.add(envelope, std::move(run));
+    chunk.add(envelope, run);
     if (has_row_) return false;
   }
   envelope_.first_seqno += rows_added_;

@@ -382,7 +382,8 @@ def test_a_moved_row_takes_the_place_of_one_that_the_source_has_lost(server, tar
         f"""CREATE TABLE p (k VARCHAR(9) PRIMARY KEY); INSERT INTO p VALUES ('a'), ('b'), ('c'), ('d');
         CREATE TABLE c (k VARCHAR(9), n INT, PRIMARY KEY (k, n), FOREIGN KEY (k) REFERENCES p (k) {BOTH});
         SET foreign_key_checks = 0;
-        INSERT INTO c VALUES ('a', 1), ('b', 1), ('c', 1), ('C', 2), ('d', 1), ('x', 1), ('x', 2), ('y', 1), ('z', 1)""",
+        INSERT INTO c VALUES ('a', 1), ('b', 1), ('c', 1), ('C', 2), ('d', 1),
+            ('x', 1), ('x', 2), ('y', 1), ('z', 1)""",
     )
     catch_up()
     run(server, "SET sql_log_bin = 0; DELETE FROM c WHERE k > 'w' AND n = 1")
@@ -583,10 +584,12 @@ def test_apply_tells_a_change_of_key_from_a_delete_in_debeziums_layout(daemon, s
 @pytest.mark.flavors("9")
 def test_apply_takes_the_cascades_that_the_server_has_logged(daemon, server, target):
     run_to_end(daemon, *WITH_DDL)
+    # This server's REPLACE does not cascade, which no message tells.
+    changes = taken_by(server, CHECKED_CHANGES).replace("REPLACE INTO users VALUES (10, 'u10@x', 0);", "")
     run(
         server,
         f"""{SHAPES} {ROWS} CREATE TABLE notes (ord INT, n INT, FOREIGN KEY (ord) REFERENCES orders (id) {NULLS});
-        INSERT INTO notes SELECT id, id FROM orders; {taken_by(server, CHECKED_CHANGES)}""",
+        INSERT INTO notes SELECT id, id FROM orders; {changes}""",
     )
     run_to_end(daemon, *WITH_DDL)
     apply(daemon, daemon.output, target)

@@ -333,7 +333,7 @@ def test_apply_converts_in_place_and_follows_a_swap(daemon, server, target):
     assert_shop_is_equal(daemon, server, target)
 
     assert "no message says which" in replicate(
-        "ALTER TABLE orders MODIFY amount DECIMAL(1); ALTER TABLE events DROP PARTITION a", status=1
+        "ALTER TABLE orders MODIFY note CHAR(2), MODIFY qty DECIMAL(1); ALTER TABLE events DROP PARTITION a", status=1
     )
     assert not gaps(target)
     verify(daemon, target, "--repair")

@@ -86,21 +86,20 @@ def impossible_states(states, steps, keep):
         steps_by_clock.setdefault(step.state["clock"], []).append(step)
         for table, content in step.state.items():
             once[table].add(content)
+
+    def is_possible(step, table, content):
+        if table not in step.refilled:
+            return content == step.state[table]
+        return len(content) > 0 if keep == "history" else content in once[table]
+
     for state in states:
         candidates = steps_by_clock.get(state["clock"])
         if not candidates:
             yield f"the clock showed {state['clock']}"
             continue
 
-        def is_possible_in_refill(table, content):
-            return len(content) > 0 if keep == "history" else content in once[table]
-
         def wrong_tables(step, state=state):
-            return [
-                table
-                for table, content in state.items()
-                if not (is_possible_in_refill(table, content) if table in step.refilled else content == step.state[table])
-            ]
+            return [table for table, content in state.items() if not is_possible(step, table, content)]
 
         nearest = min(candidates, key=lambda step: len(wrong_tables(step)))
         for table in wrong_tables(nearest):

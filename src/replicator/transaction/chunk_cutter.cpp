@@ -126,7 +126,7 @@ void ChunkCutter::add_run(Chunk& chunk) {
   next_row_ += run.count;
   if (table.cascades) return chunk.add(envelope, CascadeRun{run, table.cascades});
   count(run);
-  chunk.add(envelope, std::move(run));
+  chunk.add(envelope, run);
 }
 
 template <typename AddRow, typename HasMore>

@@ -154,9 +154,12 @@ bool CopiedValues::are_rescaled(const Column& from, const Column& to) {
       from.type == ColumnType::kDecimal
           ? from.length && present_.type == from.type && present_.scale.value_or(0) == scale
           : is_integer(from.type) && is_exact_number(present_.type);
+  // No value has more, or the test below finds it.
+  const std::uint32_t whole_digits = is_exact_number(from.type) && is_exact_number(to.type)
+                                         ? std::min(digits_before_point(from), digits_before_point(to))
+                                         : 0;
   if (!is_held_exactly || !is_exact_number(to.type) || (is_integer(from.type) && is_integer(to.type)) ||
-      to.auto_increment ||
-      !editor_.can_rescale(digits_before_point(from) + std::max(scale, to.scale.value_or(0))))
+      to.auto_increment || !editor_.can_rescale(whole_digits + std::max(scale, to.scale.value_or(0))))
     return false;
   // In a lax sql_mode, the source clamps what does not fit. The margin allows for rounding.
   const double limit = bound_of(to) * (bound_of(to) > 1 ? 0.9 : 0.4);
