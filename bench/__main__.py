@@ -6,7 +6,22 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from bench import backlog, copies, delay, dump, formats, idle, kafka, pulsar, shapes, snapshot, sql, tables, workers
+from bench import (
+    backlog,
+    copies,
+    delay,
+    dump,
+    formats,
+    idle,
+    kafka,
+    pulsar,
+    scripts,
+    shapes,
+    snapshot,
+    sql,
+    tables,
+    workers,
+)
 from bench.measure import Bench, Row
 from rig import ROOT
 
@@ -21,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "pulsar": pulsar.measure,
     "snapshot": snapshot.measure,
     "formats": formats.measure,
+    "scripts": scripts.measure,
     "workers": workers.measure,
     "sql": sql.measure,
     **{name: scenario.measure for name, scenario in copies.SCENARIOS.items()},

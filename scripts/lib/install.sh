@@ -28,7 +28,7 @@ install_build_tools() {
   apt_install g++ cmake make ninja-build pkgconf libdeflate-dev libdragonbox-dev libfmt-dev \
     libgmock-dev libgtest-dev \
     libmariadb-dev libmysqlcppconn-dev libpcre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
-    libyaml-cpp-dev libzstd-dev nlohmann-json3-dev duktape-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
+    libyaml-cpp-dev libzstd-dev nlohmann-json3-dev libcpp-httplib-dev libpq-dev libsystemd-dev \
     prometheus-cpp-dev libcurl4-openssl-dev liblz4-dev libsasl2-dev liburiparser-dev zlib1g-dev
   install_librdkafka
 }
@@ -147,19 +147,28 @@ EOF
 )
 
 librdkafka_version=2.14.1
+quickjs_version=2025.09.13
 
-# Only the static library and the headers are used, so nothing that the package depends on is installed.
-install_librdkafka() (
-  local prefix=$cache/librdkafka-$librdkafka_version
+# install_static_library NAME VERSION: only its archive and headers are used, so nothing that it depends on is installed.
+install_static_library() (
+  local prefix=$cache/$1-$2
   mkdir -p "$cache"
   exec 9>"$cache/conda.lock"
   flock 9
   [ ! -d "$prefix" ] || return 0
   install_micromamba
-  echo "Installing librdkafka in $prefix"
+  echo "Installing $1 in $prefix"
   rm -rf "$prefix.part"
-  micromamba create -q -y -p "$prefix.part" -c conda-forge --no-deps "librdkafka=$librdkafka_version" && mv "$prefix.part" "$prefix"
+  micromamba create -q -y -p "$prefix.part" -c conda-forge --no-deps "$1=$2" && mv "$prefix.part" "$prefix"
 ) >&2 </dev/null
+
+install_librdkafka() {
+  install_static_library librdkafka "$librdkafka_version"
+}
+
+install_quickjs() {
+  install_static_library quickjs "$quickjs_version"
+}
 
 libpulsar_version=4.1.0
 

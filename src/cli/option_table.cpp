@@ -142,7 +142,7 @@ constexpr OptionSpec kOutput[] = {
     text("exclude_columns", "LIST", "",
          "Columns to leave out, in any letter case: NAME, /REGEX/ or DATABASE.TABLE.COLUMN."),
     text("javascript", "FILE", "",
-         "A script that can drop, reshape and route each row, in Maxwell's format."),
+         "A script that can drop, reshape and route each row, in any format and in a SQL copy."),
     choice("output_format", "maxwell|debezium|avro|canal", "maxwell",
            "The format of messages. The output_* flags that add or shape members are for Maxwell's."),
     text("debezium.", "VALUE", "",

@@ -16,8 +16,16 @@ std::string obstacle_to(std::string_view name, const Options& options, Payload p
   if (name == "filter" || name == "exclude_columns" || name == "secret_key") return "";
   if (options.command() == Command::kRead)
     return "rowcast read. Leave it out; filter and exclude_columns work there";
-  if (options.command() == Command::kApply || options.command() == Command::kVerify ||
-      options.command() == Command::kCutover || payload == Payload::kRows)
+  const bool reads_copy_or_messages = options.command() == Command::kApply ||
+                                      options.command() == Command::kVerify ||
+                                      options.command() == Command::kCutover;
+  if (name == "javascript") {
+    return reads_copy_or_messages
+               ? "apply, verify or cutover. Only the daemon and dump run scripts, and a SQL copy "
+                 "that a script has changed cannot be compared with its source"
+               : "";
+  }
+  if (reads_copy_or_messages || payload == Payload::kRows)
     return "a SQL copy. Leave it out; filter and exclude_columns work there";
   const std::string format = options.text("output_format");
   const std::string_view needed = is_debezium_property(name) ? "debezium" : "maxwell";

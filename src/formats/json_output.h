@@ -7,6 +7,7 @@
 #include "rowcast/base/buffer.h"
 #include "rowcast/row/digits.h"
 #include "rowcast/row/json_string.h"
+#include "rowcast/transform/script.h"
 
 // Small pieces that the JSON formats are written with.
 namespace rowcast {
@@ -14,6 +15,11 @@ namespace rowcast {
 constexpr JsonEscapes kRowEscapes{.surrogate_pairs = true};
 
 inline std::string in_quotes(std::string_view text) { return json_string(text, kRowEscapes); }
+
+inline void append_script_value(const ScriptValue& value, Buffer& out) {
+  value.kind == ScriptValue::Kind::kText ? append_json_string(value.text, kRowEscapes, out)
+                                         : out.append(value.text);
+}
 
 template <typename Number>
 std::string number_or_null(const std::optional<Number>& number) {

@@ -1,7 +1,5 @@
 #include "key_columns.h"
 
-#include <nlohmann/json.hpp>
-
 #include "rowcast/binlog/position.h"
 
 namespace rowcast {
@@ -36,11 +34,12 @@ KeyColumns::KeyColumns(const Projection& projection, const OutputConfig& config,
   }
 }
 
-void KeyColumns::append_json(std::size_t part, std::string_view value, Buffer& out) const {
-  const std::optional<KeyHash>& hash = parts_[part].hash;
-  if (!hash || value == "null") return out.append(value);
-  const auto parsed = nlohmann::json::parse(value, nullptr, /*allow_exceptions=*/false);
-  hash->append_of_text(parsed.is_string() ? parsed.get_ref<const std::string&>() : value, out);
+void KeyColumns::append(std::size_t part, const RowMap& row, const MapEdits& edits, Buffer& out) const {
+  const Part& each = parts_[part];
+  const MapEdits::Edit* const edit = edits.of(each.column);
+  if (edit == nullptr) return append(part, row, out);
+  if (!edit->value || edit->value->kind == ScriptValue::Kind::kNull) return out.append("null");
+  each.hash ? each.hash->append_of_text(edit->value->text, out) : append_script_value(*edit->value, out);
 }
 
 }  // namespace rowcast

@@ -41,8 +41,8 @@ class KeyColumns {
     const Cell& cell = data_cell(row, each.column);
     each.hash && !each.writer.is_null(cell) ? each.hash->append(cell, out) : each.writer.append(cell, out);
   }
-  // Appends a value that is JSON text already.
-  void append_json(std::size_t part, std::string_view value, Buffer& out) const;
+  // Appends the value that a script has left.
+  void append(std::size_t part, const RowMap& row, const MapEdits& edits, Buffer& out) const;
 
  private:
   struct Part {

@@ -15,7 +15,7 @@ class RouteSlot {
   RouteSlot() = default;
   explicit RouteSlot(Route route) : route_(std::make_shared<const Route>(std::move(route))) {}
 
-  [[nodiscard]] const Route& route() const { return *route_; }
+  [[nodiscard]] const std::shared_ptr<const Route>& route() const { return route_; }
 
   // Adds the route to the batch unless it is where it was last put.
   std::uint32_t place_in(MessageBatch& batch) {
@@ -51,7 +51,9 @@ class RowRouting {
 
   [[nodiscard]] const KeyTemplate& key() const { return key_; }
   [[nodiscard]] const KeyColumns& key_columns() const { return columns_; }
-  [[nodiscard]] const Route& route_of(const RowMap& row) const { return routes_[type_index(row)].route(); }
+  [[nodiscard]] const std::shared_ptr<const Route>& route_of(const RowMap& row) const {
+    return routes_[type_index(row)].route();
+  }
   [[nodiscard]] std::int32_t hash_of(const RowMap& row) { return partitioner_.hash(row); }
 
  private:

@@ -11,10 +11,6 @@
 namespace rowcast {
 namespace {
 
-bool has_date(ColumnType type) {
-  return type == ColumnType::kDate || type == ColumnType::kDateTime || type == ColumnType::kTimestamp;
-}
-
 // MariaDB keeps JSON as the user typed it, and its check can be lax or off. Text that is not JSON stays a
 // string.
 void append_embedded(std::string_view text, Buffer& out) {
@@ -30,7 +26,7 @@ ValueWriter::ValueWriter(const ColumnPlan& column, const OutputConfig& config, B
     : column_(&column),
       write_text_(short_text_writer(column)),
       style_(style_of(column)),
-      zero_date_is_null_(config.null_zerodates && has_date(column.column->type) ? 1 : 0),
+      zero_date_is_null_(config.null_zerodates && has_date(column) ? 1 : 0),
       spare_bits_(64 - 8 * std::min(column.width, 8U)),
       scratch_(&scratch) {
   if (style_ != Style::kEnum && style_ != Style::kSet) return;
@@ -74,11 +70,6 @@ void ValueWriter::add_label(std::string_view text) {
   labels_->text.append(quoted);
   labels_->starts.push_back(labels_->text.size());
   most_short_bytes_ = std::max(most_short_bytes_, quoted.size());
-}
-
-bool ValueWriter::is_zero_date(const Cell& cell) const {
-  return (column_->encoding == Encoding::kDate ? read_date(cell.data)
-                                               : read_date_time(*column_, cell.data)) == Temporal{};
 }
 
 void ValueWriter::append(const Cell& cell, Buffer& out) const {

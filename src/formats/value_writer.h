@@ -17,7 +17,7 @@ class ValueWriter {
 
   // An absent cell counts as null too.
   [[nodiscard]] bool is_null(const Cell& cell) const {
-    return cell.state != Cell::State::kValue || (zero_date_is_null_ != 0 && is_zero_date(cell));
+    return cell.state != Cell::State::kValue || (zero_date_is_null_ != 0 && is_zero_date(*column_, cell));
   }
   // This is the quick part of is_null(): a cell can be null only if it holds.
   [[nodiscard]] bool may_be_null(const Cell& cell) const {
@@ -99,7 +99,6 @@ class ValueWriter {
   }
 
   void add_label(std::string_view text);
-  [[nodiscard]] bool is_zero_date(const Cell& cell) const;
   void append_other(const Cell& cell, Buffer& out) const;
   void append_converted(const Cell& cell, Buffer& out) const;
   void append_set(const Cell& cell, Buffer& out) const;

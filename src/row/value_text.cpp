@@ -194,6 +194,16 @@ void append_plain_value(const ColumnPlan& column, const Cell& cell, Buffer& out)
   out.end_at(std::fill_n(out.room(column.width - cell.size), column.width - cell.size, 0));
 }
 
+bool has_date(const ColumnPlan& column) {
+  const ColumnType type = column.column->type;
+  return type == ColumnType::kDate || type == ColumnType::kDateTime || type == ColumnType::kTimestamp;
+}
+
+bool is_zero_date(const ColumnPlan& column, const Cell& cell) {
+  if (column.encoding == Encoding::kDate) return read_date(cell.data) == Temporal{};
+  return has_date(column) && read_date_time(column, cell.data) == Temporal{};
+}
+
 std::int64_t read_integer(const ColumnPlan& column, const Cell& cell) {
   if (column.encoding == Encoding::kSigned) return read_signed(cell.data, cell.size);
   if (column.encoding == Encoding::kYear) return read_year(cell.data);

@@ -10,4 +10,7 @@ std::unique_ptr<Format> make_canal_format(const OutputConfig& config);
 // It writes bare datums for a broker, and otherwise the blocks of a container file.
 std::unique_ptr<Format> make_avro_format(const OutputConfig& config);
 
+// Has the config's script, if any, run on each change before one of these formats takes it.
+std::unique_ptr<Format> with_script(std::unique_ptr<Format> format, const OutputConfig& config);
+
 }  // namespace rowcast

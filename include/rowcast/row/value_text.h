@@ -25,6 +25,10 @@ std::int64_t read_integer(const ColumnPlan& column, const Cell& cell);
 // A FLOAT is the double with the same shortest digits.
 double read_real(const ColumnPlan& column, const Cell& cell);
 
+bool has_date(const ColumnPlan& column);
+// Whether the column has a date, and the value is all zeros.
+bool is_zero_date(const ColumnPlan& column, const Cell& cell);
+
 // Writes that text for a type whose values are all short and need no escapes, and returns its end.
 // `out` has room for kMaxShortText bytes and Buffer::kSlack more. Throws DecodeError.
 using ShortTextWriter = char* (*)(const ColumnPlan& column, const Cell& cell, char* out);

@@ -3,7 +3,6 @@
 #include "rowcast/base/log.h"
 #include "rowcast/cli/settings.h"
 #include "rowcast/formats/formats.h"
-#include "rowcast/transform/javascript.h"
 #include "rowcast/transform/transform_options.h"
 
 namespace rowcast {
@@ -23,16 +22,6 @@ void set_transforms(const Options& options, ValueRules value_rules, OutputConfig
   config.encrypts_rows = output.encrypt != Encryption::kNone;
   if (config.encrypts_rows && config.key_secret.empty()) config.key_secret = output.secret_key;
   pipeline.transforms = output.transforms = Transforms(std::move(config));
-}
-
-FormatFactory maxwell_factory(const Options& options, OutputConfig config) {
-  constexpr std::size_t kLargestScript = std::size_t{16} << 20;
-  if (const std::string path = options.text("javascript"); !path.empty()) {
-    // A change of the filter makes a new format, and the script's state goes on through that.
-    static const auto kScript = load_javascript(path, options.file_text("javascript", kLargestScript));
-    config.script = kScript;
-  }
-  return checked([config] { return make_maxwell_format(config); });
 }
 
 FormatChoice debezium_choice(const Options& options, OutputConfig output, PipelineConfig& pipeline) {
@@ -57,7 +46,8 @@ FormatChoice debezium_choice(const Options& options, OutputConfig output, Pipeli
     pipeline.no_truncate_option = "debezium.skipped.operations";
   }
   pipeline.output_row_query = config->include_query;
-  return {checked([output, config] { return make_debezium_format(output, *config); }),
+  output.ddl = config->schema_changes;
+  return {checked([output, config] { return with_script(make_debezium_format(output, *config), output); }),
           config->heartbeat_interval};
 }
 
@@ -67,18 +57,20 @@ FormatChoice choose_format(const Options& options, const std::optional<Routing>&
                            PipelineConfig& pipeline) {
   const std::string format = options.text("output_format");
   OutputConfig config = output_config(options, routing);
+  config.script = configured_script(options);
   if (format == "debezium") return debezium_choice(options, config, pipeline);
   if (!options.under("debezium.").empty())
     log::warn("The debezium.* options have no effect without output_format=debezium.");
   set_transforms(options, {}, config, pipeline);
-  if (format == "maxwell") return {maxwell_factory(options, config)};
-  if (format == "canal") return {checked([config] { return make_canal_format(config); })};
+  if (format == "maxwell") return {checked([config] { return make_maxwell_format(config); })};
+  if (format == "canal")
+    return {checked([config] { return with_script(make_canal_format(config), config); })};
   if (options.flag("output_records") && !config.routing.to_broker) {
     throw Error(
         "output_records writes JSON, which cannot hold an Avro record. Leave it out: the file is then an "
         "Avro container.");
   }
-  return {checked([config] { return make_avro_format(config); })};
+  return {checked([config] { return with_script(make_avro_format(config), config); })};
 }
 
 }  // namespace rowcast

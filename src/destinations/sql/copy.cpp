@@ -193,6 +193,7 @@ void Copy::continue_from_checkpoint(const std::string& entry) {
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
+  if (types == TypeOrigin::kScript) return parts_->tables.prepare(parts_->fit(source), types);
   if (parts_->tables.refills().of(source.name) != nullptr) parts_->refiller.prepare(parts_->fit(source));
   if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
   if (!config_.fills_tables && !find(source.name)) request_indexes(source);

@@ -8,13 +8,15 @@
 #include "rowcast/destinations/kind.h"
 #include "rowcast/destinations/sql/copy_options.h"
 #include "rowcast/mysql/endpoint_options.h"
+#include "rowcast/transform/transform_options.h"
 
 namespace rowcast {
 namespace {
 
 class SqlDestination final : public Destination {
  public:
-  explicit SqlDestination(Options options) : options_(std::move(options)), url_(sql::target_url(options_)) {
+  explicit SqlDestination(Options options)
+      : options_(std::move(options)), url_(sql::target_url(options_)), script_(configured_script(options_)) {
     (void)sql::TypeRules(options_.text("sql_types"));
   }
 
@@ -45,6 +47,7 @@ class SqlDestination final : public Destination {
   [[nodiscard]] std::unique_ptr<Producer> open(ProducerSetup setup) override {
     sql::CopyConfig config = sql::copy_config(options_, setup.filter);
     config.fills_tables = options_.text("snapshot") == "initial";
+    config.script = script_;
     config.sources = source_endpoints(options_);
     auto copy = sql::make_producer(config, sql::copy_cadence(options_));
     // While the target was away, nothing could tell whether it is the source.
@@ -55,6 +58,7 @@ class SqlDestination final : public Destination {
  private:
   Options options_;
   sql::Url url_;
+  std::shared_ptr<Script> script_;
   const Filter* filter_ = nullptr;
   bool has_located_copy_ = false;
 };

@@ -4,6 +4,7 @@
 #include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/destinations/sql/cascades.h"
 #include "rowcast/transform/copy_filter.h"
+#include "rows/scripted_writer.h"
 #include "tables/filled_tables.h"
 
 namespace rowcast::sql {
@@ -26,6 +27,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
         entry_(checkpoint_entry(config.client_id)),
         cadence_(cadence) {
     copy_.continue_from_checkpoint(entry_);
+    if (config.script) script_columns_.emplace(copy_.metadata());
   }
 
   [[nodiscard]] std::optional<std::string> stored_checkpoint() override {
@@ -54,6 +56,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     const auto done = guarded([&] {
       std::vector<TargetStatement> metadata_writes = cascades_.settle();
       look_for_dropped_tables();
+      if (script_columns_) script_columns_->save(metadata_writes);
       metadata_writes.push_back(copy_.metadata().compare_and_set(entry_, std::string(checkpoint)));
       return copy_.commit(std::move(metadata_writes));
     });
@@ -107,7 +110,9 @@ class SqlProducer final : public RowProducer, public CopyInventory {
     } else if (const auto* ddl = std::get_if<SchemaChange>(&change.content)) {
       copy_.follow(ddl->change, std::to_string(envelope.first_seqno), moment_of(envelope));
     } else if (const auto* truncation = std::get_if<Truncation>(&change.content)) {
-      copy_.truncate(truncation->table->name, moment_of(envelope));
+      const TableName& name = truncation->table->name;
+      if (!config_.script || !config_.script->process({name, "truncate", envelope}).is_suppressed)
+        copy_.truncate(name, moment_of(envelope));
     } else if (const auto* marker = std::get_if<SnapshotMarker>(&change.content)) {
       take_marker(marker->edge, *marker->table, envelope);
     }
@@ -116,7 +121,9 @@ class SqlProducer final : public RowProducer, public CopyInventory {
   void write(const RowRun& run, std::span<const RowMap> rows, const Envelope& envelope) {
     OpenTable& table = writers_.of(*run.table, [&](const auto& projection) {
       return std::make_unique<OpenTable>(OpenTable{
-          copy_.open(projection->plan), CopyFilter(*config_.filter, config_.transforms, *projection->plan)});
+          script_columns_ ? make_scripted_writer(copy_, *config_.script, *script_columns_, projection)
+                          : copy_.open(projection->plan),
+          CopyFilter(*config_.filter, config_.transforms, *projection->plan)});
     });
     for (const RowMap& row : rows) {
       const Moment moment = moment_of(envelope, row.xoffset);
@@ -137,6 +144,7 @@ class SqlProducer final : public RowProducer, public CopyInventory {
   CopyConfig config_;
   Copy copy_;
   Cascades cascades_;
+  std::optional<ScriptColumns> script_columns_;
   PerTable<OpenTable> writers_;
   std::string entry_;
   Cadence cadence_;

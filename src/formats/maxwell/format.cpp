@@ -2,9 +2,8 @@
 
 #include "../json_output.h"
 #include "../message_key.h"
-#include "../partition_hash.h"
 #include "../routed_format.h"
-#include "../topic.h"
+#include "../script_notices.h"
 #include "ddl.h"
 #include "fingerprint.h"
 #include "rows.h"
@@ -28,15 +27,12 @@ class MaxwellFormat final : public RoutedFormat {
 
   void encode_ddl(const DdlChange& change, std::string_view sql, const Envelope& envelope,
                   MessageBatch& out) override {
-    std::optional<std::string> attributes = "";
-    if (config_.script) {
-      Buffer plain;
-      append_ddl_message(change, sql, "", envelope, config_, plain);
-      attributes = scripted_.process_ddl(change, sql, envelope, plain.text());
-    }
-    if (!attributes || !config_.ddl) return;
+    const ScriptResult& result = process_ddl(config_, change, sql, envelope);
+    if (result.is_suppressed || !config_.ddl) return;
+    Buffer attributes;
+    append_attributes(result.extra_attributes, attributes);
     const Message message = open_ddl(change.name, out);
-    append_ddl_message(change, sql, *attributes, envelope, config_, out.bytes);
+    append_ddl_message(change, sql, attributes.text(), envelope, config_, out.bytes);
     finish_ddl(message, change, out);
   }
 
@@ -46,14 +42,7 @@ class MaxwellFormat final : public RoutedFormat {
 
   void encode_partition_change(const Table& table, const PartitionChange& change, const Envelope& envelope,
                                MessageBatch& out) override {
-    std::vector<std::string> names;
-    for (const std::string& name : change.partitions) names.push_back(in_quotes(name));
-    std::string members = fmt::format(R"("partitions":[{}],)", fmt::join(names, ","));
-    if (change.partner) {
-      members += fmt::format(R"("with":{{"database":{},"table":{}}},)", in_quotes(change.partner->database),
-                             in_quotes(change.partner->table));
-    }
-    encode_notice(table, partition_change_type(change), members, envelope, out);
+    encode_notice(table, partition_change_type(change), partition_members(change), envelope, out);
   }
 
   void encode_snapshot_edge(SnapshotEdge edge, const Table& table, const Envelope& envelope,
@@ -84,20 +73,17 @@ class MaxwellFormat final : public RoutedFormat {
   // Each of `members` is followed by a comma.
   void encode_notice(const Table& table, std::string_view type, std::string_view members,
                      const Envelope& envelope, MessageBatch& out) {
-    const ScriptEvent event =
-        config_.script ? scripted_.process_notice(table.name, type, members, envelope) : ScriptEvent();
-    if (event.suppressed) return;
-    Message message = open_until_time(table, type, envelope, out);
+    const ScriptResult& result = process_notice(config_, table.name, type, members, envelope);
+    if (result.is_suppressed) return;
+    const std::size_t first = out.messages.size();
+    const Message message = open_until_time(table, type, envelope, out);
     writer_.envelope.append_origin(envelope, out.bytes);
     if (config_.push_timestamp) writer_.envelope.append_push_time(out.bytes);
-    out.bytes.append(attribute_members(event.extra_attributes));
+    append_attributes(result.extra_attributes, out.bytes);
     out.bytes.append(members);
     writer_.finish_message(message.value_start, out.bytes, [&] { out.bytes.append(R"("data":{})"); });
-    if (event.partition_string)
-      message.partition_hash = partition_hash(config_.routing.partition_hash, *event.partition_string);
-    if (!event.topic || !config_.routing.enabled) return finish_notice(message, table.name, type, out);
-    out.finish(message,
-               Route{topic_named(*event.topic, config_.routing.names), table.name, std::string(type)});
+    finish_notice(message, table.name, type, out);
+    routes_.redirect(result.redirection, first, out);
   }
 
   Message open_until_time(const Table& table, std::string_view type, const Envelope& envelope,
@@ -110,7 +96,8 @@ class MaxwellFormat final : public RoutedFormat {
 
   MaxwellWriter writer_;
   const OutputConfig& config_;
-  ScriptedRows scripted_{writer_};
+  ScriptRoutes routes_{config_.routing};
+  ScriptedRows scripted_{writer_, routes_};
 };
 
 }  // namespace

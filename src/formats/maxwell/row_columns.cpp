@@ -90,6 +90,10 @@ bool RowColumns::is_null(const Member& member, const Cell& cell) const {
   return write_value(member, cell, at, out);
 }
 
+void RowColumns::append_member(std::size_t place, const Cell& cell, Buffer& out) const {
+  out.end_at(write_inline(members_[place], cell, out.room(room_), out));
+}
+
 void RowColumns::append_image(const Cell* cells, Buffer& out) const {
   char* at = write_text(kDataName, out.room(room_));
   const std::size_t start = out.size() + kDataName.size();

@@ -17,6 +17,11 @@ class RowColumns {
     append_image((row.kind == RowKind::kDelete ? row.before : row.after).data(), out);
   }
 
+  // For those who write the rest of the object themselves. Appends a comma and the member of the projection's
+  // kept column at `place`, unless that is a null which the options leave out.
+  void append_member(std::size_t place, const Cell& cell, Buffer& out) const;
+  [[nodiscard]] std::string_view comma_and_name(std::size_t place) const { return members_[place].name; }
+
  private:
   struct Member {
     std::size_t column;

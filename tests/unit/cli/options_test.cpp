@@ -299,7 +299,7 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
       {{"--producer=sql", "--sql_url=sqlite:c", mask}, "a SQL copy"},
       {{"--producer=sql", "--sql_url=sqlite:c", "--output_format=debezium", mask}, "a SQL copy"},
       {{"verify", "--debezium.table.exclude.list=d.t"}, "a SQL copy"},
-      {{"apply", "--javascript=a.js"}, "a SQL copy"},
+      {{"apply", "--javascript=a.js"}, "Only the daemon and dump run scripts"},
       {{"dump", mask}, "needs output_format=debezium"},
       {{"--output_format=avro", "--debezium.database.include.list=d"}, "needs output_format=debezium"},
       {{"--output_format=canal", "--encrypt=all", "--secret_key=s3cret"}, "needs output_format=maxwell"},

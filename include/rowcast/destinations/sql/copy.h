@@ -9,6 +9,7 @@
 #include "rowcast/row/filter.h"
 #include "rowcast/schema/statement.h"
 #include "rowcast/transform/projection.h"
+#include "rowcast/transform/script.h"
 
 namespace rowcast::sql {
 
@@ -26,6 +27,7 @@ struct CopyConfig {
   std::size_t batch_bytes = std::size_t{4} << 20;
   std::function<bool(const TableName&)> captures = [](const TableName&) { return true; };
   Transforms transforms;
+  std::shared_ptr<Script> script;  // Only a daemon's copy can have one.
   const Filter* filter = nullptr;  // A daemon's copy needs it. It must outlive the copy.
   bool fills_tables = false;       // A table that turns out to lack rows gets a snapshot.
   TypeRules type_rules;
@@ -68,8 +70,11 @@ struct WriteRules {
   std::vector<std::string> assigned;  // Updates assign these or, if it is empty, all outside the key.
 };
 
-// Messages without a schema leave their columns' types to be guessed from the values.
-enum class TypeOrigin { kDeclared, kGuessed };
+enum class TypeOrigin {
+  kDeclared,
+  kGuessed,  // Messages without a schema leave their columns' types to be guessed from the values.
+  kScript,   // A script has added columns to a table that is prepared already.
+};
 enum class SnapshotExtent { kWholeTable, kSomeRows };
 
 class SetChanges;

@@ -4,6 +4,7 @@
 
 #include "../history/kept_columns.h"
 #include "rowcast/base/log.h"
+#include "rowcast/base/text.h"
 
 namespace rowcast::sql {
 
@@ -223,6 +224,23 @@ void Refiller::sweep(const Table& source, SetChanges& changes, Moment moment) {
       moment);
 }
 
+// They are the staging table's columns that the source's definition has not given it.
+void Refiller::merge_script_columns(const TableName& source, Merge& merge) {
+  const auto live = tables_.live(source);
+  DdlSteps steps;
+  for (const Column& column : merge.staging.shape.columns) {
+    const auto is_same = [&](const Column& merged) {
+      return fold_case(merged.name) == fold_case(column.name);
+    };
+    if (std::ranges::any_of(merge.columns, is_same)) continue;
+    merge.columns.push_back(column);
+    if (!live->shape.find_column_in_any_case(column.name))
+      steps.push_back(
+          {session_.dialect().add_column(live->shape.name, column, "NULL").front(), live->shape.name});
+  }
+  tables_.run("", std::move(steps));
+}
+
 void Refiller::finish_snapshot(const Table& source) {
   const Refill* const refill = tables_.refills().of(source.name);
   if (refill == nullptr || !refill->is_filling) return;
@@ -233,7 +251,9 @@ void Refiller::finish_snapshot(const Table& source) {
     if (!staging || !tables_.live(source.name)) return prepare(source);
     end_transaction();
     const DdlChange change = refill->lineage.change_to(source);
-    add_switch(change, plan_switch(change, *staging), steps);
+    Switch planned = plan_switch(change, *staging);
+    if (config_.script) merge_script_columns(source.name, planned.merge);
+    add_switch(change, planned, steps);
     log::info("The copy of {} switches to its new rows.", source.name.quoted());
   }
   plan_abandon(source.name, steps);

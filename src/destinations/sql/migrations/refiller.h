@@ -51,6 +51,7 @@ class Refiller {
   void plan_work_table(const TableName& name, const Table& shape, DdlSteps& steps) const;
   [[nodiscard]] bool can_sweep(const Table& source, const TargetTable& live) const;
   void plan_sweep(const Table& source, const TargetTable& live, DdlSteps& steps);
+  void merge_script_columns(const TableName& source, Merge& merge);
   void run_at_marker(DdlSteps steps);
   void end_transaction();
 
