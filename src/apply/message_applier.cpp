@@ -182,6 +182,7 @@ void MessageApplier::take_row(const ParsedChange& change, const InputMessage& me
       return;
     }
     if (!is_checked) return write_keyless(table, passed, message.stream);
+    if (!is_snapshot) repeats_.keep_last_row(passed.table, message);
     ParsedChange checked = passed;
     checked.identity = nullptr;
     write_keyless(table, checked, message.stream);

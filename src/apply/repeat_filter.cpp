@@ -31,6 +31,11 @@ bool RepeatFilter::is_new_row(const ParsedChange& change, const InputMessage& me
   return !stream.is_repeating;
 }
 
+void RepeatFilter::keep_last_row(const TableName& table, const InputMessage& message) {
+  if (const std::uint64_t identity = stream_of(message).last_change; identity != 0)
+    keyless_.is_new(message.stream, table, identity);
+}
+
 // If the very same message comes again, later changes may have moved its row on.
 bool RepeatFilter::is_new_snapshot_row(const ParsedChange& change, const InputMessage& message) {
   assume_repeats(stream_of(message));

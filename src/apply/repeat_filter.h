@@ -17,6 +17,9 @@ class RepeatFilter {
   [[nodiscard]] bool is_new_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_snapshot_row(const ParsedChange& change, const InputMessage& message);
   [[nodiscard]] bool is_new_truncation(const ParsedChange& change, const InputMessage& message);
+  // Making a table ends the memory of its earlier changes, which must not include the row that it is made
+  // for.
+  void keep_last_row(const TableName& table, const InputMessage& message);
   // A tombstone has no identity, and is a repeat if the delete before it was.
   [[nodiscard]] bool is_new_tombstone(const InputMessage& message) {
     return !stream_of(message).is_repeating;
