@@ -18,9 +18,9 @@ from rig.destinations import Destination, ExactlyOnceKafka, File, Stdout
 
 # Longer than any outage that the harness causes, with rowcast's read deadline and back-off after it.
 RECOVERY_SECONDS = 150
-FAILPOINTS = sorted(
-    {name for source in ROOT.glob("src/**/*.cpp") for name in re.findall(r'failpoint\("(.+?)"\)', source.read_text())}
-)
+# SQL copies and cutover have tests of their own.
+SOURCES = [path for path in ROOT.glob("src/**/*.cpp") if not {"sql", "cutover"} & {*path.relative_to(ROOT).parts}]
+FAILPOINTS = sorted({name for source in SOURCES for name in re.findall(r'failpoint\("(.+?)"\)', source.read_text())})
 
 STEPS_OF_STARTING = {"start-saved", "kafka-after-fencing"}  # Reached once in a run.
 STEPS_OF_EXACTLY_ONCE = {"history-saved", *(name for name in FAILPOINTS if name.startswith("kafka-"))}
@@ -183,8 +183,8 @@ class Lane:
         return "consumer of stdout stalled"
 
     def _can_reach(self, step: str) -> bool:
-        if step == "chunk-sent" or step.startswith("sql-"):
-            return False  # Only in a snapshot or a SQL copy, which have tests of their own.
+        if step == "chunk-sent":
+            return False  # Only in a snapshot, which has tests of its own.
         return step not in STEPS_OF_EXACTLY_ONCE or isinstance(self.destination, ExactlyOnceKafka)
 
     def _break(self, links: Sequence[Proxy], how: Callable[[Proxy, int], None], most_bytes: int = 3000) -> None:
