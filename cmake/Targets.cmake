@@ -7,6 +7,15 @@ if(ROWCAST_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+# Without unity, most of the time would go to parsing the standard library for each file.
+if(NOT CMAKE_UNITY_BUILD)
+  file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
+  add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
+  target_link_libraries(standard_headers PRIVATE fmt::fmt)
+  target_precompile_headers(standard_headers PRIVATE <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory>
+                            <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+endif()
+
 # Compiles the module's sources that have crash points a second time, with those switched on. Linked
 # into rowcast-failpoints, these objects take the place of their twins in the module's library.
 function(rowcast_failpoint_objects name sources)
@@ -33,6 +42,9 @@ function(rowcast_module name)
   add_library(rowcast_${name} STATIC ${sources})
   target_include_directories(rowcast_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(rowcast_${name} ${ARGN})
+  if(TARGET standard_headers)
+    target_precompile_headers(rowcast_${name} REUSE_FROM standard_headers)
+  endif()
   if(ROWCAST_FAILPOINTS)
     rowcast_failpoint_objects(${name} "${sources}" ${ARGN})
   endif()
