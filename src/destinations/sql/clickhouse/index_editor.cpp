@@ -11,6 +11,8 @@ class ClickhouseIndexEditor final : public IndexEditor {
   ClickhouseIndexEditor(Dialect& connection, const ClickhouseTypes& types)
       : IndexEditor(connection), is_current_(types.is_current()) {}
 
+  [[nodiscard]] bool finds_keyless_rows() const override { return false; }
+
   [[nodiscard]] std::vector<IndexDefinition> definitions(const SourceIndex& index) const override {
     std::vector<IndexDefinition> found;
     if (!is_current_ || index.type != IndexType::kOrdered || index.is_in_copy_key) return found;

@@ -49,6 +49,9 @@ class IndexEditor {
     return "";
   }
 
+  // Whether a change to a table without a key has to find the row, as it need not in a log.
+  [[nodiscard]] virtual bool finds_keyless_rows() const { return true; }
+
   [[nodiscard]] virtual std::vector<std::string> names(const TableName& table) = 0;
   // Some targets have one name space for the indexes of all tables.
   [[nodiscard]] virtual bool is_name_taken(const TableName& /*table*/, const std::string& /*name*/) {

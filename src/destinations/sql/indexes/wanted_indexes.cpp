@@ -42,6 +42,24 @@ const Key* index_for(const ForeignKey& foreign_key, const Table& source) {
   return found == source.keys.end() ? nullptr : &*found;
 }
 
+// Without a key, each update and delete looks for its row by all of its values. Numbers and times come first,
+// since every target compares them in a way that an index serves.
+SourceIndex row_index(const Table& source, const ColumnFinder& find_column) {
+  constexpr std::size_t kMostParts = 8;
+  SourceIndex index{.name = "rows"};
+  const auto add_all = [&](const auto& suits) {
+    for (const Column& column : source.columns) {
+      const Column* const target =
+          suits(column.type) && index.parts.size() < kMostParts ? find_column(column) : nullptr;
+      if (target != nullptr) index.parts.push_back({&column, target});
+    }
+  };
+  add_all([](ColumnType type) { return is_exact_number(type) || is_date_or_time(type); });
+  add_all([](ColumnType type) { return is_text_or_bytes(type) && !is_large_object(type); });
+  if (index.parts.empty()) add_all([](ColumnType type) { return is_text_or_bytes(type); });
+  return index;
+}
+
 }  // namespace
 
 WantedIndex::WantedIndex(std::string_view source_name, std::string index_definition)
@@ -78,6 +96,14 @@ std::vector<WantedIndex> wanted_indexes(const Table& source, const Table& target
         wanted.emplace_back(fmt::format("{:.18}_{}", source.name.table, key.name),
                             std::move(definition.text));
     }
+  }
+  if (!target.row_key().empty() || !editor.finds_keyless_rows()) return wanted;
+  const SourceIndex index = row_index(source, find_column);
+  if (index.parts.empty()) return wanted;
+  for (IndexDefinition& definition : editor.definitions(index)) {
+    if (std::ranges::count(wanted, definition.text, &WantedIndex::definition) == 0)
+      wanted.emplace_back(fmt::format("{:.18}_{}", source.name.table, index.name),
+                          std::move(definition.text));
   }
   return wanted;
 }
