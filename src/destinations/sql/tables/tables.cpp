@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "../history/keep_setting.h"
 #include "../history/kept_columns.h"
 #include "copied_shape.h"
@@ -188,9 +190,21 @@ bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& step
 TableName Tables::name_aside(const TableName& source) {
   constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
   const TableName target_name = name_of(source);
-  TableName aside = target_name;
-  for (int number = 1; aside == target_name || session_.idle().describe(aside); ++number)
-    aside.table = fmt::format("{}_dropped_{}", first_utf16_units(target_name.table, kStemUnits), number);
+  const auto numbered = [&](std::size_t number) {
+    return TableName{target_name.database,
+                     fmt::format("{}_dropped_{}", first_utf16_units(target_name.table, kStemUnits), number)};
+  };
+  const auto is_taken = [&](std::size_t number) {
+    return numbered(number) == target_name || session_.idle().describe(numbered(number));
+  };
+  // A table that is made and dropped all day has many such names, so they are not tried one by one.
+  std::size_t free = 1;
+  while (is_taken(free)) free *= 2;
+  for (std::size_t taken = free / 2; free - taken > 1;) {
+    const std::size_t middle = std::midpoint(taken, free);
+    (is_taken(middle) ? taken : free) = middle;
+  }
+  TableName aside = numbered(free);
   log::warn("The copy of the earlier {} is now {}.", source.quoted(), session_.dialect().qualified(aside));
   return aside;
 }
