@@ -92,23 +92,24 @@ SnapshotChunk TableCheck::next_chunk(const KeyLiterals& after) {
   return chunk;
 }
 
+sql::Value TableCheck::source_value(const ComparedColumn& compared, const RowMap& row) {
+  const ColumnPlan& column = row.plan->columns[compared.column];
+  const Cell& cell = row.after[compared.column];
+  return compared.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
+                            : dialect_.stored(column, cell, *compared.target, scratch_);
+}
+
 TableCheck::Row TableCheck::source_row(const RowMap& row) {
-  const auto value_of = [&](const ComparedColumn& compared) {
-    const ColumnPlan& column = row.plan->columns[compared.column];
-    const Cell& cell = row.after[compared.column];
-    return compared.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
-                              : dialect_.stored(column, cell, *compared.target, scratch_);
-  };
   Row made;
   for (const ComparedColumn& compared : compared_) {
-    const sql::Value value = value_of(compared);
+    const sql::Value value = source_value(compared, row);
     made.texts.push_back(value.kind == sql::Value::Kind::kNull
                              ? std::nullopt
                              : std::optional(sql::canonical_text(compared.kind, value.text)));
   }
   for (const ComparedColumn* compared : key_) {
     made.key_texts.push_back(made.texts[compared - compared_.data()]);
-    const sql::Value value = value_of(*compared);
+    const sql::Value value = source_value(*compared, row);
     const bool fits = dialect_.types().holds(value, *compared->target);
     made.key.needs_wider_type |= !fits;
     made.key.in_copy.push_back(
@@ -127,7 +128,7 @@ TableCheck::Rows TableCheck::source_rows(const SnapshotChunk& chunk) {
   return rows;
 }
 
-std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selected selected) {
+std::string TableCheck::select_text(const std::string& rest, Selected selected) const {
   std::vector<std::string> expressions;
   for (const ComparedColumn& compared : compared_)
     expressions.push_back(selected == Selected::kKeys && std::ranges::count(key_, &compared) == 0
@@ -136,17 +137,22 @@ std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selecte
   if (key_.empty()) expressions.emplace_back(dialect_.kind().cancel_mark);
   for (std::string& expression : expressions)
     expression += fmt::format(" AS rowcast_{}", &expression - expressions.data());
+  return fmt::format("SELECT {} FROM {} {}", fmt::join(expressions, ", "), dialect_.current_rows(*target_),
+                     rest);
+}
+
+void TableCheck::decode_bytes(const ComparedColumn& compared, std::optional<std::string>& text) {
+  if (text && compared.kind == sql::Value::Kind::kBytes && is_binary_type(compared.target->type))
+    text = decode_hex(*text);
+}
+
+std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selected selected) {
   std::vector<Row> rows;
-  for (Texts& texts : copy_.session().idle().query(fmt::format(
-           "SELECT {} FROM {} {}", fmt::join(expressions, ", "), dialect_.current_rows(*target_), rest))) {
+  for (Texts& texts : copy_.session().idle().query(select_text(rest, selected))) {
     Row& row = rows.emplace_back();
     row.cancels = key_.empty() && texts.back() == "1";
     texts.resize(compared_.size());
-    for (std::size_t i = 0; i < compared_.size(); ++i) {
-      if (texts[i] && compared_[i].kind == sql::Value::Kind::kBytes &&
-          is_binary_type(compared_[i].target->type))
-        texts[i] = decode_hex(*texts[i]);
-    }
+    for (std::size_t i = 0; i < compared_.size(); ++i) decode_bytes(compared_[i], texts[i]);
     for (const ComparedColumn* compared : key_) {
       const std::string text = texts[compared - compared_.data()].value_or("");
       row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
@@ -232,24 +238,35 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
     on_rows(compare_as_bags());
     return true;
   }
-  while (!source_is_read_) {
+  while (!doubtful_range_ || find_extra_keys()) {
+    if (source_is_read_) return true;
     if (has_many_suspects()) return false;
-    const SnapshotChunk chunk = next_chunk(source_after_);
-    Rows rows;
-    for_each_row(chunk, [&](const RowMap& row) {
-      Row made = source_row(row);
-      if (!source_keys_.insert(hash_of(made.key_texts)).second) ++merged_rows_;
-      rows[Texts(made.key_texts)] = std::move(made);
-    });
-    std::vector<const Key*> keys;
-    for (const auto& entry : rows) keys.push_back(&entry.second.key);
-    const Rows copied = copied_rows(keys);
-    for (const auto& [key_texts, row] : rows) compare(key_texts, row.key, rows, copied);
-    on_rows(chunk.rows.count());
+    const SnapshotChunk chunk =
+        read_ahead_ ? *std::exchange(read_ahead_, std::nullopt) : next_chunk(source_after_);
+    const KeyLiterals after = std::exchange(source_after_, last_key_of(table_, chunk));
     source_is_read_ = chunk.is_last;
-    source_after_ = last_key_of(table_, chunk);
+    if (has_ranges()) {
+      scan_range(chunk, after);
+    } else {
+      compare_keys_of(chunk);
+      if (chunk.is_last) doubtful_range_ = "";
+    }
+    on_rows(chunk.rows.count());
   }
-  return find_extra_keys();
+  return false;
+}
+
+void TableCheck::compare_keys_of(const SnapshotChunk& chunk) {
+  Rows rows;
+  for_each_row(chunk, [&](const RowMap& row) {
+    Row made = source_row(row);
+    if (!source_keys_.insert(hash_of(made.key_texts)).second) ++merged_rows_;
+    rows[Texts(made.key_texts)] = std::move(made);
+  });
+  std::vector<const Key*> keys;
+  for (const auto& entry : rows) keys.push_back(&entry.second.key);
+  const Rows copied = copied_rows(keys);
+  for (const auto& [key_texts, row] : rows) compare(key_texts, row.key, rows, copied);
 }
 
 bool TableCheck::find_extra_keys() {
@@ -262,8 +279,8 @@ bool TableCheck::find_extra_keys() {
   while (!has_many_suspects()) {
     const std::vector<Row> page =
         select(has_labels ? ""
-                          : fmt::format("AND ({}) ORDER BY {} LIMIT {}", after_condition(names, copy_after_),
-                                        fmt::join(names, ", "), kPage),
+                          : fmt::format("{} AND ({}) ORDER BY {} LIMIT {}", *doubtful_range_,
+                                        after_condition(names, copy_after_), fmt::join(names, ", "), kPage),
                Selected::kKeys);
     for (const Row& row : page) {
       if (!source_keys_.contains(hash_of(row.key_texts)))
@@ -271,6 +288,8 @@ bool TableCheck::find_extra_keys() {
     }
     if (page.size() < kPage || has_labels) {
       source_keys_ = {};
+      copy_after_.clear();
+      doubtful_range_.reset();
       return true;
     }
     copy_after_ = page.back().key.in_copy;

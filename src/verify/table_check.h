@@ -82,14 +82,22 @@ class TableCheck {
   void follow_widening();
   void for_each_row(const SnapshotChunk& chunk, const std::function<void(const RowMap&)>& visit) const;
   SnapshotChunk next_chunk(const KeyLiterals& after);
+  sql::Value source_value(const ComparedColumn& compared, const RowMap& row);
   Row source_row(const RowMap& row);
   Rows source_rows(const SnapshotChunk& chunk);
+  [[nodiscard]] std::string select_text(const std::string& rest, Selected selected) const;
+  static void decode_bytes(const ComparedColumn& compared, std::optional<std::string>& text);
   std::vector<Row> select(const std::string& rest, Selected selected);
   Rows copied_rows(std::vector<const Key*> keys);
   [[nodiscard]] sql::KeyValues values_of(const Key& key) const;
   void compare(const Texts& key_texts, const Key& key, const Rows& source, const Rows& copied);
   void suspect(const Texts& key_texts, Suspect found);
+  void compare_keys_of(const SnapshotChunk& chunk);
   bool find_extra_keys();
+  // Whether both sides order the key alike, so that a range of it holds the same rows.
+  [[nodiscard]] bool has_ranges() const;
+  void scan_range(const SnapshotChunk& chunk, const KeyLiterals& after);
+  bool has_same_rows(const SnapshotChunk& chunk, sql::Rows copied);
   std::uint64_t compare_as_bags();
   void for_all_rows(const std::function<void(const RowMap&)>& visit);
   void in_groups(Among among,
@@ -108,9 +116,12 @@ class TableCheck {
 
   KeyLiterals source_after_;
   bool source_is_read_ = false;
+  std::optional<SnapshotChunk> read_ahead_;
+  // While it is set, the copy's rows that meet this condition are being looked through for extra keys.
+  std::optional<std::string> doubtful_range_;
   std::vector<std::string> copy_after_;
   std::uint64_t merged_rows_ = 0;
-  std::unordered_set<std::uint64_t> source_keys_;  // It holds their hashes.
+  std::unordered_set<std::uint64_t> source_keys_;  // It holds their hashes, for that range.
   std::map<Texts, Suspect> suspects_;
   Buffer scratch_;
 };

@@ -35,6 +35,20 @@ std::string canonical_vector(std::string_view text) {
   return fmt::format("[{}]", fmt::join(entries, ","));
 }
 
+// Servers put a blank after each comma and colon, or none.
+bool differs_only_in_blanks(std::string_view compact, std::string_view json) {
+  std::size_t at = 0;
+  bool is_in_string = false;
+  bool is_escaped = false;
+  for (const char c : json) {
+    if (c == ' ' && !is_in_string && at > 0 && (compact[at - 1] == ',' || compact[at - 1] == ':')) continue;
+    if (at == compact.size() || compact[at++] != c) return false;
+    is_in_string ^= c == '"' && !is_escaped;
+    is_escaped = c == '\\' && !is_escaped;
+  }
+  return at == compact.size();
+}
+
 }  // namespace
 
 Value::Kind stored_kind(const Column& source, const Column& target) {
@@ -84,6 +98,11 @@ std::string canonical_text(Value::Kind kind, std::string_view text) {
     text.remove_suffix(1);
   while (kind == kNumber && text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
   return kind == kNumber && text == "-0" ? "0" : std::string(text);
+}
+
+bool is_same_value(Value::Kind kind, std::string_view source, std::string_view stored) {
+  return source == stored || (kind == Value::Kind::kJson && differs_only_in_blanks(source, stored)) ||
+         canonical_text(kind, source) == canonical_text(kind, stored);
 }
 
 std::string comparable_text(const Column& target, std::string_view text) {
