@@ -14,6 +14,7 @@ from bench import (
     formats,
     idle,
     kafka,
+    load,
     pulsar,
     scripts,
     shapes,
@@ -39,6 +40,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "scripts": scripts.measure,
     "workers": workers.measure,
     "sql": sql.measure,
+    "load": load.measure,
     **{name: scenario.measure for name, scenario in copies.SCENARIOS.items()},
 }
 

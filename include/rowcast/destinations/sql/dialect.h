@@ -69,6 +69,13 @@ struct MetadataRow {
   std::uint64_t revision;
 };
 
+// The parts of an INSERT whose rows the table is unlikely to have.
+struct NewRows {
+  std::string destination;  // This is the table with its list of columns.
+  std::size_t start = 0;    // The tuples lie between these places in the statement, with commas between them.
+  std::size_t end = 0;
+};
+
 // The key of one row, as quoted names and their literals.
 struct KeyValues {
   std::vector<std::string> columns;
@@ -100,6 +107,8 @@ class Dialect {
   // These throw TargetLost, TargetRefused, or Error if the account or the database is at fault. execute()
   // returns how many rows the statement matched.
   virtual std::uint64_t execute(const std::string& statement) = 0;
+  // Does the work of that statement in the open transaction, by the target's quickest way for new rows.
+  virtual void load(const std::string& insert, const NewRows& /*rows*/) { execute(insert); }
   virtual Rows query(const std::string& statement) = 0;
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& target_name) = 0;
 

@@ -130,6 +130,18 @@ void PostgresConnection::set_up_session() {
                  AND name = 'search_path' AND source <> 'client') schemas)");
 }
 
+bool PostgresConnection::copy_in(const std::string& statements, std::string_view rows) {
+  PGconn* const connection = connection_.get();
+  if (PQresultStatus(Result(PQexec(connection, statements.c_str()), PQclear).get()) != PGRES_COPY_IN)
+    return false;
+  const bool is_sent = PQputCopyData(connection, rows.data(), static_cast<int>(rows.size())) == 1;
+  if (PQputCopyEnd(connection, is_sent ? nullptr : "the rows were not sent") != 1) return false;
+  bool has_worked = is_sent;
+  while (const Result result{PQgetResult(connection), PQclear})
+    has_worked &= PQresultStatus(result.get()) == PGRES_COMMAND_OK;
+  return has_worked;
+}
+
 PostgresConnection::Result PostgresConnection::run(const std::string& statement) {
   // The server would close the connection without a word, which looks like an outage.
   constexpr std::size_t kLargestStatement = (std::size_t{1} << 30) - 16;

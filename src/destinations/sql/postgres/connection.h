@@ -14,6 +14,8 @@ class PostgresConnection {
   explicit PostgresConnection(const Url& url);
 
   Result run(const std::string& statement);
+  // Runs statements of which one is COPY FROM STDIN. It returns whether all have worked, and never throws.
+  [[nodiscard]] bool copy_in(const std::string& statements, std::string_view rows);
 
  private:
   void log_in(const Url& url);

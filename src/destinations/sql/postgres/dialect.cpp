@@ -10,6 +10,7 @@
 #include "foreign_keys.h"
 #include "index_editor.h"
 #include "jsonb.h"
+#include "loader.h"
 #include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/byte_text.h"
@@ -62,6 +63,8 @@ class PostgresDialect final : public InPlaceDialect {
   std::uint64_t execute(const std::string& statement) override {
     return parse_integer<std::uint64_t>(PQcmdTuples(connection_.run(statement).get())).value_or(0);
   }
+
+  void load(const std::string& insert, const NewRows& rows) override { loader_.load(insert, rows); }
 
   Rows query(const std::string& statement) override {
     const PostgresConnection::Result result = connection_.run(statement);
@@ -135,15 +138,17 @@ class PostgresDialect final : public InPlaceDialect {
     return {value.kind, scratch.text()};
   }
 
-  // In quotes, a value takes the type of its column.
   void append_literal(const Value& value, const Column& target, Buffer& out) const override {
+    append_in_tuple(value, target, out);
+    // The domain has no operators for that type, so the comparison is one of bytes.
+    if (value.kind != Value::Kind::kNull && value.kind != Value::Kind::kBytes && is_folding_domain(target))
+      out.append("::varchar");
+  }
+
+  // In quotes, a value takes the type of its column. PostgresLoader relies on this form.
+  void append_in_tuple(const Value& value, const Column& /*target*/, Buffer& out) const override {
     if (value.kind == Value::Kind::kNull) return out.append("NULL");
-    if (value.kind != Value::Kind::kBytes) {
-      append_standard_string(value.text, out);
-      // The domain has no operators for that type, so the comparison is one of bytes.
-      if (is_folding_domain(target)) out.append("::varchar");
-      return;
-    }
+    if (value.kind != Value::Kind::kBytes) return append_standard_string(value.text, out);
     out.append("'\\x");
     append_hex(as_bytes(value.text), out);
     out.append('\'');
@@ -214,6 +219,7 @@ class PostgresDialect final : public InPlaceDialect {
 
  private:
   PostgresConnection connection_;
+  PostgresLoader loader_{connection_};
   PostgresTypes types_;
 };
 
@@ -234,6 +240,7 @@ const DialectKind& postgres_dialect() {
       .reserved_databases = {"pg_*"},
       .most_columns = 1600,
       .most_key_bytes = 2600,
+      .loads_new_rows = true,
       .mark_type = "boolean"};
   return kind;
 }

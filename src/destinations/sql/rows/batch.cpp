@@ -26,7 +26,7 @@ void Batch::clear() {
   bytes_ = 0;
 }
 
-void Batch::put(const Text& text, std::string_view key, std::string_view row) {
+void Batch::put(const Text& text, std::string_view key, std::string_view row, Novelty novelty) {
   constexpr std::size_t kEntryBytes = 128;
   Merged& merged = merged_for(text);
   bytes_ += key.size() + row.size() + kEntryBytes;
@@ -34,7 +34,7 @@ void Batch::put(const Text& text, std::string_view key, std::string_view row) {
     found->second->row = keep(row);
     return;
   }
-  Entry& entry = merged.entries.emplace_back(Entry{keep(key), keep(row)});
+  Entry& entry = merged.entries.emplace_back(Entry{keep(key), keep(row), novelty});
   if (!key.empty()) merged.by_key.emplace(entry.key, &entry);
 }
 
@@ -62,22 +62,26 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
       continue;
     }
     const BulkText& text = *merged.text;
-    enum class Part { kDeletes, kRows };
+    enum class Part { kDeletes, kRows, kNewRows };
     const auto gather = [&](Part part, const std::string& head, std::string_view joint, std::string_view tail,
                             std::size_t most) {
-      const bool deletes = part == Part::kDeletes;
       std::size_t count = 0;
+      const auto finish = [&] {
+        TargetStatement& last = statements.back();
+        if (part == Part::kNewRows) last.new_rows = {text.destination, head.size(), last.text.size()};
+        last.text += tail;
+        count = 0;
+      };
       for (const Entry& entry : merged.entries) {
-        if (entry.row.empty() != deletes) continue;
-        const std::string_view item = deletes ? entry.key : entry.row;
-        if (count > 0 && (count == most || statements.back().text.size() + item.size() > statement_bytes)) {
-          statements.back().text += tail;
-          count = 0;
-        }
+        const Part own = entry.novelty == Novelty::kLikelyNew ? Part::kNewRows : Part::kRows;
+        if ((entry.row.empty() ? Part::kDeletes : own) != part) continue;
+        const std::string_view item = part == Part::kDeletes ? entry.key : entry.row;
+        if (count > 0 && (count == most || statements.back().text.size() + item.size() > statement_bytes))
+          finish();
         if (count++ == 0) statements.push_back({head, text.subject});
         statements.back().text.append(count > 1 ? joint : "").append(item);
       }
-      if (count > 0) statements.back().text += tail;
+      if (count > 0) finish();
     };
     if (text.key_column.empty()) {
       gather(Part::kDeletes, fmt::format("DELETE FROM {} WHERE ", text.table), " OR ", "", kMostConditions);
@@ -86,6 +90,7 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
              ")", kMostKeys);
     }
     gather(Part::kRows, text.insert, ",", text.upsert_clause, SIZE_MAX);
+    gather(Part::kNewRows, text.insert, ",", text.upsert_clause, SIZE_MAX);
   }
   clear();
   return statements;

@@ -13,7 +13,8 @@ struct BulkText {
   std::string table;
   std::string insert;  // This is the text before the first row.
   std::string upsert_clause;
-  std::string key_column;  // If the key has only one, keys are its literals. Otherwise they are conditions.
+  std::string key_column;   // If the key has only one, keys are its literals. Otherwise they are conditions.
+  std::string destination;  // NewRows needs this.
 
   bool operator==(const BulkText&) const = default;
 };
@@ -23,8 +24,11 @@ class Batch {
  public:
   using Text = std::shared_ptr<const BulkText>;
 
+  enum class Novelty { kMayExist, kLikelyNew };
+
   // With an empty key, the row is added and merges with no other.
-  void put(const Text& text, std::string_view key, std::string_view row);
+  void put(const Text& text, std::string_view key, std::string_view row,
+           Novelty novelty = Novelty::kMayExist);
   void erase(const Text& text, std::string_view key);
   // The statement runs after all that the table has been given, and before all that it gets later.
   void add(const std::string& table, TargetStatement statement);
@@ -39,6 +43,7 @@ class Batch {
   struct Entry {
     std::string_view key;
     std::string_view row;  // It is empty for a deleted key.
+    Novelty novelty;       // This is that of the first change to its key.
   };
   struct Merged {
     explicit Merged(std::pmr::memory_resource* arena) : entries(arena), by_key(arena) {}
