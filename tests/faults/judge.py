@@ -27,7 +27,7 @@ class Verdict:
     changes: int = 0
     allowed_repeats: int = 0
     copies: int = 0
-    copied: set[Row] = field(default_factory=set)
+    copied: set[str] = field(default_factory=set)
     offences: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def charges(self) -> dict[str, str]:
@@ -46,14 +46,14 @@ def fingerprint(message: Mapping[str, Any]) -> str:
 def take_copy(
     message: Any, replica: dict[Row, tuple[int, str]], deleted: set[Row], verdict: Verdict, strict: bool
 ) -> None:
-    """A snapshot's row must not undo a change. If `strict`, it also comes only once, and never after its delete."""
+    """A snapshot's row must not undo a change. If `strict`, each form of it comes once, and none after its delete."""
     if data := message["data"]:
         row = (message["table"], data["id"])
         if data["rev"] < replica.get(row, (0, ""))[0] or (strict and row in deleted):
             verdict.offences["stale copy"].append(str(row))
-        if strict and row in verdict.copied:
+        if strict and fingerprint(message) in verdict.copied:
             verdict.offences["repeated copy"].append(str(row))
-        verdict.copied.add(row)
+        verdict.copied.add(fingerprint(message))
         replica[row] = (data["rev"], data["body"])
         verdict.copies += 1
 
