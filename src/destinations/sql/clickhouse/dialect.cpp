@@ -24,6 +24,13 @@ std::string clickhouse_array(const Value& vector) {
   return fmt::format("[{:.16e}]", fmt::join(entries, ","));
 }
 
+// ClickHouse's reading of a number's digits can be off in the last place.
+void append_double_in_hex(const Value& value, Buffer& out) {
+  append_hex(std::bit_cast<std::array<std::uint8_t, sizeof(double)>>(
+                 std::strtod(std::string(value.text).c_str(), nullptr)),
+             out);
+}
+
 bool is_clickhouse_vector(const Column& target) { return target.target_type == ClickhouseTypes::kVectorType; }
 
 // It uses only statements that both the 18.16 of Debian and current servers take.
@@ -102,11 +109,8 @@ class ClickhouseDialect final : public Dialect {
       return append_escaped_string(value.text, out);
     if (target.type != ColumnType::kDouble && target.type != ColumnType::kFloat)
       return out.append(value.text);
-    // ClickHouse's reading of a number's digits can be off in the last place.
-    const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(double)>>(
-        std::strtod(std::string(value.text).c_str(), nullptr));
     out.append("reinterpretAsFloat64(unhex('");
-    append_hex(bytes, out);
+    append_double_in_hex(value, out);
     out.append("'))");
   }
 
@@ -117,7 +121,14 @@ class ClickhouseDialect final : public Dialect {
     if (target.type == ColumnType::kDecimal && value.kind != Value::Kind::kNull &&
         value.kind <= Value::Kind::kReal)
       return out.append(value.text);
-    append_literal(value, target, out);
+    const bool is_real = target.type == ColumnType::kDouble || target.type == ColumnType::kFloat;
+    if (!is_real || !target.nullable || !types_.is_current() || value.kind > Value::Kind::kReal)
+      return append_literal(value, target, out);
+    // The server works out a whole column at once, but only while all of its rows have one form of
+    // expression.
+    out.append("reinterpretAsFloat64(unhex(nullIf('");
+    if (value.kind != Value::Kind::kNull) append_double_in_hex(value, out);
+    out.append("','')))");
   }
 
   // A literal has a type of its own, and some types have none in common.
@@ -138,7 +149,9 @@ class ClickhouseDialect final : public Dialect {
   }
 
   [[nodiscard]] std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const override {
-    return std::make_unique<ClickhouseRowWriter>(*this, setup);
+    // An old server interprets each expression in a tuple by itself, and exact floats need expressions.
+    using enum ClickhouseRowWriter::Format;
+    return std::make_unique<ClickhouseRowWriter>(*this, setup, types_.is_current() ? kValues : kRowBinary);
   }
   [[nodiscard]] std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
                                                                MetadataTable& metadata) const override {
@@ -246,6 +259,7 @@ const DialectKind& clickhouse_dialect() {
       .reserved_columns = {"_row_exists", "_block_number", "_block_offset"},
       .has_names_in_files = true,
       .takes_reals_in_lists = false,
+      .statement_bytes = std::size_t{8} << 20,  // Each statement makes a part, which the server must merge.
       .has_sparse_index = true,
       .merging_clause = " FINAL",
       .own_columns = {kVersionColumn, kDeletedColumn},

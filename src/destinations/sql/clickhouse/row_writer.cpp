@@ -4,14 +4,29 @@
 
 #include <algorithm>
 
+#include "../rows/row_statements.h"
+#include "partial_updates.h"
 #include "versions.h"
 
 namespace rowcast::sql {
 
-ClickhouseRowWriter::ClickhouseRowWriter(const Dialect& dialect, const RowWriterSetup& setup)
+ClickhouseRowWriter::ClickhouseRowWriter(const Dialect& dialect, const RowWriterSetup& setup,
+                                         Format preferred)
     : RowWriter(dialect, setup) {
   require_whole_key();
   set_bulk_text("");
+  for (const WrittenColumn& written : columns_) {
+    if (const auto column = RowBinaryColumn::of(*written.target)) binary_.push_back(*column);
+  }
+  if (preferred != Format::kRowBinary || binary_.size() != columns_.size()) {
+    binary_.clear();
+    return;
+  }
+  BulkText text = *text_;
+  insert_values_ =
+      std::exchange(text.insert, fmt::format("INSERT INTO {} FORMAT RowBinary\n", text.destination));
+  text.joint = "";
+  text_ = std::make_shared<BulkText>(std::move(text));
 }
 
 void ClickhouseRowWriter::write_change(const RowMap& row, Moment moment, TableWriter::Mode /*mode*/,
@@ -31,31 +46,52 @@ void ClickhouseRowWriter::write_change(const RowMap& row, Moment moment, TableWr
 
 void ClickhouseRowWriter::write_partial_update(const RowMap& row, std::uint64_t stored_version,
                                                Batch& batch) {
-  std::vector<std::string> names;
-  std::vector<std::string> values;
-  for (const Column& column : target_->shape.columns) {
-    const auto written = std::ranges::find(columns_, &column, &WrittenColumn::target);
-    const bool is_given =
-        written != columns_.end() && cell_in(row.after, row.before, written->column) != nullptr;
-    names.push_back(dialect_.quote(column.name));
-    values.push_back(fmt::format(
-        "{} AS rowcast_{}",
-        is_given ? literal_of(*written, row.after, row.before, tuple_) : std::string_view(names.back()),
-        names.size()));
+  constexpr std::size_t kValueBytes = 128;
+  const bool moves = key_of(row.before, {}, old_key_) != key_of(row.after, row.before, new_key_);
+  PartialUpdates::Values values = {
+      {dialect_.quote(kVersionColumn), fmt::format("toUInt64({})", stored_version)}};
+  std::size_t bytes = 2 * kValueBytes;
+  for (const WrittenColumn& written : columns_) {
+    if (cell_in(row.after, row.before, written.column) == nullptr ||
+        (!moves && std::ranges::count(key_, &written) > 0))
+      continue;
+    const std::string_view literal = literal_of(written, row.after, row.before, tuple_);
+    values[written.name] = literal == "NULL" ? "NULL" : dialect_.typed(std::string(literal), *written.target);
+    bytes += kValueBytes + literal.size();
   }
-  add(fmt::format("INSERT INTO {0} ({1},{2},{3}) SELECT {4}, toUInt64({5}), toUInt8(0) AS rowcast_0 FROM "
-                  "{0} FINAL WHERE {6} AND NOT {3}",
-                  text_->table, fmt::join(names, ","), kVersionColumn, kDeletedColumn,
-                  fmt::join(values, ", "), stored_version, key_condition(row.before, {})),
-      batch);
+  std::string key(key_condition(row.before, {}));
+  if (moves) {
+    PartialUpdates alone(dialect_, target_);
+    alone.add(std::move(key), std::move(values));
+    return add(alone.statements().at(0), batch);
+  }
+  std::unique_ptr<Batch::Sequel>& gathered = batch.sequel(text_, bytes);
+  if (!gathered) gathered = std::make_unique<PartialUpdates>(dialect_, target_);
+  dynamic_cast<PartialUpdates&>(*gathered).add(std::move(key), std::move(values));
 }
 
 void ClickhouseRowWriter::append_row(Image image, Image fallback, std::uint64_t stored_version, Mark mark,
                                      Batch& batch) {
   constexpr std::size_t kMarkBytes = 24;
+  if (Batch::Sequel* const gathered = batch.sequel(text_, 0).get())
+    dynamic_cast<PartialUpdates&>(*gathered).cancel(key_condition(image, fallback));
+  if (!binary_.empty() && write_binary_row(image, fallback, stored_version, mark))
+    return batch.put(text_, "", tuple_.text());
   tuple_.truncate(tuple_of(image, fallback).size() - 1);
   tuple_.end_at(fmt::format_to(tuple_.room(kMarkBytes), ",{},{:d})", stored_version, mark == Mark::kDeleted));
-  batch.put(text_, "", tuple_.text());
+  binary_.empty() ? batch.put(text_, "", tuple_.text())
+                  : add(insert_values_ + std::string(tuple_.text()), batch);
+}
+
+bool ClickhouseRowWriter::write_binary_row(Image image, Image fallback, std::uint64_t stored_version,
+                                           Mark mark) {
+  tuple_.reset(kKeptScratchBytes);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (!binary_[i].append(value_of(columns_[i], image, fallback), tuple_)) return false;
+  }
+  tuple_.append(std::string_view(reinterpret_cast<const char*>(&stored_version), sizeof stored_version));
+  tuple_.append(static_cast<char>(mark == Mark::kDeleted));
+  return true;
 }
 
 }  // namespace rowcast::sql

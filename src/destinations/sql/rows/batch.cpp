@@ -40,6 +40,11 @@ void Batch::put(const Text& text, std::string_view key, std::string_view row, No
 
 void Batch::erase(const Text& text, std::string_view key) { put(text, key, ""); }
 
+std::unique_ptr<Batch::Sequel>& Batch::sequel(const Text& text, std::size_t bytes) {
+  bytes_ += bytes;
+  return merged_for(text).sequel;
+}
+
 void Batch::add(const std::string& table, TargetStatement statement) {
   open_.erase(table);
   last_ = nullptr;
@@ -89,8 +94,11 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
       gather(Part::kDeletes, fmt::format("DELETE FROM {} WHERE {} IN (", text.table, text.key_column), ",",
              ")", kMostKeys);
     }
-    gather(Part::kRows, text.insert, ",", text.upsert_clause, SIZE_MAX);
-    gather(Part::kNewRows, text.insert, ",", text.upsert_clause, SIZE_MAX);
+    gather(Part::kRows, text.insert, text.joint, text.upsert_clause, SIZE_MAX);
+    gather(Part::kNewRows, text.insert, text.joint, text.upsert_clause, SIZE_MAX);
+    if (!merged.sequel) continue;
+    for (std::string& statement : merged.sequel->statements())
+      statements.push_back({std::move(statement), text.subject});
   }
   clear();
   return statements;

@@ -15,6 +15,7 @@ struct BulkText {
   std::string upsert_clause;
   std::string key_column;   // If the key has only one, keys are its literals. Otherwise they are conditions.
   std::string destination;  // NewRows needs this.
+  std::string_view joint = ",";  // It stands between two rows.
 
   bool operator==(const BulkText&) const = default;
 };
@@ -25,11 +26,20 @@ class Batch {
   using Text = std::shared_ptr<const BulkText>;
 
   enum class Novelty { kMayExist, kLikelyNew };
+  // Changes that a writer gathers in its own way. They run after the table's rows that they were gathered
+  // with.
+  class Sequel {
+   public:
+    virtual ~Sequel() = default;
+    [[nodiscard]] virtual std::vector<std::string> statements() const = 0;
+  };
 
   // With an empty key, the row is added and merges with no other.
   void put(const Text& text, std::string_view key, std::string_view row,
            Novelty novelty = Novelty::kMayExist);
   void erase(const Text& text, std::string_view key);
+  // It is null until the writer makes one. The writer is about to add so many bytes to it.
+  [[nodiscard]] std::unique_ptr<Sequel>& sequel(const Text& text, std::size_t bytes);
   // The statement runs after all that the table has been given, and before all that it gets later.
   void add(const std::string& table, TargetStatement statement);
   // The statement keeps its place among the changes of every table.
@@ -52,6 +62,7 @@ class Batch {
     TargetStatement statement;
     std::pmr::deque<Entry> entries;
     std::pmr::unordered_map<std::string_view, Entry*> by_key;
+    std::unique_ptr<Sequel> sequel;
   };
 
   Merged& merged_for(const Text& text);
