@@ -84,7 +84,7 @@ void TableCheck::for_each_row(const SnapshotChunk& chunk,
 }
 
 SnapshotChunk TableCheck::next_chunk(const KeyLiterals& after) {
-  constexpr std::size_t kMostRows = 2000;
+  constexpr std::size_t kMostRows = 4000;
   std::this_thread::sleep_until(pace_.next_read());
   const auto asked = RateLimiter::Clock::now();
   SnapshotChunk chunk = reader_.read_range(table_, {after}, std::min(pace_.chunk_rows(), kMostRows));
@@ -258,21 +258,28 @@ bool TableCheck::scan(const std::function<void(std::uint64_t)>& on_rows) {
 
 void TableCheck::compare_keys_of(const SnapshotChunk& chunk) {
   Rows rows;
+  std::vector<std::uint64_t> hashes;
   for_each_row(chunk, [&](const RowMap& row) {
     Row made = source_row(row);
-    if (!source_keys_.insert(hash_of(made.key_texts)).second) ++merged_rows_;
+    hashes.push_back(hash_of(made.key_texts));
     rows[Texts(made.key_texts)] = std::move(made);
   });
+  merged_rows_ += hashes.size() - source_keys_.insert(hashes);
   std::vector<const Key*> keys;
   for (const auto& entry : rows) keys.push_back(&entry.second.key);
   const Rows copied = copied_rows(keys);
   for (const auto& [key_texts, row] : rows) compare(key_texts, row.key, rows, copied);
 }
 
-bool TableCheck::find_extra_keys() {
-  constexpr std::size_t kPage = 10000;
+std::vector<std::string> TableCheck::key_expressions() const {
   std::vector<std::string> names;
   for (const ComparedColumn* compared : key_) names.push_back(dialect_.exact(*compared->target));
+  return names;
+}
+
+bool TableCheck::find_extra_keys() {
+  constexpr std::size_t kPage = 10000;
+  const std::vector<std::string> names = key_expressions();
   // MySQL orders labels by their numbers, and compares them as text.
   const bool has_labels = std::ranges::any_of(
       key_, [](const ComparedColumn* compared) { return !compared->target->labels.empty(); });
@@ -282,12 +289,14 @@ bool TableCheck::find_extra_keys() {
                           : fmt::format("{} AND ({}) ORDER BY {} LIMIT {}", *doubtful_range_,
                                         after_condition(names, copy_after_), fmt::join(names, ", "), kPage),
                Selected::kKeys);
+    std::vector<std::uint64_t> hashes;
+    for (const Row& row : page) hashes.push_back(hash_of(row.key_texts));
+    const std::unordered_set<std::uint64_t> known = source_keys_.among(hashes);
     for (const Row& row : page) {
-      if (!source_keys_.contains(hash_of(row.key_texts)))
-        suspect(row.key_texts, {row.key, "is only in the copy"});
+      if (!known.contains(hash_of(row.key_texts))) suspect(row.key_texts, {row.key, "is only in the copy"});
     }
     if (page.size() < kPage || has_labels) {
-      source_keys_ = {};
+      source_keys_.clear();
       copy_after_.clear();
       doubtful_range_.reset();
       return true;

@@ -1,6 +1,5 @@
 #pragma once
-#include <unordered_set>
-
+#include "key_hashes.h"
 #include "rowcast/mysql/table_reader.h"
 #include "rowcast/verify/verify.h"
 
@@ -93,6 +92,7 @@ class TableCheck {
   void compare(const Texts& key_texts, const Key& key, const Rows& source, const Rows& copied);
   void suspect(const Texts& key_texts, Suspect found);
   void compare_keys_of(const SnapshotChunk& chunk);
+  [[nodiscard]] std::vector<std::string> key_expressions() const;
   bool find_extra_keys();
   // Whether both sides order the key alike, so that a range of it holds the same rows.
   [[nodiscard]] bool has_ranges() const;
@@ -121,7 +121,7 @@ class TableCheck {
   std::optional<std::string> doubtful_range_;
   std::vector<std::string> copy_after_;
   std::uint64_t merged_rows_ = 0;
-  std::unordered_set<std::uint64_t> source_keys_;  // It holds their hashes, for that range.
+  KeyHashes source_keys_;  // These are the keys of that range.
   std::map<Texts, Suspect> suspects_;
   Buffer scratch_;
 };

@@ -10,20 +10,27 @@
 namespace rowcast {
 
 bool TableCheck::has_ranges() const {
-  if (key_.size() != 1 || key_[0]->is_hashed) return false;
-  const Column& source = table_.plan->table->columns[key_[0]->column];
-  const Column& target = *key_[0]->target;
-  return is_integer(source.type) && !source.zerofill && is_exact_number(target.type) &&
-         target_->shape.row_key() == std::vector<std::size_t>(1, &target - target_->shape.columns.data());
+  std::vector<std::size_t> in_copy;
+  for (const ComparedColumn* part : key_) {
+    const Column& source = table_.plan->table->columns[part->column];
+    if (part->is_hashed || !is_integer(source.type) || source.zerofill ||
+        !is_exact_number(part->target->type))
+      return false;
+    in_copy.push_back(part->target - target_->shape.columns.data());
+  }
+  return target_->shape.row_key() == in_copy;
 }
 
 void TableCheck::scan_range(const SnapshotChunk& chunk, const KeyLiterals& after) {
-  const std::string key = dialect_.exact(*key_[0]->target);
-  std::string range;
-  if (!after.empty()) range += fmt::format(" AND {} > {}", key, after[0]);
-  if (!chunk.is_last) range += fmt::format(" AND {} <= {}", key, source_after_.at(0));
-  const std::string query = select_text(
-      fmt::format("{} ORDER BY {} LIMIT {}", range, key, chunk.rows.count() + 1), Selected::kAllColumns);
+  const std::vector<std::string> key = key_expressions();
+  const KeyRange keys{after, chunk.is_last ? KeyLiterals() : source_after_};
+  std::string range = "AND " + range_condition(key, keys);
+  // A planner may not see these bounds among the alternatives of a longer key.
+  if (key.size() > 1 && !keys.after.empty()) range += fmt::format(" AND {} >= {}", key[0], keys.after[0]);
+  if (key.size() > 1 && !keys.until.empty()) range += fmt::format(" AND {} <= {}", key[0], keys.until[0]);
+  const std::string query =
+      select_text(fmt::format("{} ORDER BY {} LIMIT {}", range, fmt::join(key, ", "), chunk.rows.count() + 1),
+                  Selected::kAllColumns);
   sql::Dialect& copy = copy_.session().idle();
   std::future<sql::Rows> copied = std::async(std::launch::async, [&] { return copy.query(query); });
   if (!chunk.is_last) read_ahead_ = next_chunk(source_after_);

@@ -1,5 +1,6 @@
 """The quick ways through many rows: PostgreSQL's COPY, ranges in verify, and the index of a table without a key."""
 
+import random
 import re
 
 import pytest
@@ -52,7 +53,7 @@ def test_verify_finds_each_difference_among_many_ranges(daemon, server, target):
     target.query(f"INSERT INTO {table} (id) VALUES {','.join(f'({each})' for each in extra)}")
     target.query(f"DELETE FROM {table} WHERE id IN ({','.join(map(str, missing))})")
     target.query(f"""UPDATE {table} SET doc = '{{"a": "x,y"}}' WHERE id = 4000""")
-    found = dict(re.findall(r"id=(-?\d+) (is only|is missing|differs)", verify(daemon, target, status=1)))
+    found = dict(re.findall(r"id=(-?\d+) (is only|is missing|differs)", verify(daemon, target, status=3)))
     wanted = {**dict.fromkeys(extra, "is only"), **dict.fromkeys(missing, "is missing"), 4000: "differs"}
     assert found == {str(key): finding for key, finding in wanted.items()}
 
@@ -65,4 +66,55 @@ def test_a_table_without_a_key_gets_an_index_for_its_rows(daemon, server, target
     server.sql("USE test; ALTER TABLE t DROP n; UPDATE t SET body = 'c'")
     copy_to_end(daemon, target)
     assert indexed(target, "t") == ["s"]
+    verify(daemon, target)
+
+
+@only("sqlite", "postgresql", "mysql", "clickhouse")
+@pytest.mark.parametrize("key", ["a, b", "s"])
+def test_verify_finds_differences_under_longer_keys(daemon, server, target, key):
+    server.query(f"CREATE TABLE t (a INT, b INT, s VARCHAR(20), v INT, PRIMARY KEY ({key}))")
+    server.query("INSERT INTO t SELECT seq MOD 3, seq, CONCAT('k', seq), 0 FROM seq_1_to_6000")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    verify(daemon, target)
+    server.sql(
+        "USE test; SET sql_log_bin = 0; DELETE FROM t WHERE b IN (3, 5999); UPDATE t SET v = 1 WHERE b = 3001;"
+        "INSERT INTO t VALUES (1, 0, 'k0', 0)"
+    )
+    found = re.findall(r"=k?(\d+) (is only|is missing|differs)", verify(daemon, target, status=3))
+    assert sorted(found) == [("0", "is missing"), ("3", "is only"), ("3001", "differs"), ("5999", "is only")]
+
+
+@only("clickhouse", pytest.param("chdb", marks=pytest.mark.long))
+@pytest.mark.parametrize("key", ["id", "s, id"])
+def test_partial_updates_share_statements_in_clickhouse(daemon, server, target, key):
+    values = {
+        "n": ["NULL", "-5", "7"],
+        "d": ["NULL", "-12.50", "0.01"],
+        "f": ["NULL", "0.1e0", "id / 997e0"],
+        "t": ["NULL", "'it''s'", "''"],
+        "day": ["NULL", "'2024-02-29'"],
+        "at": ["NULL", "'2024-02-29 23:59:58'"],
+        "e": ["NULL", "'x'", "'y'"],
+    }
+    server.query(
+        "CREATE TABLE t (id INT, s CHAR(3) DEFAULT 'k', n BIGINT, d DECIMAL(9, 2), f DOUBLE, t TEXT, day DATE,"
+        f"at DATETIME, e ENUM('x', 'y'), PRIMARY KEY ({key}))"
+    )
+    server.query("INSERT INTO t (id) SELECT seq FROM seq_1_to_300")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    rng, statements = random.Random(3), ["USE test", "SET binlog_row_image = MINIMAL", "UPDATE t SET n = id"]
+    for _ in range(500):
+        row, name = rng.randrange(40), rng.choice(list(values))
+        statements += rng.choices(
+            [
+                f"UPDATE t SET {name} = {rng.choice(values[name])} WHERE id = {row}",
+                f"UPDATE t SET {name} = {rng.choice(values[name])} WHERE id = {row + 40 * rng.randrange(7)}",
+                f"DELETE FROM t WHERE id = {row}",
+                f"INSERT IGNORE INTO t (id, n) VALUES ({row}, 1)",
+                f"UPDATE IGNORE t SET id = {rng.randrange(40)} WHERE id = {row}",
+            ],
+            [40, 40, 9, 10, 1],
+        )
+    server.sql(";".join(statements))
+    copy_to_end(daemon, target)
     verify(daemon, target)

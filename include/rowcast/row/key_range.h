@@ -11,4 +11,7 @@ struct KeyRange {
   bool operator==(const KeyRange&) const = default;
 };
 
+// The condition for the rows in the range. `names` are the key's columns, in quotes.
+std::string range_condition(const std::vector<std::string>& names, const KeyRange& range);
+
 }  // namespace rowcast
