@@ -15,11 +15,13 @@ from bench import (
     idle,
     kafka,
     load,
+    pipe,
     pulsar,
     scripts,
     shapes,
     snapshot,
     sql,
+    steady,
     tables,
     workers,
 )
@@ -30,6 +32,8 @@ BACKLOGS = backlog.WORKLOADS | shapes.WORKLOADS
 BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     **{name: workload.measure for name, workload in BACKLOGS.items()},
     "delay": delay.measure,
+    "steady": steady.measure,
+    "pipe": pipe.measure,
     "idle": idle.measure,
     "dump": dump.measure,
     "tables": tables.measure,
