@@ -118,6 +118,8 @@ constexpr OptionSpec kSnapshots[] = {
                          "initial copies every captured table at the first start, and later each one that a "
                          "SQL copy lacks.")),
     number("snapshot_rows_per_second", "0", 0, kMaxInt, "Throttles snapshots; 0 is no limit."),
+    number("snapshot_connections", "4", 1, 64,
+           "How many connections a snapshot or verify may read rows through."),
     only(kDaemon, choice("bootstrapper", "async|sync|none", "async",
                          "none ignores bootstrap requests. The other two are alike: the stream flows on "
                          "during a snapshot.")),

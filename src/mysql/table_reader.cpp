@@ -4,7 +4,6 @@
 
 #include "rowcast/base/text.h"
 #include "rowcast/base/uuid.h"
-#include "rowcast/mysql/catalogue.h"
 #include "rowcast/mysql/labels.h"
 #include "rowcast/row/row_cursor.h"
 
@@ -45,6 +44,25 @@ std::vector<std::string> key_names(const ReadableTable& table) {
   for (const std::size_t column : table.key)
     names.push_back(quote_identifier(table.plan->table->columns[column].name));
   return names;
+}
+
+// The line break ends any comment in the condition.
+std::string from_clause(const TableName& name, const std::string& where) {
+  return fmt::format("FROM {} WHERE ({}\n)", name.quoted(), where.empty() ? "TRUE" : where);
+}
+
+// Otherwise each further SELECT would sort the table, or scan it from its start.
+bool has_seekable_key(const Table& table) {
+  const std::vector<std::size_t> key = table.primary_key();
+  if (key.empty() || table.engine != "innodb") return false;
+  const Key& primary = table.keys.front();
+  return primary.prefixes.empty() && primary.descending.empty() &&
+         std::ranges::none_of(key,
+                              [&](std::size_t column) { return has_labels(table.columns[column].type); });
+}
+
+std::size_t row_bytes_of(const PackedRows& rows) {
+  return rows.bytes() / std::max<std::size_t>(rows.count(), 1) + 1;
 }
 
 std::uint64_t status_number(const Connection::Row& row) {
@@ -94,6 +112,7 @@ StreamingConnection& TableReader::link() {
 }
 
 void TableReader::interrupt() {
+  spares_.dismiss();
   const std::lock_guard lock(mutex_);
   interrupted_ = true;
   if (link_) link_->interrupt();
@@ -101,32 +120,53 @@ void TableReader::interrupt() {
 
 ReadableTable TableReader::open(const TableName& name, const std::string& where,
                                 std::shared_ptr<const Table> tracked) {
-  // The line break ends any comment in the condition.
-  const std::string from = fmt::format("FROM {} WHERE ({}\n)", name.quoted(), where.empty() ? "TRUE" : where);
-  link().query(fmt::format("SELECT 1 {} LIMIT 0", from));
-  std::optional<Table> live = Catalogue(source_->sql()).table(name);
+  require_access(name, where);
+  ReadableTable table = describe(name, where, std::move(tracked));
+  if (where.empty()) table.expected_rows = estimate_rows(name);
+  start_table();
+  return table;
+}
+
+void TableReader::require_access(const TableName& name, const std::string& where) {
+  link().query(fmt::format("SELECT 1 {} LIMIT 0", from_clause(name, where)));
+}
+
+ReadableTable TableReader::describe(const TableName& name, const std::string& where,
+                                    std::shared_ptr<const Table> tracked) {
+  if (!catalogue_) catalogue_.emplace(source_->sql());
+  std::optional<Table> live = catalogue_->table(name);
   if (!live) throw Error("{} is a view, or its definition cannot be read", name.quoted());
   find_held_labels(link(), *live);
   const bool fits = tracked && std::ranges::equal(tracked->columns, live->columns, reads_alike);
 
   ReadableTable table{.key = live->row_key(), .has_read_views = live->engine == "innodb"};
   table.key_order = key_order_of(*live, table.key);
+  const bool can_split = where.empty() && has_seekable_key(*live);
   table.plan = plan_for_packing(fits ? std::move(tracked) : std::make_shared<const Table>(std::move(*live)),
                                 link().version().mariadb);
   std::vector<std::string> expressions;
   for (const Column& column : table.plan->table->columns) expressions.push_back(exact_expression(column));
-  table.select = fmt::format("SELECT {} {}", fmt::join(expressions, ", "), from);
-  if (where.empty()) {
-    for (const auto& row :
-         source_->sql().query(fmt::format("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE "
-                                          "TABLE_SCHEMA = _utf8mb4 {} AND TABLE_NAME = _utf8mb4 {}",
-                                          hex_literal(name.database), hex_literal(name.table)))) {
-      table.expected_rows = parse_integer<std::uint64_t>(row.at(0).value_or("")).value_or(0);
-    }
+  table.select = fmt::format("SELECT {} {}", fmt::join(expressions, ", "), from_clause(name, where));
+  if (!can_split) return table;
+  for (std::size_t i = 0; i < expressions.size(); ++i) {
+    if (std::ranges::count(table.key, i) == 0) expressions[i] = "NULL";
   }
-  fitting_rows_ = kFirstChunkRows;
-  streaming_ = false;
+  table.select_key = fmt::format("SELECT {} {}", fmt::join(expressions, ", "), from_clause(name, where));
   return table;
+}
+
+std::uint64_t TableReader::estimate_rows(const TableName& name) {
+  const auto rows =
+      source_->sql().query(fmt::format("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA "
+                                       "= _utf8mb4 {} AND TABLE_NAME = _utf8mb4 {}",
+                                       hex_literal(name.database), hex_literal(name.table)));
+  return rows.empty() ? 0 : parse_integer<std::uint64_t>(rows[0].at(0).value_or("")).value_or(0);
+}
+
+void TableReader::start_table() {
+  fitting_rows_ = kFirstChunkRows;
+  last_spacing_ = key_spacing_ = 0;
+  streaming_ = false;
 }
 
 std::string TableReader::key_order_of(const Table& table, const std::vector<std::size_t>& key) {
@@ -154,28 +194,47 @@ std::uint64_t TableReader::count_rows(const TableName& name) {
 
 SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange& range,
                                       std::size_t most_rows) {
+  constexpr std::size_t kFewestRowsToSplit = 1500;
   if (table.key.empty()) {
     if (!std::exchange(streaming_, true)) link().execute(table.select);
-    SnapshotChunk chunk = take_rows(*table.plan, most_rows, chunk_bytes_);
+    SnapshotChunk chunk = take_rows(*table.plan, {most_rows, chunk_bytes_});
     streaming_ = !chunk.is_last;
     if (chunk.is_last && std::exchange(in_transaction_, false)) link().execute("COMMIT");
     return chunk;
   }
+  const std::size_t rows = std::min(most_rows, fitting_rows_);
+  const bool splits = !table.select_key.empty() && range.until.empty() && rows >= kFewestRowsToSplit;
+  SnapshotChunk chunk = splits ? read_side_by_side(table, range.after, rows, most_rows) : SnapshotChunk();
+  if (chunk.rows.count() == 0 && !chunk.is_last) chunk = read_part(table, range, {rows, chunk_bytes_});
+  learn_spacing(table, range.after, chunk);
+  // It aims below the limit, since what goes past that is read twice.
+  fitting_rows_ = std::clamp<std::size_t>(chunk_bytes_ * 3 / 4 / row_bytes_of(chunk.rows), 1, 16 * rows);
+  return chunk;
+}
+
+SnapshotChunk TableReader::read_first_rows(const ReadableTable& table, std::size_t bytes) {
+  SnapshotChunk chunk = read_part(table, {}, {kFirstChunkRows, bytes});
+  if (chunk.is_last || chunk.rows.bytes() >= bytes) return chunk;
+  const std::size_t room = bytes - chunk.rows.bytes();
+  const std::size_t rows = std::min(room / row_bytes_of(chunk.rows) + 1, RateLimiter::kMostChunkRows / 2);
+  const SnapshotChunk more = read_part(table, {last_key_of(table, chunk)}, {rows, room});
+  chunk.rows.append(more.rows);
+  chunk.is_last = more.is_last;
+  return chunk;
+}
+
+std::string TableReader::in_key_order(const ReadableTable& table, const KeyRange& range) {
   const std::vector<std::string> names = key_names(table);
-  const std::size_t limit = std::min(most_rows, fitting_rows_);
-  std::string condition = after_condition(names, range.after);
-  if (!range.until.empty())
-    condition = fmt::format("({}) AND NOT ({})", condition, after_condition(names, range.until));
-  // One row more tells whether this chunk is the last.
-  link().execute(fmt::format("{} AND ({}) ORDER BY {} LIMIT {}", table.select, condition,
-                             fmt::join(names, ", "), limit + 1));
-  SnapshotChunk chunk = take_rows(*table.plan, limit, chunk_bytes_);
+  return fmt::format("AND {} ORDER BY {}", range_condition(names, range), fmt::join(names, ", "));
+}
+
+SnapshotChunk TableReader::read_part(const ReadableTable& table, const KeyRange& range, Limit limit) {
+  // One row more tells whether this part is the last.
+  link().execute(fmt::format("{} {} LIMIT {}", table.select, in_key_order(table, range), limit.rows + 1));
+  SnapshotChunk chunk = take_rows(*table.plan, limit);
   bool has_more = false;
   for (StreamingConnection::Row row; link().fetch(row);) has_more = true;
   chunk.is_last = !has_more;
-  // Aims below the limit, since what goes past it is read twice.
-  const std::size_t row_bytes = chunk.rows.bytes() / std::max<std::size_t>(chunk.rows.count(), 1) + 1;
-  fitting_rows_ = std::clamp<std::size_t>(chunk_bytes_ * 3 / 4 / row_bytes, 1, 16 * limit);
   return chunk;
 }
 
@@ -215,13 +274,13 @@ SnapshotChunk TableReader::read_keys(const ReadableTable& table, std::span<const
     }
   }
   link().execute(fmt::format("{} AND ({})", table.select, condition));
-  return take_rows(*table.plan, SIZE_MAX, SIZE_MAX);
+  return take_rows(*table.plan, {});
 }
 
-SnapshotChunk TableReader::take_rows(const Plan& plan, std::size_t most_rows, std::size_t most_bytes) {
+SnapshotChunk TableReader::take_rows(const Plan& plan, Limit limit) {
   SnapshotChunk chunk;
   for (StreamingConnection::Row row;
-       !chunk.is_last && chunk.rows.count() < most_rows && chunk.rows.bytes() < most_bytes;) {
+       !chunk.is_last && chunk.rows.count() < limit.rows && chunk.rows.bytes() < limit.bytes;) {
     chunk.is_last = !link_->fetch(row);
     if (!chunk.is_last) chunk.rows.add(plan, row.values, row.sizes);
   }

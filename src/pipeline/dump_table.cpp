@@ -45,7 +45,7 @@ void copy_rows(TableReader& reader, const ReadableTable& table, RateLimiter rate
 void dump_table(Source& source, const TableName& name, const std::string& where,
                 std::uint64_t rows_per_second, const PipelineConfig& config, const Outlet& outlet) {
   source.connect_for_tables();
-  TableReader reader(source, config.snapshot_chunk_bytes());
+  TableReader reader(source, config.snapshot_chunk_bytes(), config.snapshot_connections);
   try {
     const ReadableTable table = reader.open(name, where, nullptr);
     outlet.producer.resume({});

@@ -21,6 +21,11 @@ class Pipeline {
 
   [[nodiscard]] Replicator& replicator() { return replicator_; }
   [[nodiscard]] const Snapshotter& snapshots() const { return snapshots_; }
+  // Closes the sessions of snapshots, which go on later through one connection.
+  void spare_connections() {
+    snapshots_.interrupt();
+    snapshots_.use_one_connection();
+  }
   [[nodiscard]] const Position& saved_position() const { return coordinator_.last().position; }
   // Whether all that the replicator has read can still be delivered, and ends between two transactions.
   [[nodiscard]] bool can_reconnect() const {

@@ -66,6 +66,7 @@ class Streaming {
     if (!pipeline_.can_reconnect()) throw;
     metrics_.enter(PipelineMetrics::Phase::kReconnecting);
     metrics_.reconnects.add();
+    if (dynamic_cast<const TooManyConnections*>(&failure) != nullptr) pipeline_.spare_connections();
     if (reconnection_.loop.failures() == 1) pipeline_.checkpoint_now();
     reconnection_.note_failure(failure, pause);
   }
@@ -143,8 +144,7 @@ class Streaming {
     const PopResult result = events.next(batch, 0ms);
     if (result != PopResult::kTimedOut) return result;
     pipeline_.flush();
-    const Snapshotter& snapshots = pipeline_.snapshots();
-    return events.next(batch, snapshots.awaits_server() ? 1ms : snapshots.has_work() ? 5ms : kIdleWait);
+    return events.next(batch, std::min(pipeline_.snapshots().patience(), kIdleWait));
   }
 
   void take(const EventBatch& batch, const Position& from) {

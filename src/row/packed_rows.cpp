@@ -126,6 +126,13 @@ void PackedRows::add(const Plan& plan, const char* const* values, const unsigned
   ++count_;
 }
 
+void PackedRows::append(const PackedRows& later) {
+  if (later.count_ == 0) return;
+  last_start_ = rows_.size() + later.last_start_;
+  count_ += later.count_;
+  rows_.append(later.rows_.text());
+}
+
 RowsEvent PackedRows::event_from(std::size_t start, const Plan& plan) const {
   static constexpr auto kEveryColumn = [] {
     std::array<std::uint8_t, kMaxColumns / 8> bitmap{};

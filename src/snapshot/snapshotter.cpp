@@ -32,7 +32,9 @@ Snapshotter::Snapshotter(const DaemonConfig& config, const SchemaHistory& histor
       requests_(std::move(requests)),
       initial_tables_(source, history.schema, config_.filter),
       rate_(config.snapshot_rows_per_second),
-      progress_(std::move(progress)) {
+      progress_(std::move(progress)),
+      connections_(config_.snapshot_connections),
+      prefetches_(config.snapshot_rows_per_second == 0) {
   if (copy == nullptr || source == nullptr) return;
   upkeep_.emplace(config_, history.schema, *source, *copy, progress_);
   // The filter or the copy may have changed since the last run, so every table is looked at again.
@@ -40,6 +42,7 @@ Snapshotter::Snapshotter(const DaemonConfig& config, const SchemaHistory& histor
 }
 
 void Snapshotter::learn_schema() {
+  if (prefetch_) prefetch_->forget_if([](const TableName&) { return true; });
   if (upkeep_) upkeep_->forget_merge_tables();
   follow_up();
 }
@@ -54,19 +57,21 @@ void Snapshotter::note_ignored_write(const TableName& table) {
 
 bool Snapshotter::advance(const StreamPlace& stream) {
   const Clock::time_point now = Clock::now();
+  has_sent_ = false;
   if (now < next_attempt_ || history_.schema.has_edits()) return false;
   if (count_ && count_->is_over(stream.position)) take_count();
   // A copy can keep asking for jobs, which must not hold up the tables that it still lacks.
   if ((std::exchange(has_ended_job_, false) && upkeep_) || progress_.jobs.empty()) take_initial_table();
   if (progress_.jobs.empty()) {
-    reader_.reset();
+    interrupt();
     return false;
   }
+  if (!copy_ && prefetch_ && prefetch_->is_pending(progress_.jobs.front().table, stream)) return false;
   try {
     if (!copy_) start_copy(stream);
     const TableSnapshot::Step step = copy_->advance(stream);
     if (step == TableSnapshot::Step::kDone) end_job(copy_->job().id);
-    return step == TableSnapshot::Step::kHasMessages;
+    return has_sent_ = step == TableSnapshot::Step::kHasMessages;
   } catch (const SnapshotRefused& refusal) {
     interrupt();
     give_up(refusal);
@@ -75,10 +80,18 @@ bool Snapshotter::advance(const StreamPlace& stream) {
               progress_.jobs.front().table.quoted());
     log::show_trouble("The snapshot of " + progress_.jobs.front().table.quoted() +
                       " was interrupted, and goes on. The log has the cause.");
+    if (dynamic_cast<const SnapshotCrowded*>(&loss) != nullptr) use_one_connection();
     interrupt();
     next_attempt_ = now + std::chrono::seconds(1);
   }
   return false;
+}
+
+std::chrono::milliseconds Snapshotter::patience() const {
+  using namespace std::chrono_literals;
+  if (has_sent_) return 0ms;
+  if (awaits_server() || (prefetch_ && !copy_)) return 1ms;
+  return has_work() ? 5ms : std::chrono::milliseconds::max();
 }
 
 // The checkpoint that came first may have brought a request to start the job over.
@@ -119,6 +132,7 @@ void Snapshotter::end_job(std::uint64_t id) {
 
 void Snapshotter::interrupt() {
   copy_.reset();
+  prefetch_.reset();
   reader_.reset();
 }
 
@@ -143,13 +157,20 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
         "rows once",
         logged.setting());
   }
-  if (!reader_) reader_.emplace(*source_, config_.snapshot_chunk_bytes());
-  std::vector<TableName> later;
-  if (job.request == 0 && progress_.initial_after && !upkeep_) {
-    later = initial_tables_.after(*progress_.initial_after, TableSnapshot::kMostLaterTables);
+  if (!reader_) reader_.emplace(*source_, config_.snapshot_chunk_bytes(), connections_);
+  TableSnapshot::Neighbours neighbours{progress_.initial_has_rows};
+  if (job.request == 0 && progress_.initial_after) {
+    const std::vector<TableName> later = initial_tables_.after(
+        *progress_.initial_after, TablePrefetch::kBatchTables + (upkeep_ ? 0 : kMostLaterTables));
+    if (!upkeep_) neighbours.later = later;
+    if (!prefetch_ && prefetches_) {
+      prefetch_.emplace(history_.schema, reader_->spares(), config_.snapshot_chunk_bytes(),
+                        upkeep_ ? Consumer::kCopy : Consumer::kMessages);
+    }
+    if (prefetch_ && !job.started && !job.only_rereads) neighbours.head = prefetch_->take(job.table, stream);
+    if (prefetch_) prefetch_->request(*progress_.initial_after, later, stream);
   }
-  copy_.emplace(job, config_, history_.schema.find(job.table), *reader_, rate_,
-                TableSnapshot::Neighbours{progress_.initial_has_rows, std::move(later)},
+  copy_.emplace(job, config_, history_.schema.find(job.table), *reader_, rate_, std::move(neighbours),
                 upkeep_ ? &upkeep_->copy() : nullptr, stream);
 }
 
@@ -266,6 +287,8 @@ void Snapshotter::update_requests() {
 void Snapshotter::observe(const Statement& statement) {
   const Schema& schema = history_.schema;
   if (!progress_.jobs.empty() && names_table(statement, schema, progress_.jobs.front().table)) interrupt();
+  if (prefetch_)
+    prefetch_->forget_if([&](const TableName& name) { return names_table(statement, schema, name); });
   std::vector<TableName> displaced;
   for (SnapshotJob& job : progress_.jobs) {
     if (auto name = follow_renames(job, statement)) displaced.push_back(std::move(*name));
@@ -300,7 +323,7 @@ std::optional<TableName> Snapshotter::follow_renames(SnapshotJob& job, const Sta
 }
 
 void Snapshotter::observe(Chunk& chunk) {
-  if (progress_.jobs.empty() && !upkeep_) return;
+  if (progress_.jobs.empty() && !upkeep_ && !prefetch_) return;
   for (Change& change : chunk.changes()) {
     // Until the schema is captured, CREATE TABLE IF NOT EXISTS may name a table that has rows.
     if (const auto* ddl = std::get_if<SchemaChange>(&change.content);
@@ -311,8 +334,10 @@ void Snapshotter::observe(Chunk& chunk) {
       if (TouchLog* const touches = copy_->touches())
         touches->note_cascade(*cascade->run.committed_at, change.seqno());
     }
+    if (prefetch_ && std::holds_alternative<CascadeRun>(change.content)) prefetch_->note_cascade();
     auto* run = std::get_if<RowRun>(&change.content);
     if (run == nullptr) continue;
+    if (prefetch_) prefetch_->note_write(run->table->plan.table->name);
     if (upkeep_) upkeep_->observe(*run);
     hold_back(*run, *change.envelope);
     if (progress_.jobs.empty() || !watches(run->table->plan)) continue;

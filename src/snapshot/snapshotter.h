@@ -5,6 +5,7 @@
 #include "row_count.h"
 #include "rowcast/replicator/metrics.h"
 #include "rowcast/state/snapshot_requests.h"
+#include "table_prefetch.h"
 #include "table_snapshot.h"
 
 namespace rowcast {
@@ -27,6 +28,8 @@ class Snapshotter {
 
   // Gives up what has been read and not sent, for a stream that starts again.
   void interrupt();
+  // Call it if the server has refused a connection for having too many.
+  void use_one_connection() { connections_ = 1; }
   // Whether to call attend_to_requests() now.
   [[nodiscard]] bool requests_are_due() const { return Clock::now() >= next_poll_; }
   // Whoever waits for such a request must be told only of what is durable, so a checkpoint comes first.
@@ -42,7 +45,8 @@ class Snapshotter {
 
   [[nodiscard]] bool has_work() const { return !progress_.jobs.empty() || progress_.initial_after; }
   [[nodiscard]] std::set<TableName> tables_with_jobs() const;
-  [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
+  // How long the caller may wait for events before it calls advance() again.
+  [[nodiscard]] std::chrono::milliseconds patience() const;
   [[nodiscard]] const SnapshotProgress& progress() const { return progress_; }
 
   // It must see each of the stream's chunks, and each statement once its group has ended. It may hold
@@ -57,6 +61,7 @@ class Snapshotter {
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
   void take_initial_table();
   [[nodiscard]] CopyInventory::Filling filling_of(const TableName& name);
   void take_count();
@@ -86,7 +91,11 @@ class Snapshotter {
   Clock::time_point next_poll_;
   bool requests_failing_ = false;
 
+  std::size_t connections_;
+  bool prefetches_;
+  bool has_sent_ = false;  // The last call of advance() gave messages, so more may be ready.
   std::optional<TableReader> reader_;
+  std::optional<TablePrefetch> prefetch_;
   std::optional<TableSnapshot> copy_;
 
   // These describe the run of rows at hand.

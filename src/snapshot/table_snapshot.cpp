@@ -14,6 +14,11 @@ TableSnapshot::TableSnapshot(SnapshotJob& job, const PipelineConfig& config,
       neighbours_(std::move(neighbours)),
       copy_(copy),
       meter_("Snapshot of " + job_.table.quoted(), job_.rows) {
+  if (neighbours_.head) {
+    reader_.start_table();
+    arrived_ = Reading{.opened = std::move(neighbours_.head->table), .end = stream.position};
+    return;
+  }
   ask({}, stream,
       [this, name = job_.table, where = job_.where, tracked = std::move(tracked)](Reading& reading) {
         reading.opened = reader_.open(name, where, tracked);
@@ -66,11 +71,7 @@ void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
         if (!table_.key.empty()) reading.visibility = reader_.visibility();
         reading.chunk = reader_.read_range(table_, range, rows);
         reading.last_key = last_key_of(table_, reading.chunk);
-        if (!reading.chunk.is_last || reading.chunk.rows.count() == 0) return;
-        reading.rows_follow = neighbours_.later.size() == kMostLaterTables ||
-                              std::ranges::any_of(neighbours_.later, [&](const TableName& name) {
-                                return reader_.has_rows(name);
-                              });
+        reading.rows_follow = rows_follow(reading.chunk, neighbours_.later, reader_);
       });
 }
 
@@ -101,12 +102,17 @@ void TableSnapshot::receive() {
   Reading reading;
   try {
     reading = pending_.get();
+  } catch (const TooManyConnections& refusal) {
+    throw SnapshotCrowded("{}", refusal.what());
   } catch (const ConnectionLost& loss) {
     throw SnapshotInterrupted("{}", loss.what());
   }
+  rate_.note_read(reading.asked, reading.chunk.rows.count());
+  if (reading.attempt == attempt_) accept(std::move(reading));
+}
+
+void TableSnapshot::accept(Reading reading) {
   const PackedRows& rows = reading.chunk.rows;
-  rate_.note_read(reading.asked, rows.count());
-  if (reading.attempt != attempt_) return;
   if (rows.count() > 0) row_bytes_ = rows.bytes() / rows.count();
   if (cutter_ && reading.keys.empty()) {
     if (rows.count() > 0) read_after_ = reading.last_key;
@@ -192,6 +198,16 @@ void TableSnapshot::start_job(const StreamPlace& stream) {
   job_.expected_rows = table_.expected_rows;
   if (holds_changes_) keyless_ = std::make_unique<Keyless>(config_.spill_directory, *table_.plan->table);
   watch_from(stream);
+  // No event has passed since the head was taken, so its rows count as read now.
+  std::optional<TableHead> head = std::exchange(neighbours_.head, std::nullopt);
+  if (!head || !head->chunk || table_.key.empty()) return;
+  KeyLiterals last_key = last_key_of(table_, *head->chunk);
+  accept({.groups_before = stream.groups_passed,
+          .visibility = {stream.position.at},
+          .chunk = std::move(*head->chunk),
+          .last_key = std::move(last_key),
+          .rows_follow = head->rows_follow,
+          .end = stream.position});
 }
 
 std::vector<std::string> TableSnapshot::key_names() const {

@@ -5,16 +5,11 @@
 #include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/state/checkpoint.h"
 #include "snapshot_cutter.h"
+#include "table_head.h"
 #include "touch_log.h"
 #include "view_locator.h"
 
 namespace rowcast {
-
-// How far the stream that a snapshot runs beside has come.
-struct StreamPlace {
-  const Position& position;
-  std::uint64_t groups_passed;
-};
 
 // The server will not give the table's rows, and trying again would not help.
 class SnapshotRefused : public Error {
@@ -26,6 +21,12 @@ class SnapshotRefused : public Error {
 class SnapshotInterrupted : public Error {
  public:
   using Error::Error;
+};
+
+// The server has no connection to spare.
+class SnapshotCrowded : public SnapshotInterrupted {
+ public:
+  using SnapshotInterrupted::SnapshotInterrupted;
 };
 
 // Runs one job, as long as no DDL meets its table. It takes no lock, and holds the stream up for no query:
@@ -48,6 +49,7 @@ class TableSnapshot {
   struct Neighbours {
     bool rows_came_before = false;
     std::vector<TableName> later;  // The tables that follow.
+    std::optional<TableHead> head;
   };
 
   // `tracked` is the table's definition in the schema history, if that has one. `copy` is null for messages.
@@ -74,7 +76,6 @@ class TableSnapshot {
   [[nodiscard]] HeldChanges* held_changes() { return keyless_ ? &keyless_->held : nullptr; }
 
   static constexpr std::size_t kMostRereads = 5000;
-  static constexpr std::size_t kMostLaterTables = 64;
 
  private:
   enum class Due { kNothing, kStartMarker, kRows, kHeldChanges, kCompleteMarker };
@@ -112,6 +113,7 @@ class TableSnapshot {
   void ask(Reading reading, const StreamPlace& stream, std::function<void(Reading&)> read);
   void ask_for_rows(const StreamPlace& stream);
   void receive();
+  void accept(Reading reading);
   void watch_from(const StreamPlace& stream);
   void rewind();
   Step take_failure(const std::exception_ptr& failure);

@@ -22,7 +22,7 @@ class Verification {
       : source_(source),
         config_(config),
         print_(print),
-        reader_(source, std::size_t{2} << 20),
+        reader_(source, std::size_t{2} << 20, config.connections),
         copy_(config.copy) {}
 
   VerifyOutcome run() {

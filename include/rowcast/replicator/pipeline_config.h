@@ -30,6 +30,7 @@ struct PipelineConfig {
   std::string spill_directory;
   std::size_t memory_limit = 0;
   std::size_t encoder_threads = 0;  // With 0, they follow the cores.
+  std::size_t snapshot_connections = 1;
 
   // Half of the limit is the producer's, and the rest leaves room for buffers that double as they grow.
   [[nodiscard]] std::size_t queue_bytes() const { return memory_limit / 8; }

@@ -41,6 +41,7 @@ class PackedRows {
  public:
   // `values` has a null pointer for each NULL. Throws DecodeError that names the column.
   void add(const Plan& plan, const char* const* values, const unsigned long* sizes);
+  void append(const PackedRows& later);
 
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::size_t bytes() const { return rows_.size(); }

@@ -13,6 +13,7 @@ struct VerifyConfig {
   bool repairs = false;
   std::chrono::seconds patience{3};  // It waits this long for a copy that makes no progress.
   std::uint64_t rows_per_second = 0;
+  std::size_t connections = 1;
 };
 
 enum class VerifyOutcome {

@@ -36,7 +36,8 @@ int cutover_command(const Options& options) {
   CutoverConfig config{.verify = {.copy = sql::copy_config(options, filter),
                                   .filter = filter,
                                   .patience = std::chrono::seconds(0),
-                                  .rows_per_second = options.number("snapshot_rows_per_second")},
+                                  .rows_per_second = options.number("snapshot_rows_per_second"),
+                                  .connections = options.number("snapshot_connections")},
                        .watch = std::chrono::seconds(options.number("watch")),
                        .state_database = options.text("schema_database")};
   config.verify.copy.is_verifier = true;

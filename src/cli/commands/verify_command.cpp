@@ -11,7 +11,8 @@ int verify_command(const Options& options) {
   VerifyConfig config{.filter = Filter(options.text("filter")),
                       .repairs = options.flag("repair"),
                       .patience = std::chrono::seconds(options.number("patience")),
-                      .rows_per_second = options.number("snapshot_rows_per_second")};
+                      .rows_per_second = options.number("snapshot_rows_per_second"),
+                      .connections = options.number("snapshot_connections")};
   sql::narrow_to_copy(options, config.filter);
   config.filter.hide_state(state_config(options, StateAccess::kRead).hidden_database());
   config.copy = sql::copy_config(options, config.filter);

@@ -39,7 +39,8 @@ PipelineConfig pipeline_config(const Options& options) {
           .given_schema = options.given("schema_file") ? read_schema_file(options) : nullptr,
           .spill_directory = spill_directory(options),
           .memory_limit = options.number("memory_limit"),
-          .encoder_threads = options.number("encoder_threads")};
+          .encoder_threads = options.number("encoder_threads"),
+          .snapshot_connections = options.number("snapshot_connections")};
 }
 
 Source source_of(const Options& options, bool gtid_mode) {
