@@ -130,8 +130,13 @@ void DdlFollower::plan_takeover(const Vacancy& vacancy, const Arrival& arrival) 
   const TableName& source = arrival.name;
   const auto live = tables_.live(source);
   if (vacancy.kind == Vacancy::Kind::kDropped) {
-    const TableName rows = refiller_.clone(vacancy.lineage.earlier, "aside");
-    tables_.plan_rename(rows, tables_.name_aside(source), steps_);
+    // A rename reads all of SQLite's schema. It is needed only where a crash could leave half a clone.
+    const TableName aside = tables_.name_aside(source);
+    if (session_.kind().ddl_commits) {
+      tables_.plan_rename(refiller_.clone(vacancy.lineage.earlier, "aside"), aside, steps_);
+    } else {
+      refiller_.clone_as(vacancy.lineage.earlier, aside);
+    }
   }
   Owner owner = tables_.owners().of(live->shape.name);
   owner.source = source.quoted();

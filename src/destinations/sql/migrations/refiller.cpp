@@ -80,9 +80,14 @@ bool Refiller::plan_abandon(const TableName& source, DdlSteps& steps) {
 }
 
 TableName Refiller::clone(const Table& definition, std::string_view purpose) {
+  TableName name = work_table_for(tables_.live(definition.name)->shape.name, purpose);
+  clone_as(definition, name);
+  return name;
+}
+
+void Refiller::clone_as(const Table& definition, const TableName& name) {
   const Dialect& dialect = session_.dialect();
   const auto live = tables_.live(definition.name);
-  TableName name = work_table_for(live->shape.name, purpose);
   DdlSteps steps;
   plan_work_table(name, with_added_columns(shape_for(no_change_to(definition)), live->keep, dialect.kind()),
                   steps);
@@ -100,7 +105,6 @@ TableName Refiller::clone(const Table& definition, std::string_view purpose) {
                     .target_name = name,
                     .before = {dialect.delete_all(name), lenient},
                     .after = strict}});
-  return name;
 }
 
 TableName Refiller::make_empty_successor(const DdlChange& change) {

@@ -31,6 +31,7 @@ class Refiller {
   bool plan_abandon(const TableName& source, DdlSteps& steps);
   // Makes a table with the live one's rows and types, and with only the columns of `definition`.
   [[nodiscard]] TableName clone(const Table& definition, std::string_view purpose);
+  void clone_as(const Table& definition, const TableName& name);
   // Makes a table without rows that the live one can switch to.
   [[nodiscard]] TableName make_empty_successor(const DdlChange& change);
 

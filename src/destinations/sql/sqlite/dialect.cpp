@@ -154,9 +154,11 @@ class SqliteDialect final : public InPlaceDialect {
 
   [[nodiscard]] std::string create_namespace(const TableName& /*target_name*/) override { return ""; }
 
-  // The table passes through a third name, since SQLite takes names that differ only in case for one.
+  // SQLite takes names that differ only in case for one, so such a table passes through a third name.
   [[nodiscard]] std::vector<std::string> rename_table(const TableName& from,
                                                       const TableName& to) const override {
+    if (!equals_ignoring_case(from.table, to.table))
+      return {fmt::format("ALTER TABLE {} RENAME TO {}", qualified(from), qualified(to))};
     return {fmt::format("ALTER TABLE {} RENAME TO rowcast_moving", qualified(from)),
             "ALTER TABLE rowcast_moving RENAME TO " + qualified(to)};
   }
