@@ -161,7 +161,7 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
   TableSnapshot::Neighbours neighbours{progress_.initial_has_rows};
   if (job.request == 0 && progress_.initial_after) {
     const std::vector<TableName> later = initial_tables_.after(
-        *progress_.initial_after, TablePrefetch::kBatchTables + (upkeep_ ? 0 : kMostLaterTables));
+        *progress_.initial_after, TablePrefetch::kBatchTables + (upkeep_ ? 0 : LaterRows::kMostTables));
     if (!upkeep_) neighbours.later = later;
     if (!prefetch_ && prefetches_) {
       prefetch_.emplace(history_.schema, reader_->spares(), config_.snapshot_chunk_bytes(),

@@ -18,15 +18,24 @@ struct TableHead {
   bool rows_follow = false;
 };
 
-// With so many tables to come, the snapshot is taken to have more rows.
-constexpr std::size_t kMostLaterTables = 64;
+// Finds out whether a chunk that ends its table is followed by rows of others. Debezium marks the very last.
+class LaterRows {
+ public:
+  // With so many tables to come, the snapshot is taken to have more rows.
+  static constexpr std::size_t kMostTables = 64;
 
-// Whether the chunk ends its table, and the tables that come later have rows. Debezium marks the very last.
-inline bool rows_follow(const SnapshotChunk& chunk, const std::vector<TableName>& later,
-                        TableReader& reader) {
-  if (!chunk.is_last || chunk.rows.count() == 0) return false;
-  return later.size() >= kMostLaterTables ||
-         std::ranges::any_of(later, [&](const TableName& name) { return reader.has_rows(name); });
-}
+  // The search starts from the end, so that one answer serves all the tables before.
+  bool follow(const SnapshotChunk& chunk, const std::vector<TableName>& later, TableReader& reader) {
+    if (!chunk.is_last || chunk.rows.count() == 0) return false;
+    if (later.size() >= kMostTables || std::ranges::count(later, found_) > 0) return true;
+    const auto found = std::find_if(later.rbegin(), later.rend(),
+                                    [&](const TableName& name) { return reader.has_rows(name); });
+    if (found != later.rend()) found_ = *found;
+    return found != later.rend();
+  }
+
+ private:
+  TableName found_;
+};
 
 }  // namespace rowcast

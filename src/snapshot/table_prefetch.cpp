@@ -47,14 +47,15 @@ void TablePrefetch::request(const TableName& current, const std::vector<TableNam
 // A failure is met again when the table's turn comes, and is reported then.
 void TablePrefetch::work(TableReader& reader, std::vector<Order>& orders) const {
   std::optional<Visibility> visibility;
+  LaterRows later_rows;
   bool is_lost = false;
   for (Order& order : orders) {
     std::shared_ptr<Reading> reading;
     try {
       if (!is_lost && !visibility) visibility = reader.visibility();
       if (!is_lost && visibility)
-        reading =
-            std::make_shared<Reading>(Reading{read_head(reader, order), *visibility, reader.binlog_end()});
+        reading = std::make_shared<Reading>(
+            Reading{read_head(reader, order, later_rows), *visibility, reader.binlog_end()});
     } catch (const std::exception& failure) {
       log::debug("{} cannot be read before its turn: {}", order.name.quoted(), failure.what());
       is_lost = !visibility || dynamic_cast<const ConnectionLost*>(&failure) != nullptr;
@@ -64,7 +65,7 @@ void TablePrefetch::work(TableReader& reader, std::vector<Order>& orders) const 
   }
 }
 
-TableHead TablePrefetch::read_head(TableReader& reader, const Order& order) const {
+TableHead TablePrefetch::read_head(TableReader& reader, const Order& order, LaterRows& later_rows) const {
   TableHead head{reader.describe(order.name, "", order.tracked)};
   ReadableTable& table = head.table;
   // A write to a MERGE table changes its members, though the stream does not name them.
@@ -75,7 +76,7 @@ TableHead TablePrefetch::read_head(TableReader& reader, const Order& order) cons
   }
   SnapshotChunk chunk = reader.read_first_rows(table, table_bytes_);
   table.expected_rows = chunk.is_last ? chunk.rows.count() : reader.estimate_rows(order.name);
-  head.rows_follow = rows_follow(chunk, order.later, reader);
+  head.rows_follow = later_rows.follow(chunk, order.later, reader);
   if (chunk.rows.bytes() <= 2 * table_bytes_) head.chunk = std::move(chunk);
   return head;
 }

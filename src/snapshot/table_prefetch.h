@@ -58,7 +58,7 @@ class TablePrefetch {
 
   [[nodiscard]] bool is_busy() const;
   void work(TableReader& reader, std::vector<Order>& orders) const;
-  [[nodiscard]] TableHead read_head(TableReader& reader, const Order& order) const;
+  [[nodiscard]] TableHead read_head(TableReader& reader, const Order& order, LaterRows& later_rows) const;
 
   const Schema& schema_;
   SpareReaders& readers_;

@@ -71,7 +71,7 @@ void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
         if (!table_.key.empty()) reading.visibility = reader_.visibility();
         reading.chunk = reader_.read_range(table_, range, rows);
         reading.last_key = last_key_of(table_, reading.chunk);
-        reading.rows_follow = rows_follow(reading.chunk, neighbours_.later, reader_);
+        reading.rows_follow = LaterRows().follow(reading.chunk, neighbours_.later, reader_);
       });
 }
 
