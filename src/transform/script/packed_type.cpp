@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "rowcast/base/error.h"
 #include "rowcast/base/text.h"
 #include "rowcast/row/byte_text.h"
 #include "rowcast/row/json_string.h"
