@@ -70,8 +70,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         def verify(target: Target) -> Usage:
             return bench.timed([bench.program, "verify", *bench.login(server), *flags(target)])
 
+        targets: list[Target] = [postgres, clickhouse]
         pipes: dict[Target, float] = {}
-        for target in postgres, clickhouse:
+        for target in targets:
             progress(f"load: {1000 * thousands:,} rows into {target.kind}")
             pipes[target] = bench.timed(["bash", "-o", "pipefail", "-c", f"{client} | {plain_loader(target)}"]).seconds
             target.query("DROP TABLE plain")

@@ -6,6 +6,7 @@
 #include "history/kept_tables.h"
 #include "indexes/indexes.h"
 #include "migrations/ddl_follower.h"
+#include "rowcast/base/log.h"
 #include "rowcast/destinations/sql/cutover_record.h"
 #include "rows/batched_set_changes.h"
 #include "rows/row_versions.h"
