@@ -22,8 +22,9 @@ bool CheckpointCoordinator::is_due(SourceLoad load) {
   if (is_hurried_) return true;
   if (saving_.valid() && saving_.wait_for(Clock::duration::zero()) != std::future_status::ready) return false;
   await();
-  return Clock::now() - last_time_ >=
-         (load == SourceLoad::kIdle ? kIdleInterval : requirements_.checkpoint_interval);
+  return Clock::now() - last_time_ >= (load == SourceLoad::kBusy
+                                           ? requirements_.checkpoint_interval
+                                           : requirements_.visibility_interval.value_or(kIdleInterval));
 }
 
 void CheckpointCoordinator::save(Checkpoint checkpoint, std::vector<SchemaVersion>& unsaved,

@@ -10,7 +10,11 @@
 
 namespace rowcast {
 
-enum class SourceLoad { kIdle, kBusy };
+enum class SourceLoad {
+  kIdle,
+  kKeepingUp,  // No event is waiting, though more may come at once.
+  kBusy,
+};
 
 // How many groups the stream has passed.
 struct GroupCounts {

@@ -62,7 +62,7 @@ void Pipeline::submit_stream_chunk() {
   if (!chunk.empty()) {
     snapshots_.observe(chunk);
     // The stream's numbers go on after those set aside, which a replay knows only from that checkpoint.
-    if (std::exchange(snapshot_seqno_, std::nullopt)) coordinator_.await();
+    if (std::exchange(snapshot_seqno_, std::nullopt)) await_reservation();
   }
   dispatcher_.submit();
 }
@@ -113,7 +113,7 @@ void Pipeline::advance_snapshots() {
   if (snapshots_.requests_are_due()) attend_to_snapshot_requests();
   if (snapshots_.advance(stream_place())) {
     if (!snapshot_seqno_) reserve_snapshot_seqnos();
-    coordinator_.await();
+    await_reservation();
     snapshots_.begin_messages(*snapshot_seqno_, stream_place());
     for (bool has_ended = false; !has_ended; dispatcher_.submit())
       has_ended = snapshots_.fill(dispatcher_.chunk().changes, dispatcher_.full_bytes());
@@ -130,6 +130,10 @@ void Pipeline::reserve_snapshot_seqnos() {
   save(drain_to_checkpoint());
 }
 
+void Pipeline::await_reservation() {
+  if (!outlet_.requirements.commits_in_order) coordinator_.await();
+}
+
 void Pipeline::attend_to_snapshot_requests() {
   if (snapshots_.has_finished_request()) checkpoint_now();
   snapshots_.attend_to_requests();
@@ -141,6 +145,11 @@ void Pipeline::flush() {
   take_feedback();
   const WaitClock::Wait wait(metrics_.producer_call);
   outlet_.producer.flush();
+}
+
+void Pipeline::keep_up() {
+  flush();
+  if (outlet_.requirements.visibility_interval && !snapshots_.has_work()) attend(SourceLoad::kKeepingUp);
 }
 
 void Pipeline::attend(SourceLoad load) {

@@ -42,6 +42,8 @@ class Pipeline {
   void advance_snapshots();
   // Starts all that has been taken on its way to the destination.
   void flush();
+  // Call it when no event is waiting.
+  void keep_up();
   // Does all that is due between events. Throws Stopped.
   void attend(SourceLoad load);
 
@@ -58,6 +60,7 @@ class Pipeline {
   void announce_schema();
   void attend_to_snapshot_requests();
   void reserve_snapshot_seqnos();
+  void await_reservation();
   void send_heartbeat();
   void take_feedback();
   void show_progress(SourceLoad load);

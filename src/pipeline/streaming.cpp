@@ -143,7 +143,7 @@ class Streaming {
   PopResult next_batch(EventSource& events, EventBatch& batch) {
     const PopResult result = events.next(batch, 0ms);
     if (result != PopResult::kTimedOut) return result;
-    pipeline_.flush();
+    pipeline_.keep_up();
     return events.next(batch, std::min(pipeline_.snapshots().patience(), kIdleWait));
   }
 

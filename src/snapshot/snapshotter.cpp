@@ -66,10 +66,12 @@ bool Snapshotter::advance(const StreamPlace& stream) {
     interrupt();
     return false;
   }
+  // What has been prefetched would wait for the stream.
+  if (prefetch_ && is_behind(stream)) prefetch_->forget_if([](const TableName&) { return true; });
   if (!copy_ && prefetch_ && prefetch_->is_pending(progress_.jobs.front().table, stream)) return false;
   try {
     if (!copy_) start_copy(stream);
-    const TableSnapshot::Step step = copy_->advance(stream);
+    const TableSnapshot::Step step = copy_->advance(stream, scout_ ? &*scout_ : nullptr);
     if (step == TableSnapshot::Step::kDone) end_job(copy_->job().id);
     return has_sent_ = step == TableSnapshot::Step::kHasMessages;
   } catch (const SnapshotRefused& refusal) {
@@ -134,6 +136,7 @@ void Snapshotter::interrupt() {
   copy_.reset();
   prefetch_.reset();
   reader_.reset();
+  scout_.reset();
 }
 
 void Snapshotter::copy_again(const TableName& table) {
@@ -158,6 +161,7 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
         logged.setting());
   }
   if (!reader_) reader_.emplace(*source_, config_.snapshot_chunk_bytes(), connections_);
+  if (!scout_ && connections_ > 1) scout_.emplace(*source_);
   TableSnapshot::Neighbours neighbours{progress_.initial_has_rows};
   if (job.request == 0 && progress_.initial_after) {
     const std::vector<TableName> later = initial_tables_.after(
@@ -168,7 +172,7 @@ void Snapshotter::start_copy(const StreamPlace& stream) {
                         upkeep_ ? Consumer::kCopy : Consumer::kMessages);
     }
     if (prefetch_ && !job.started && !job.only_rereads) neighbours.head = prefetch_->take(job.table, stream);
-    if (prefetch_) prefetch_->request(*progress_.initial_after, later, stream);
+    if (prefetch_ && !is_behind(stream)) prefetch_->request(*progress_.initial_after, later, stream);
   }
   copy_.emplace(job, config_, history_.schema.find(job.table), *reader_, rate_, std::move(neighbours),
                 upkeep_ ? &upkeep_->copy() : nullptr, stream);

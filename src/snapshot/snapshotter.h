@@ -62,6 +62,9 @@ class Snapshotter {
   using Clock = std::chrono::steady_clock;
 
   [[nodiscard]] bool awaits_server() const { return copy_ && copy_->awaits_server(); }
+  [[nodiscard]] bool is_behind(const StreamPlace& stream) const {
+    return scout_ && scout_->is_ahead_of(stream.position);
+  }
   void take_initial_table();
   [[nodiscard]] CopyInventory::Filling filling_of(const TableName& name);
   void take_count();
@@ -94,6 +97,7 @@ class Snapshotter {
   std::size_t connections_;
   bool prefetches_;
   bool has_sent_ = false;  // The last call of advance() gave messages, so more may be ready.
+  std::optional<BacklogScout> scout_;
   std::optional<TableReader> reader_;
   std::optional<TablePrefetch> prefetch_;
   std::optional<TableSnapshot> copy_;

@@ -1,6 +1,7 @@
 #include "table_snapshot.h"
 
 #include "rowcast/base/log.h"
+#include "rowcast/schema/details.h"
 
 namespace rowcast {
 
@@ -75,7 +76,7 @@ void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
       });
 }
 
-TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream) {
+TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream, BacklogScout* scout) {
   if (keyless_ && keyless_->stage == Keyless::Stage::kCatchingUp) {
     due_ = Due::kHeldChanges;
     return Step::kHasMessages;
@@ -85,7 +86,9 @@ TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream) {
   const bool may_ask = cutter_ && !pending_.valid() && !(arrived_ && arrived_->failure);
   if (may_ask && RateLimiter::Clock::now() >= rate_.next_read()) ask_for_rows(stream);
   meter_.show(job_.rows, job_.expected_rows);
-  if (!arrived_ || !stream.position.has_reached(arrived_->end)) return Step::kWaiting;
+  if (!arrived_ || !(stream.position.has_reached(arrived_->end) ||
+                     (scout != nullptr && may_overtake(*arrived_, stream, *scout))))
+    return Step::kWaiting;
   Reading reading = std::move(*arrived_);
   arrived_.reset();
   if (reading.failure) return take_failure(reading.failure);
@@ -93,6 +96,20 @@ TableSnapshot::Step TableSnapshot::advance(const StreamPlace& stream) {
   if (!reading.view) return take_rows(std::move(reading), stream);
   take_view(reading, *reading.view, stream);
   return Step::kWaiting;
+}
+
+// A copy must see cascades, and writes through a MERGE table, in their order, and the binlog does not name
+// the tables that those change.
+bool TableSnapshot::may_overtake(const Reading& reading, const StreamPlace& stream,
+                                 BacklogScout& scout) const {
+  if (reading.failure || keyless_) return false;
+  const ReadableTable& table = reading.opened ? *reading.opened : table_;
+  const Table& definition = *table.plan->table;
+  if (copy_ != nullptr &&
+      (!table.has_read_views || definition.details != Details::kKnown || has_cascades(definition)))
+    return false;
+  return scout.is_untouched(job_.table, stream.position, reading.end,
+                            RateLimiter::Clock::now() - reading.asked);
 }
 
 void TableSnapshot::receive() {

@@ -1,6 +1,7 @@
 #pragma once
 #include <future>
 
+#include "backlog_scout.h"
 #include "rowcast/base/progress_meter.h"
 #include "rowcast/delivery/copy_inventory.h"
 #include "rowcast/state/checkpoint.h"
@@ -32,7 +33,7 @@ class SnapshotCrowded : public SnapshotInterrupted {
 // Runs one job, as long as no DDL meets its table. It takes no lock, and holds the stream up for no query:
 //  1. Another thread reads the next chunk of keys, and notes the end of the binlog afterwards.
 //  2. The chunk waits until the stream has passed that end. Meanwhile the touch log keeps the keys that the
-//     stream changes.
+//     stream changes. A table that the stream's backlog leaves alone does not wait.
 //  3. The chunk goes out without those keys, since the stream has given consumers a later form of them. A key
 //     whose change had only some columns is read again.
 //
@@ -61,8 +62,8 @@ class TableSnapshot {
   // Leaves the reader of no use if it is busy.
   ~TableSnapshot();
 
-  // Does what it can without waiting. Throws SnapshotRefused, and SnapshotInterrupted.
-  Step advance(const StreamPlace& stream);
+  // Does what it can without waiting. Throws SnapshotRefused, and SnapshotInterrupted. `scout` may be null.
+  Step advance(const StreamPlace& stream, BacklogScout* scout);
   // From here until fill() returns true, the job is ahead of what has been sent, and must not be saved.
   void begin_messages(Stamp stamp, const StreamPlace& stream);
   // Adds the due messages until they end, and returns true, or until the chunk has `full_bytes`.
@@ -113,6 +114,8 @@ class TableSnapshot {
   void ask(Reading reading, const StreamPlace& stream, std::function<void(Reading&)> read);
   void ask_for_rows(const StreamPlace& stream);
   void receive();
+  [[nodiscard]] bool may_overtake(const Reading& reading, const StreamPlace& stream,
+                                  BacklogScout& scout) const;
   void accept(Reading reading);
   void watch_from(const StreamPlace& stream);
   void rewind();

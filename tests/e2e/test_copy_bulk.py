@@ -34,12 +34,27 @@ def test_copy_keeps_awkward_values_and_gives_way_to_rows_that_are_there(daemon, 
         $$ BEGIN INSERT INTO public.ways VALUES (split_part(current_query(), ' ', 1)); RETURN NULL; END $$;
         CREATE TRIGGER note AFTER INSERT ON test.t EXECUTE FUNCTION note()"""
     )
-    for first, way in (3001, "SAVEPOINT"), (6001, "INSERT"):
+    for change, way in [
+        (add.format(3001, 6000), "SAVEPOINT"),
+        (add.format(6001, 7100), "INSERT"),
+        ("UPDATE t SET b = CONCAT(b, id)", "SAVEPOINT"),
+    ]:
         target.query("DELETE FROM public.ways")
-        server.query(add.format(first, first + 2999))
+        server.query(change)
         copy_to_end(daemon, target)
         assert target.query("SELECT DISTINCT way FROM public.ways") == [(way,)]
     verify(daemon, target)
+
+
+@only("postgresql")
+def test_many_updates_keep_added_columns_and_follow_a_change_of_type(daemon, server, target):
+    server.query("CREATE TABLE t (id INT PRIMARY KEY, n DECIMAL(9, 1), s CHAR(40))")
+    server.query("INSERT INTO t SELECT seq, seq, SHA1(seq) FROM seq_1_to_5000")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    target.query("ALTER TABLE test.t ADD own int; UPDATE test.t SET own = id")
+    server.sql("USE test; UPDATE t SET n = n + 0.5; ALTER TABLE t MODIFY n DECIMAL(12, 3); UPDATE t SET n = n + 0.125")
+    copy_to_end(daemon, target, "--sql_timeout_ms=60000")
+    assert target.query("SELECT count(*) FROM test.t WHERE own = id AND n = id + 0.625") == [(5000,)]
 
 
 @only("sqlite", "postgresql", "mysql")

@@ -1,7 +1,10 @@
 """Snapshots that read ranges and tables side by side."""
 
 import json
+import os
 import signal
+import subprocess
+import time
 
 import pytest
 from steps import run_to_end, subcommand
@@ -101,3 +104,37 @@ def test_an_account_with_few_connections_gets_its_snapshot(program, flavor, tmp_
         run_to_end(daemon, "--snapshot=initial", ONLY_TEST, "--user=few", "--password=few")
         for name in "abcdef":
             assert replay(daemon.messages(), name) == selected(server, name)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("last", ["UPDATE changed SET version = 1", "ALTER TABLE changed ADD later INT DEFAULT 7"])
+def test_only_a_table_that_the_backlog_leaves_alone_overtakes_it(server, daemon, last):
+    for name in "quiet", "changed", "busy":
+        fill(server, 200, name)
+    server.query("ALTER TABLE busy MODIFY body TEXT")
+    run_to_end(daemon)
+    for number in range(60):
+        server.query("UPDATE busy SET body = REPEAT(%s, 400)", f"{number:02}")
+    server.query(last)
+    for name in "quiet", "changed":
+        command = [daemon.program, "bootstrap", f"--table=test.{name}", *server.login_flags()]
+        with subprocess.Popen(command, cwd=daemon.folder, stderr=subprocess.PIPE, text=True) as request:
+            assert any("Made bootstrap request" in line for line in request.stderr)
+            request.kill()
+
+    # The backlog lasts because its reader is slow until the quiet table has come.
+    reading, writing = os.pipe()
+    daemon.start(["--producer=stdout", "--output_ddl=true", "--memory_limit=2M"], stdout=writing)
+    os.close(writing)
+    messages, complete = [], []
+    with open(reading) as lines:
+        while complete != ["quiet", "changed"]:
+            messages.append(json.loads(next(lines)))
+            complete += [messages[-1]["table"]] * (messages[-1]["type"] == "bootstrap-complete")
+            time.sleep(0 if complete else 0.001)
+    order = list(dict.fromkeys((m["table"], m["type"]) for m in reversed(messages)))[::-1]
+    assert order.index(("quiet", "bootstrap-complete")) < order.index(("busy", "update"))
+    assert order.index(("busy", "update")) < order.index(("changed", "bootstrap-start"))
+    for name in "quiet", "changed":
+        copied = [m["data"] for m in messages if (m["table"], m["type"]) == (name, "bootstrap-insert")]
+        assert copied == list(selected(server, name).values())

@@ -30,12 +30,16 @@ struct Requirements {
 
   // A commit stores the checkpoint in the destination, atomically with the changes.
   bool stores_checkpoint = false;
+  // Nothing that is sent after a commit can outlast a crash without it, so nothing has to wait for it.
+  bool commits_in_order = false;
   // Commits fall only between source transactions, and a stop gives up what is not committed.
   bool whole_transactions = false;
   // A commit comes before each transaction that has a schema change or a TRUNCATE.
   bool checkpoint_before_ddl = false;
   // How often to commit while there is a backlog.
   std::chrono::milliseconds checkpoint_interval{200};
+  // How often to commit while the stream keeps up. Set it where readers see nothing before the commit.
+  std::optional<std::chrono::milliseconds> visibility_interval;
 };
 
 }  // namespace rowcast

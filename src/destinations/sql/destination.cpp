@@ -23,11 +23,15 @@ class SqlDestination final : public Destination {
   [[nodiscard]] std::string describe() const override { return url_.shown(); }
 
   [[nodiscard]] Requirements requirements() const override {
+    constexpr std::chrono::milliseconds kVisibilityInterval(20);
     return {.payload = Payload::kRows,
             .stores_checkpoint = true,
+            .commits_in_order = true,
             .whole_transactions = true,
             .checkpoint_before_ddl = url_.dialect->ddl_commits,
-            .checkpoint_interval = sql::copy_cadence(options_).timeout};
+            .checkpoint_interval = sql::copy_cadence(options_).timeout,
+            .visibility_interval =
+                url_.dialect->transactions.begin.empty() ? std::nullopt : std::optional(kVisibilityInterval)};
   }
 
   void narrow(Filter& filter) override {

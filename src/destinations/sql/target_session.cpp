@@ -25,7 +25,7 @@ void TargetSession::throw_if_failed() {
 
 void TargetSession::execute(Dialect& dialect, const TargetStatement& statement) const {
   try {
-    if (statement.new_rows) return dialect.load(statement.text, *statement.new_rows);
+    if (statement.bulk_rows) return dialect.load(statement.text, *statement.bulk_rows);
     if (dialect.execute(statement.text) > 0 || !statement.is_compare_and_set) return;
   } catch (const TargetRefused& refusal) {
     if (!statement.is_compare_and_set) {

@@ -69,10 +69,12 @@ struct MetadataRow {
   std::uint64_t revision;
 };
 
-// The parts of an INSERT whose rows the table is unlikely to have.
-struct NewRows {
-  std::string destination;  // This is the table with its list of columns.
-  std::size_t start = 0;    // The tuples lie between these places in the statement, with commas between them.
+// The parts of an INSERT of many rows.
+struct BulkRows {
+  std::string table;
+  std::string columns;
+  bool are_likely_new = false;
+  std::size_t start = 0;  // The tuples lie between these places in the statement, with commas between them.
   std::size_t end = 0;
 };
 
@@ -107,8 +109,8 @@ class Dialect {
   // These throw TargetLost, TargetRefused, or Error if the account or the database is at fault. execute()
   // returns how many rows the statement matched.
   virtual std::uint64_t execute(const std::string& statement) = 0;
-  // Does the work of that statement in the open transaction, by the target's quickest way for new rows.
-  virtual void load(const std::string& insert, const NewRows& /*rows*/) { execute(insert); }
+  // Does the work of that statement in the open transaction, by the target's quickest way for many rows.
+  virtual void load(const std::string& insert, const BulkRows& /*rows*/) { execute(insert); }
   virtual Rows query(const std::string& statement) = 0;
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& target_name) = 0;
 

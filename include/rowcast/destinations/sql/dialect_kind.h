@@ -79,7 +79,7 @@ struct DialectKind {
   std::string_view scratch_database;
   bool ignores_case_of_tables = false;
   bool takes_reals_in_lists = true;  // Its literals for real numbers may stand in an IN list.
-  bool loads_new_rows = false;       // Dialect::load() is quicker than the statement.
+  bool loads_bulk_rows = false;      // Dialect::load() is quicker than the statement.
   // At about this size, rows go into a new statement.
   std::size_t statement_bytes = std::size_t{512} << 10;
 

@@ -9,7 +9,7 @@ struct TargetStatement {
   std::string text;
   TableName subject;                // A refusal names this table.
   bool is_compare_and_set = false;  // If it matches no row or is refused, another writer has been there.
-  std::optional<NewRows> new_rows;
+  std::optional<BulkRows> bulk_rows;
 };
 
 // The target's open transaction. Statements run on another thread while the next ones are being made, and the

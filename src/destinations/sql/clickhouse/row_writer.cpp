@@ -23,8 +23,8 @@ ClickhouseRowWriter::ClickhouseRowWriter(const Dialect& dialect, const RowWriter
     return;
   }
   BulkText text = *text_;
-  insert_values_ =
-      std::exchange(text.insert, fmt::format("INSERT INTO {} FORMAT RowBinary\n", text.destination));
+  insert_values_ = std::exchange(
+      text.insert, fmt::format("INSERT INTO {} ({}) FORMAT RowBinary\n", text.table, text.columns));
   text.joint = "";
   text_ = std::make_shared<BulkText>(std::move(text));
 }

@@ -61,10 +61,11 @@ class PostgresDialect final : public InPlaceDialect {
   explicit PostgresDialect(const Url& url) : InPlaceDialect(*url.dialect), connection_(url) {}
 
   std::uint64_t execute(const std::string& statement) override {
+    loader_.observe(statement);
     return parse_integer<std::uint64_t>(PQcmdTuples(connection_.run(statement).get())).value_or(0);
   }
 
-  void load(const std::string& insert, const NewRows& rows) override { loader_.load(insert, rows); }
+  void load(const std::string& insert, const BulkRows& rows) override { loader_.load(insert, rows); }
 
   Rows query(const std::string& statement) override {
     const PostgresConnection::Result result = connection_.run(statement);
@@ -240,7 +241,8 @@ const DialectKind& postgres_dialect() {
       .reserved_databases = {"pg_*"},
       .most_columns = 1600,
       .most_key_bytes = 2600,
-      .loads_new_rows = true,
+      .loads_bulk_rows = true,
+      .statement_bytes = std::size_t{2} << 20,
       .mark_type = "boolean"};
   return kind;
 }

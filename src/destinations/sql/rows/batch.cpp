@@ -73,7 +73,8 @@ std::vector<TargetStatement> Batch::take(std::size_t statement_bytes) {
       std::size_t count = 0;
       const auto finish = [&] {
         TargetStatement& last = statements.back();
-        if (part == Part::kNewRows) last.new_rows = {text.destination, head.size(), last.text.size()};
+        if (part != Part::kDeletes && !text.columns.empty())
+          last.bulk_rows = {text.table, text.columns, part == Part::kNewRows, head.size(), last.text.size()};
         last.text += tail;
         count = 0;
       };

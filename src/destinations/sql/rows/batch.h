@@ -13,8 +13,8 @@ struct BulkText {
   std::string table;
   std::string insert;  // This is the text before the first row.
   std::string upsert_clause;
-  std::string key_column;   // If the key has only one, keys are its literals. Otherwise they are conditions.
-  std::string destination;  // NewRows needs this.
+  std::string key_column;  // If the key has only one, keys are its literals. Otherwise they are conditions.
+  std::string columns;     // With them, the rows may go by Dialect::load().
   std::string_view joint = ",";  // It stands between two rows.
 
   bool operator==(const BulkText&) const = default;

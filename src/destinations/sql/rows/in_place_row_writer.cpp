@@ -71,7 +71,7 @@ void InPlaceRowWriter::put(std::string_view key, Image image, Image fallback, Ba
   const std::string_view tuple = tuple_of(image, fallback);
   if (needs_leniency_ || target_->has_constraints)
     return add(fmt::format("{}{}{}", text_->insert, tuple, text_->upsert_clause), batch);
-  const bool is_new = dialect_.kind().loads_new_rows && (key.empty() || fallback.empty());
+  const bool is_new = dialect_.kind().loads_bulk_rows && (key.empty() || fallback.empty());
   batch.put(text_, key, tuple, is_new ? Batch::Novelty::kLikelyNew : Batch::Novelty::kMayExist);
 }
 

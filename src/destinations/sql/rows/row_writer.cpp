@@ -55,10 +55,10 @@ void RowWriter::set_bulk_text(std::string upsert_clause) {
   for (const WrittenColumn& written : columns_) names.emplace_back(written.name);
   names.insert(names.end(), dialect_.kind().own_columns.begin(), dialect_.kind().own_columns.end());
   const std::string table = dialect_.qualified(target_->shape.name);
-  const std::string destination = fmt::format("{} ({})", table, fmt::join(names, ","));
-  text_ = std::make_shared<BulkText>(BulkText{
-      plan_->table->name, table, fmt::format("INSERT INTO {} VALUES ", destination), std::move(upsert_clause),
-      key_.size() == 1 ? dialect_.exact(*key_[0]->target) : "", destination});
+  const std::string columns = fmt::format("{}", fmt::join(names, ","));
+  text_ = std::make_shared<BulkText>(
+      BulkText{plan_->table->name, table, fmt::format("INSERT INTO {} ({}) VALUES ", table, columns),
+               std::move(upsert_clause), key_.size() == 1 ? dialect_.exact(*key_[0]->target) : "", columns});
 }
 
 void RowWriter::write(const RowMap& row, Moment moment, TableWriter::Mode mode, Batch& batch) {
