@@ -89,15 +89,21 @@ bool StreamingConnection::fetch(Row& row) {
 }
 
 std::vector<Connection::Row> StreamingConnection::query(std::string_view sql) {
-  execute(sql);
   std::vector<Connection::Row> rows;
+  for_each_row(sql, [&](Connection::Row& row) { rows.push_back(std::move(row)); });
+  return rows;
+}
+
+void StreamingConnection::for_each_row(std::string_view sql,
+                                       const std::function<void(Connection::Row&)>& visit) {
+  execute(sql);
   for (Row row; fetch(row);) {
-    Connection::Row& kept = rows.emplace_back(row.width);
+    Connection::Row kept(row.width);
     for (std::size_t i = 0; i < kept.size(); ++i) {
       if (row.values[i] != nullptr) kept[i].emplace(row.values[i], row.sizes[i]);
     }
+    visit(kept);
   }
-  return rows;
 }
 
 std::uint64_t StreamingConnection::matched_rows() const { return mysql_affected_rows(handle_.get()); }

@@ -193,7 +193,7 @@ std::uint64_t TableReader::count_rows(const TableName& name) {
 }
 
 SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange& range,
-                                      std::size_t most_rows) {
+                                      std::size_t most_rows, Urgency urgency) {
   constexpr std::size_t kFewestRowsToSplit = 1500;
   if (table.key.empty()) {
     if (!std::exchange(streaming_, true)) link().execute(table.select);
@@ -203,7 +203,8 @@ SnapshotChunk TableReader::read_range(const ReadableTable& table, const KeyRange
     return chunk;
   }
   const std::size_t rows = std::min(most_rows, fitting_rows_);
-  const bool splits = !table.select_key.empty() && range.until.empty() && rows >= kFewestRowsToSplit;
+  const bool splits = urgency == Urgency::kAwaited && !table.select_key.empty() && range.until.empty() &&
+                      rows >= kFewestRowsToSplit;
   SnapshotChunk chunk = splits ? read_side_by_side(table, range.after, rows, most_rows) : SnapshotChunk();
   if (chunk.rows.count() == 0 && !chunk.is_last) chunk = read_part(table, range, {rows, chunk_bytes_});
   learn_spacing(table, range.after, chunk);

@@ -67,10 +67,15 @@ void TableSnapshot::ask_for_rows(const StreamPlace& stream) {
     });
   }
   if (!scans) return;
+  // One connection is tried only now and then, since several may be what keeps the reader ahead.
+  constexpr std::uint64_t kChunksUntilAhead = 8;
+  const auto urgency = ++chunks_since_wait_ > kChunksUntilAhead ? TableReader::Urgency::kAhead
+                                                                : TableReader::Urgency::kAwaited;
   ask({}, stream,
-      [this, range = KeyRange{read_after_, job_.range.until}, rows = rate_.chunk_rows()](Reading& reading) {
+      [this, range = KeyRange{read_after_, job_.range.until}, rows = rate_.chunk_rows(),
+       urgency](Reading& reading) {
         if (!table_.key.empty()) reading.visibility = reader_.visibility();
-        reading.chunk = reader_.read_range(table_, range, rows);
+        reading.chunk = reader_.read_range(table_, range, rows, urgency);
         reading.last_key = last_key_of(table_, reading.chunk);
         reading.rows_follow = LaterRows().follow(reading.chunk, neighbours_.later, reader_);
       });
@@ -113,9 +118,11 @@ bool TableSnapshot::may_overtake(const Reading& reading, const StreamPlace& stre
 }
 
 void TableSnapshot::receive() {
-  if (arrived_ || !pending_.valid() ||
-      pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+  if (arrived_ || !pending_.valid()) return;
+  if (pending_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    chunks_since_wait_ = 0;
     return;
+  }
   Reading reading;
   try {
     reading = pending_.get();

@@ -164,6 +164,7 @@ class TableSnapshot {
   bool rereading_ = false;
   bool rereads_next_ = false;
   bool rows_follow_ = false;
+  std::uint64_t chunks_since_wait_ = 0;
   std::size_t row_bytes_ = 1024;
   std::optional<Reading> arrived_;
   std::future<Reading> pending_;

@@ -148,33 +148,37 @@ void TableCheck::decode_bytes(const ComparedColumn& compared, std::optional<std:
 
 std::vector<TableCheck::Row> TableCheck::select(const std::string& rest, Selected selected) {
   std::vector<Row> rows;
-  for (Texts& texts : copy_.session().idle().query(select_text(rest, selected))) {
-    Row& row = rows.emplace_back();
-    row.cancels = key_.empty() && texts.back() == "1";
-    texts.resize(compared_.size());
-    for (std::size_t i = 0; i < compared_.size(); ++i) decode_bytes(compared_[i], texts[i]);
-    for (const ComparedColumn* compared : key_) {
-      const std::string text = texts[compared - compared_.data()].value_or("");
-      row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
-      row.key.in_copy.push_back(dialect_.literal({compared->kind, text}, *compared->target));
-      if (!has_hashed_key())
-        row.key.in_source.push_back(
-            source_literal({compared->kind, text}, table_.plan->table->columns[compared->column]));
-    }
-    std::vector<std::string> tests;
-    for (std::size_t i = 0; i < compared_.size(); ++i) {
-      const Column& target = *compared_[i].target;
-      std::optional<std::string>& text = texts[i];
-      if (selected == Selected::kWithConditions) {
-        const sql::Value value = text ? sql::Value{compared_[i].kind, *text} : sql::Value();
-        tests.push_back(dialect_.is_same(target, dialect_.literal(value, target)));
-      }
-      if (text) text = sql::canonical_text(compared_[i].kind, *text);
-    }
-    if (!tests.empty()) row.condition = sql::all_of(tests);
-    row.texts = std::move(texts);
-  }
+  for (Texts& texts : copy_.session().idle().query(select_text(rest, selected)))
+    rows.push_back(copied_row(std::move(texts), selected));
   return rows;
+}
+
+TableCheck::Row TableCheck::copied_row(Texts texts, Selected selected) const {
+  Row row;
+  row.cancels = key_.empty() && texts.back() == "1";
+  texts.resize(compared_.size());
+  for (std::size_t i = 0; i < compared_.size(); ++i) decode_bytes(compared_[i], texts[i]);
+  for (const ComparedColumn* compared : key_) {
+    const std::string text = texts[compared - compared_.data()].value_or("");
+    row.key_texts.emplace_back(sql::canonical_text(compared->kind, text));
+    row.key.in_copy.push_back(dialect_.literal({compared->kind, text}, *compared->target));
+    if (!has_hashed_key())
+      row.key.in_source.push_back(
+          source_literal({compared->kind, text}, table_.plan->table->columns[compared->column]));
+  }
+  std::vector<std::string> tests;
+  for (std::size_t i = 0; i < compared_.size(); ++i) {
+    const Column& target = *compared_[i].target;
+    std::optional<std::string>& text = texts[i];
+    if (selected == Selected::kWithConditions) {
+      const sql::Value value = text ? sql::Value{compared_[i].kind, *text} : sql::Value();
+      tests.push_back(dialect_.is_same(target, dialect_.literal(value, target)));
+    }
+    if (text) text = sql::canonical_text(compared_[i].kind, *text);
+  }
+  if (!tests.empty()) row.condition = sql::all_of(tests);
+  row.texts = std::move(texts);
+  return row;
 }
 
 sql::KeyValues TableCheck::values_of(const Key& key) const {
@@ -306,18 +310,33 @@ bool TableCheck::find_extra_keys() {
   return false;
 }
 
+// A first reading finds the buckets of hashes that differ, so that only those need memory in a second one.
 std::uint64_t TableCheck::compare_as_bags() {
-  std::unordered_map<std::uint64_t, std::int64_t> surplus;
+  constexpr std::size_t kBuckets = std::size_t{1} << 16;
   std::uint64_t rows = 0;
   std::uint64_t version = 0;
-  for_all_rows([&](const RowMap& row) {
-    const std::uint64_t hash = hash_of(source_row(row).texts);
-    ++surplus[hash];
-    ++rows;
-    version += hash;
-  });
-  for (const Row& row : select("", Selected::kAllColumns))
-    surplus[hash_of(row.texts)] += row.cancels ? 1 : -1;
+  const auto read_both = [&](const std::function<void(std::uint64_t, std::int64_t)>& count) {
+    rows = version = 0;
+    for_all_rows([&](const RowMap& row) {
+      const std::uint64_t hash = hash_of(source_row(row).texts);
+      count(hash, 1);
+      ++rows;
+      version += hash;
+    });
+    copy_.session().idle().stream(select_text("", Selected::kAllColumns), [&](Texts& texts) {
+      const Row row = copied_row(std::move(texts), Selected::kAllColumns);
+      count(hash_of(row.texts), row.cancels ? 1 : -1);
+    });
+  };
+  std::vector<std::uint64_t> sums(kBuckets);
+  read_both([&](std::uint64_t hash, std::int64_t sign) { sums[hash % kBuckets] += hash * sign; });
+  const bool differs = std::ranges::any_of(sums, [](std::uint64_t sum) { return sum != 0; });
+  std::unordered_map<std::uint64_t, std::int64_t> surplus;
+  if (differs) {
+    read_both([&](std::uint64_t hash, std::int64_t sign) {
+      if (sums[hash % kBuckets] != 0) surplus[hash] += sign;
+    });
+  }
   std::int64_t missing = 0;
   std::int64_t extra = 0;
   for (const auto& entry : surplus) (entry.second > 0 ? missing : extra) += std::abs(entry.second);

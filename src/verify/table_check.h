@@ -86,6 +86,7 @@ class TableCheck {
   Rows source_rows(const SnapshotChunk& chunk);
   [[nodiscard]] std::string select_text(const std::string& rest, Selected selected) const;
   static void decode_bytes(const ComparedColumn& compared, std::optional<std::string>& text);
+  [[nodiscard]] Row copied_row(Texts texts, Selected selected) const;
   std::vector<Row> select(const std::string& rest, Selected selected);
   Rows copied_rows(std::vector<const Key*> keys);
   [[nodiscard]] sql::KeyValues values_of(const Key& key) const;

@@ -133,3 +133,13 @@ def test_partial_updates_share_statements_in_clickhouse(daemon, server, target, 
     server.sql(";".join(statements))
     copy_to_end(daemon, target)
     verify(daemon, target)
+
+
+def test_verify_counts_the_differences_of_a_large_table_without_a_key(daemon, server, target):
+    server.query("CREATE TABLE t (n INT, s VARCHAR(60))")
+    server.query("INSERT INTO t SELECT seq DIV 2, CONCAT(SHA1(seq DIV 2), '\\n') FROM seq_1_to_20000")
+    copy_to_end(daemon, target, "--snapshot=initial")
+    verify(daemon, target)
+    server.sql("USE test; SET sql_log_bin = 0; DELETE FROM t WHERE n IN (7, 9000)")
+    server.sql("USE test; SET sql_log_bin = 0; INSERT INTO t SELECT * FROM t LIMIT 3")
+    assert "3 rows are missing from the copy, and 4 are only there" in verify(daemon, target, status=3)

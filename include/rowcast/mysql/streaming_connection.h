@@ -35,6 +35,7 @@ class StreamingConnection {
   // Returns false at the end. The row is valid until the next call.
   bool fetch(Row& row);
   std::vector<Connection::Row> query(std::string_view sql);
+  void for_each_row(std::string_view sql, const std::function<void(Connection::Row&)>& visit);
   // Counts the rows that the last statement matched, whether it changed them or not.
   [[nodiscard]] std::uint64_t matched_rows() const;
 

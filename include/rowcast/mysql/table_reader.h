@@ -77,7 +77,10 @@ class TableReader {
   [[nodiscard]] std::uint64_t count_rows(const TableName& name);
 
   // The first rows of the range. A table without a key is one SELECT, which each call continues.
-  SnapshotChunk read_range(const ReadableTable& table, const KeyRange& range, std::size_t most_rows);
+  // More connections only load the server while the caller takes longer over a chunk than its reading does.
+  enum class Urgency { kAwaited, kAhead };
+  SnapshotChunk read_range(const ReadableTable& table, const KeyRange& range, std::size_t most_rows,
+                           Urgency urgency = Urgency::kAwaited);
   // About so many bytes from the start of a table that has a key.
   SnapshotChunk read_first_rows(const ReadableTable& table, std::size_t bytes);
   // Fixes what the next such SELECT sees, and gives up any that is under way.

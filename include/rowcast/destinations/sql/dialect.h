@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -58,6 +59,7 @@ struct TargetTable {
 };
 
 using Rows = std::vector<std::vector<std::optional<std::string>>>;
+using RowVisitor = std::function<void(Rows::value_type&)>;
 
 enum class ColumnRole { kKey, kValue };
 
@@ -112,6 +114,8 @@ class Dialect {
   // Does the work of that statement in the open transaction, by the target's quickest way for many rows.
   virtual void load(const std::string& insert, const BulkRows& /*rows*/) { execute(insert); }
   virtual Rows query(const std::string& statement) = 0;
+  // Reads a result of any size. `visit` must not use the dialect's connection.
+  virtual void stream(const std::string& statement, const RowVisitor& visit) = 0;
   [[nodiscard]] virtual std::optional<TargetTable> describe(const TableName& target_name) = 0;
 
   [[nodiscard]] const DialectKind& kind() const { return kind_; }

@@ -184,9 +184,33 @@ Rows ClickhouseConnection::query(const std::string& statement) {
   return read_tab_separated(post(statement + " FORMAT TabSeparated", path_));
 }
 
+void ClickhouseConnection::stream(const std::string& statement, const RowVisitor& visit) {
+  const auto take_lines = [&](std::string_view lines) {
+    std::ranges::for_each(read_tab_separated(lines), visit);
+  };
+  take_lines(post(statement + " FORMAT TabSeparated", path_, take_lines));
+}
+
 // The status is sent before the work ends, so a 200 can still carry an exception.
-std::string ClickhouseConnection::post(const std::string& statement, const std::string& path) {
-  httplib::Result result = client_->Post(path, statement, "text/plain");
+std::string ClickhouseConnection::post(const std::string& statement, const std::string& path,
+                                       const std::function<void(std::string_view)>& take_lines) {
+  constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
+  httplib::Request request;
+  request.method = "POST";
+  request.path = path;
+  request.body = statement;
+  request.set_header("Content-Type", "text/plain");
+  std::string body;
+  request.content_receiver = [&](const char* data, std::size_t size, std::uint64_t, std::uint64_t) {
+    body.append(data, size);
+    if (!take_lines || body.size() < kPieceBytes || std::memchr(data, '\n', size) == nullptr) return true;
+    const std::string_view lines = std::string_view(body).substr(0, body.rfind('\n') + 1);
+    if (!exception_among_rows(lines).empty()) return true;
+    take_lines(lines);
+    body.erase(0, lines.size());
+    return true;
+  };
+  const httplib::Result result = client_->send(request);
   if (result.error() == httplib::Error::SSLServerVerification ||
       result.error() == httplib::Error::SSLLoadingCerts) {
     throw Error(
@@ -196,10 +220,10 @@ std::string ClickhouseConnection::post(const std::string& statement, const std::
   }
   if (!result) throw TargetLost("Cannot reach {}: {}.", shown_, httplib::to_string(result.error()));
   const int code = parse_integer<int>(result->get_header_value("X-ClickHouse-Exception-Code")).value_or(0);
-  const std::string_view exception = exception_among_rows(result->body);
+  const std::string_view exception = exception_among_rows(body);
   if (result->status != 200 || code != 0 || !exception.empty())
-    fail(result->status, code, exception.empty() && result->status != 200 ? result->body : exception);
-  return std::move(result->body);
+    fail(result->status, code, exception.empty() && result->status != 200 ? body : exception);
+  return body;
 }
 
 void ClickhouseConnection::fail(int status, int code, std::string_view answer) const {

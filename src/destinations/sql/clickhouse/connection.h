@@ -21,10 +21,13 @@ class ClickhouseConnection {
 
   void execute(const std::string& statement);
   Rows query(const std::string& statement);
+  void stream(const std::string& statement, const RowVisitor& visit);
 
  private:
   void adopt(std::span<const Setting> settings);
-  std::string post(const std::string& statement, const std::string& path);
+  // Returns the answer, less the whole lines that it has given to `take_lines` along the way.
+  std::string post(const std::string& statement, const std::string& path,
+                   const std::function<void(std::string_view)>& take_lines = nullptr);
   [[noreturn]] void fail(int status, int code, std::string_view answer) const;
 
   std::string shown_;

@@ -52,6 +52,9 @@ class ClickhouseDialect final : public Dialect {
     return 1;
   }
   Rows query(const std::string& statement) override { return connection_.query(statement); }
+  void stream(const std::string& statement, const RowVisitor& visit) override {
+    connection_.stream(statement, visit);
+  }
 
   std::optional<TargetTable> describe(const TableName& target_name) override {
     const std::string database = literal({Value::Kind::kText, target_name.database});

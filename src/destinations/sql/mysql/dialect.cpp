@@ -77,12 +77,18 @@ class MysqlDialect final : public InPlaceDialect {
   }
 
   Rows query(const std::string& statement) override {
+    Rows rows;
+    stream(statement, [&](Rows::value_type& row) { rows.push_back(std::move(row)); });
+    return rows;
+  }
+
+  void stream(const std::string& statement, const RowVisitor& visit) override {
     if (statement.size() + 2 > largest_statement_) {
       throw TargetRefused("a statement of {} bytes exceeds its max_allowed_packet; raise that",
                           statement.size());
     }
     try {
-      return connection_.query(statement);
+      connection_.for_each_row(statement, visit);
     } catch (const ConnectionLost& loss) {
       throw TargetLost("{}", loss.what());
     } catch (const QueryError& refusal) {
@@ -98,7 +104,7 @@ class MysqlDialect final : public InPlaceDialect {
       if (!wider) throw TargetRefused("{}", refusal.what());
       log::warn("A table is too wide for InnoDB in {}, so it gets the engine MyISAM: {:.100}...", shown_,
                 statement);
-      return query(*wider);
+      stream(*wider, visit);
     }
   }
 

@@ -80,6 +80,13 @@ class PostgresDialect final : public InPlaceDialect {
     return rows;
   }
 
+  void stream(const std::string& statement, const RowVisitor& visit) override {
+    connection_.run("CLOSE ALL; DECLARE rowcast_rows NO SCROLL CURSOR WITH HOLD FOR " + statement);
+    for (Rows rows; !(rows = query("FETCH 1000 FROM rowcast_rows")).empty();)
+      std::ranges::for_each(rows, visit);
+    connection_.run("CLOSE rowcast_rows");
+  }
+
   std::optional<TargetTable> describe(const TableName& target_name) override {
     const std::string relation =
         fmt::format("to_regclass({})", literal({Value::Kind::kText, qualified(target_name)}));

@@ -60,7 +60,7 @@ bool PostgresLoader::copy_through_temporary(const std::string& insert, const Bul
   const std::string name = exists ? known->second : fmt::format("pg_temp.rowcast_{}", ++temporaries_made_);
   const std::string preparation =
       exists ? fmt::format("TRUNCATE {};", name)
-             : fmt::format("CREATE TABLE {} ON COMMIT DROP AS {} WITH NO DATA;", name, model);
+             : fmt::format("CREATE TEMPORARY TABLE {} ON COMMIT DROP AS {} WITH NO DATA;", name, model);
   const std::string upsert = fmt::format("INSERT INTO {} ({}) SELECT * FROM {} {};", rows.table, rows.columns,
                                          name, std::string_view(insert).substr(rows.end));
   if (!attempt(through_temporary_, preparation, name, rows, upsert)) return false;

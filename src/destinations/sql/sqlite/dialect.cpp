@@ -58,6 +58,14 @@ class SqliteDialect final : public InPlaceDialect {
   }
   Rows query(const std::string& statement) override { return run(statement); }
 
+  void stream(const std::string& statement, const RowVisitor& visit) override {
+    try {
+      connection_.run(statement, visit);
+    } catch (const SqliteError& failure) {
+      fail_in_sqlite_copy(failure);
+    }
+  }
+
   std::optional<TargetTable> describe(const TableName& target_name) override {
     const std::string name = literal({Value::Kind::kText, target_name.table});
     TargetTable table{{.name = target_name}};
@@ -170,11 +178,7 @@ class SqliteDialect final : public InPlaceDialect {
  private:
   Rows run(const std::string& sql) {
     Rows rows;
-    try {
-      connection_.run(sql, [&](SqliteConnection::Row& row) { rows.push_back(std::move(row)); });
-    } catch (const SqliteError& failure) {
-      fail_in_sqlite_copy(failure);
-    }
+    stream(sql, [&](SqliteConnection::Row& row) { rows.push_back(std::move(row)); });
     return rows;
   }
 
