@@ -31,10 +31,11 @@ void TableCheck::scan_range(const SnapshotChunk& chunk, const KeyLiterals& after
   const std::string query =
       select_text(fmt::format("{} ORDER BY {} LIMIT {}", range, fmt::join(key, ", "), chunk.rows.count() + 1),
                   Selected::kAllColumns);
-  sql::Dialect& copy = copy_.session().idle();
-  std::future<sql::Rows> copied = std::async(std::launch::async, [&] { return copy.query(query); });
-  if (!chunk.is_last) read_ahead_ = next_chunk(source_after_);
-  if (has_same_rows(chunk, copied.get())) return;
+  std::future<SnapshotChunk> next;
+  if (!chunk.is_last) next = std::async(std::launch::async, [this] { return next_chunk(source_after_); });
+  const bool is_same = has_same_rows(chunk, copy_.session().idle().query(query));
+  if (next.valid()) read_ahead_ = next.get();
+  if (is_same) return;
   compare_keys_of(chunk);
   doubtful_range_ = range;
 }

@@ -74,16 +74,21 @@ Rows read_tab_separated(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\n') {
       rows.push_back(std::exchange(row, {""}));
+      row.reserve(rows.back().size());
     } else if (text[at] == '\t') {
       row.emplace_back("");
     } else if (text.substr(at, 2) == "\\N") {
       row.back().reset();
       ++at;
+    } else if (text[at] == '\\' && ++at < text.size()) {
+      const std::size_t letter = std::string_view("bfrnt0").find(text[at]);
+      if (row.back()) *row.back() += letter == std::string_view::npos ? text[at] : "\b\f\r\n\t"[letter];
     } else if (row.back()) {
-      const bool is_escape = text[at] == '\\' && ++at < text.size();
-      const std::size_t letter =
-          is_escape ? std::string_view("bfrnt0").find(text[at]) : std::string_view::npos;
-      *row.back() += letter == std::string_view::npos ? text[at] : "\b\f\r\n\t"[letter];
+      const std::string_view rest = text.substr(at);
+      const auto ends_run = [](char c) { return c == '\t' || c == '\n' || c == '\\'; };
+      const std::string_view run(rest.begin(), std::ranges::find_if(rest, ends_run));
+      row.back()->append(run);
+      at += std::max<std::size_t>(run.size(), 1) - 1;
     }
   }
   return rows;
@@ -185,32 +190,36 @@ Rows ClickhouseConnection::query(const std::string& statement) {
 }
 
 void ClickhouseConnection::stream(const std::string& statement, const RowVisitor& visit) {
-  const auto take_lines = [&](std::string_view lines) {
-    std::ranges::for_each(read_tab_separated(lines), visit);
-  };
-  take_lines(post(statement + " FORMAT TabSeparated", path_, take_lines));
-}
-
-// The status is sent before the work ends, so a 200 can still carry an exception.
-std::string ClickhouseConnection::post(const std::string& statement, const std::string& path,
-                                       const std::function<void(std::string_view)>& take_lines) {
   constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
   httplib::Request request;
   request.method = "POST";
-  request.path = path;
-  request.body = statement;
-  request.set_header("Content-Type", "text/plain");
-  std::string body;
+  request.path = path_;
+  request.body = statement + " FORMAT TabSeparated";
+  std::string unread;
   request.content_receiver = [&](const char* data, std::size_t size, std::uint64_t, std::uint64_t) {
-    body.append(data, size);
-    if (!take_lines || body.size() < kPieceBytes || std::memchr(data, '\n', size) == nullptr) return true;
-    const std::string_view lines = std::string_view(body).substr(0, body.rfind('\n') + 1);
+    unread.append(data, size);
+    if (unread.size() < kPieceBytes || std::memchr(data, '\n', size) == nullptr) return true;
+    const std::string_view lines = std::string_view(unread).substr(0, unread.rfind('\n') + 1);
     if (!exception_among_rows(lines).empty()) return true;
-    take_lines(lines);
-    body.erase(0, lines.size());
+    std::ranges::for_each(read_tab_separated(lines), visit);
+    unread.erase(0, lines.size());
     return true;
   };
-  const httplib::Result result = client_->send(request);
+  httplib::Result result = client_->send(request);
+  if (result) result->body = std::move(unread);
+  std::ranges::for_each(read_tab_separated(body_of(std::move(result))), visit);
+}
+
+// A provider spares the library its own copy of a large statement.
+std::string ClickhouseConnection::post(const std::string& statement, const std::string& path) {
+  const auto provide = [&](std::size_t offset, std::size_t size, httplib::DataSink& sink) {
+    return sink.write(&statement[offset], size);
+  };
+  return body_of(client_->Post(path, statement.size(), provide, "text/plain"));
+}
+
+// The status is sent before the work ends, so a 200 can still carry an exception.
+std::string ClickhouseConnection::body_of(httplib::Result result) const {
   if (result.error() == httplib::Error::SSLServerVerification ||
       result.error() == httplib::Error::SSLLoadingCerts) {
     throw Error(
@@ -220,6 +229,7 @@ std::string ClickhouseConnection::post(const std::string& statement, const std::
   }
   if (!result) throw TargetLost("Cannot reach {}: {}.", shown_, httplib::to_string(result.error()));
   const int code = parse_integer<int>(result->get_header_value("X-ClickHouse-Exception-Code")).value_or(0);
+  std::string body = std::move(result->body);
   const std::string_view exception = exception_among_rows(body);
   if (result->status != 200 || code != 0 || !exception.empty())
     fail(result->status, code, exception.empty() && result->status != 200 ? body : exception);

@@ -25,9 +25,8 @@ class ClickhouseConnection {
 
  private:
   void adopt(std::span<const Setting> settings);
-  // Returns the answer, less the whole lines that it has given to `take_lines` along the way.
-  std::string post(const std::string& statement, const std::string& path,
-                   const std::function<void(std::string_view)>& take_lines = nullptr);
+  std::string post(const std::string& statement, const std::string& path);
+  [[nodiscard]] std::string body_of(httplib::Result result) const;
   [[noreturn]] void fail(int status, int code, std::string_view answer) const;
 
   std::string shown_;

@@ -71,10 +71,11 @@ class PostgresDialect final : public InPlaceDialect {
     const PostgresConnection::Result result = connection_.run(statement);
     Rows rows(PQntuples(result.get()));
     for (int row = 0; row < std::ssize(rows); ++row) {
-      for (int column = 0; column < PQnfields(result.get()); ++column) {
-        rows[row].push_back(PQgetisnull(result.get(), row, column) != 0
-                                ? std::nullopt
-                                : std::optional<std::string>(PQgetvalue(result.get(), row, column)));
+      rows[row].resize(PQnfields(result.get()));
+      for (int column = 0; column < std::ssize(rows[row]); ++column) {
+        const int size = PQgetlength(result.get(), row, column);
+        if (size > 0 || PQgetisnull(result.get(), row, column) == 0)
+          rows[row][column].emplace(PQgetvalue(result.get(), row, column), size);
       }
     }
     return rows;
