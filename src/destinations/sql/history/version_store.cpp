@@ -151,9 +151,13 @@ Batch::Text VersionStore::bulk_text(std::string_view has_column) const {
   std::erase_if(others, [&](const std::string& name) { return std::ranges::count(key, name) > 0; });
   names.insert(names.end(), dialect_.kind().own_columns.begin(), dialect_.kind().own_columns.end());
   const std::string table = dialect_.qualified(stored.name);
+  const std::string list = fmt::format("{}", fmt::join(names, ","));
   return std::make_shared<BulkText>(
-      BulkText{stored.name, table, fmt::format("INSERT INTO {} ({}) VALUES ", table, fmt::join(names, ",")),
-               statements_.replacing_clause(key, others)});
+      BulkText{.subject = stored.name,
+               .table = table,
+               .insert = fmt::format("INSERT INTO {} ({}) VALUES ", table, list),
+               .upsert_clause = statements_.replacing_clause(key, others),
+               .columns = list});
 }
 
 void VersionStore::send() {

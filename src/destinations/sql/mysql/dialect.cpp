@@ -65,6 +65,9 @@ class MysqlDialect final : public InPlaceDialect {
     connection_.execute(kStrictMode);
     connection_.execute("SET SESSION time_zone = '+00:00', foreign_key_checks = 0, unique_checks = 1");
     connection_.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+    // Going by the statistics of a table that has just been filled, the server scans it for each list of
+    // keys.
+    connection_.execute("SET SESSION eq_range_index_dive_limit = 0");
     folds_table_names_ = connection_.query("SELECT @@lower_case_table_names").at(0).at(0) != "0";
     largest_statement_ =
         std::stoull(connection_.query("SELECT @@max_allowed_packet").at(0).at(0).value_or("0"));

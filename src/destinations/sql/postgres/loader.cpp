@@ -5,7 +5,8 @@
 namespace rowcast::sql {
 namespace {
 
-// Each value is NULL or stands in single quotes, so a tuple without its parentheses is a line of CSV.
+// Each value is a word, a number or a text in single quotes, so a tuple without its parentheses is a line of
+// CSV.
 void write_lines(std::string_view tuples, std::string& lines) {
   lines.clear();
   bool is_quoted = false;
