@@ -1,4 +1,4 @@
-"""`bulk` to a file with a script, beside the same without one."""
+"""`bulk` to a file with a script or with masks, beside the same without either."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ SCRIPTS = {
     "sets a column and removes one": "row.data.put('region', 'eu'); row.data.remove('note');",
     "reads every column": "for each (var value in row.data.values()) if (value === 'x') row.suppress();",
 }
+MASKS = {"masks hash one column and drop one": ["--mask=*.*.email = hash, *.*.note = drop", "--mask_key=secret"]}
 FORMATS = ("maxwell", "avro")
 
 
@@ -20,12 +21,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         load_schema(server)
         bench.catch_up(server, bench.folder / "primed")
         rows = WORKLOADS["bulk"].write(server, bench)
-        runs: dict[tuple[str, str], list[Usage]] = {(form, name): [] for form in FORMATS for name in SCRIPTS}
+        names = [*SCRIPTS, *MASKS]
+        runs: dict[tuple[str, str], list[Usage]] = {(form, name): [] for form in FORMATS for name in names}
         seconds: dict[tuple[str, str], float] = {}
         for form, name in list(runs) * bench.runs:
-            script.write_text(f"function process_row(row) {{ {SCRIPTS[name]} }}")
+            script.write_text(f"function process_row(row) {{ {SCRIPTS.get(name)} }}")
             flags = ["--producer=file", f"--output_file={output}", f"--output_format={form}"]
-            flags += [f"--javascript={script}"] if SCRIPTS[name] else []
+            flags += [f"--javascript={script}"] if SCRIPTS.get(name) else MASKS.get(name, [])
             usage = bench.catch_up(server, bench.copy_of(bench.folder / "primed"), flags)
             taken = output.stat().st_mtime - usage.started
             seconds[form, name] = min(taken, seconds.get((form, name), taken))

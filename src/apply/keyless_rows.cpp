@@ -22,8 +22,8 @@ void KeylessRows::for_each_column(const Plan& plan,
                                   const std::function<void(std::size_t, std::size_t, const Column&)>& visit) {
   const auto target = copy_.find(plan.table->name);
   for (std::size_t i = 0; i < plan.columns.size(); ++i) {
-    const auto [form, column] = sql::copied_column(config_, copy_.session().dialect(), plan.table->name,
-                                                   plan.table->columns[i], target->shape);
+    const auto [form, column, mask] = sql::copied_column(config_, copy_.session().dialect(), plan.table->name,
+                                                         plan.table->columns[i], target->shape);
     if (form == sql::CopiedColumn::Form::kAsItIs && !column->generated)
       visit(i, column - target->shape.columns.data(), *column);
   }

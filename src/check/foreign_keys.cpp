@@ -75,7 +75,7 @@ Schema read_cascading_tables(Connection& session, const SourceNeeds& needs, Faul
 // A copy keeps a hash of a hidden column of the row's key, and can match by that.
 bool lacks_one_of(const std::vector<std::string>& columns, const Table& table, const Transforms& transforms) {
   return std::ranges::any_of(columns, [&](const std::string& column) {
-    return transforms.action_of(table.name, column).is_hidden() &&
+    return transforms.action_of(table.name, column).in_row == ColumnAction::InRow::kDrop &&
            std::ranges::count(table.row_key(), table.find_column_in_any_case(column)) == 0;
   });
 }

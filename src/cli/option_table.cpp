@@ -143,6 +143,9 @@ constexpr OptionSpec kOutput[] = {
          "Such as 'exclude: *.*, include: shop.*, exclude: shop./^tmp_/'. The last rule that matches wins."),
     text("exclude_columns", "LIST", "",
          "Columns to leave out, in any letter case: NAME, /REGEX/ or DATABASE.TABLE.COLUMN."),
+    text("mask", "RULES", "",
+         "Such as 'shop.users.email = hash, *.*./phone/ = redact'. An action is drop, null, redact, "
+         "truncate:N or hash."),
     text("javascript", "FILE", "",
          "A script that can drop, reshape and route each row, in any format and in a SQL copy."),
     choice("output_format", "maxwell|debezium|avro|canal", "maxwell",
@@ -171,8 +174,8 @@ constexpr OptionSpec kOutput[] = {
     choice("encrypt", "none|data|all", "none", "Encrypt a row's values, or its whole message, with AES."),
     secret(text("secret_key", "KEY", "", "The key for encrypt: 16, 24 or 32 bytes.")),
     secret(text("mask_key", "KEY", "",
-                "The secret for the hash that a key holds in place of an excluded or encrypted column. With "
-                "encrypt, secret_key is the default.")),
+                "The secret for a mask's hash, and for the hash that a key holds in place of an excluded or "
+                "encrypted column. With encrypt, secret_key is the default.")),
     flag("clear_keys", false, "Leave excluded and encrypted columns readable in keys, as Maxwell does."),
 };
 
@@ -290,7 +293,6 @@ constexpr OptionSpec kNoEffect[] = {
 
 constexpr OptionSpec kUnsupported[] = {
     other("custom_producer.factory", "Choose a built-in producer."),
-    other("mask", "exclude_columns leaves a column out."),
     other_flag("master_recovery", "gtid_mode survives a failover."),
     not_in_files(other_flag("daemon", "Run rowcast under a supervisor such as systemd.")),
 };

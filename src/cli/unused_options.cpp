@@ -13,7 +13,7 @@ constexpr std::string_view kOnCommandLine = "on the command line";
 
 // Names what keeps a hiding option from working, with the remedy. The result is empty if nothing does.
 std::string obstacle_to(std::string_view name, const Options& options, Payload payload) {
-  if (name == "filter" || name == "exclude_columns" || name == "secret_key") return "";
+  if (name == "filter" || name == "exclude_columns" || name == "mask" || name == "secret_key") return "";
   if (options.command() == Command::kRead)
     return "rowcast read. Leave it out; filter and exclude_columns work there";
   const bool reads_copy_or_messages = options.command() == Command::kApply ||

@@ -86,13 +86,14 @@ bool TablePlanner::has_none(const std::string& subject, const std::string& from,
 void TablePlanner::pair_columns() {
   using enum sql::CopiedColumn::Form;
   for (const Column& column : source().columns) {
-    const auto [form, target] =
+    const auto [form, target, mask] =
         sql::copied_column(context_.config, context_.dialect, source().name, column, target_->shape);
     const std::string subject = "the column " + quote_identifier(column.name);
     if (form == kExcluded) omit(subject, "exclude_columns hides it");
     if (form == kMissing) omit(subject, "the copy lacks it");
     if (form == kHashed) omit(subject, "the copy has only hashes of its values");
-    if (target != nullptr) columns_.push_back({&column, target, form == kHashed});
+    if (mask != nullptr) omit(subject, "it has the mask " + mask->name());
+    if (target != nullptr && mask == nullptr) columns_.push_back({&column, target, form == kHashed});
   }
 }
 

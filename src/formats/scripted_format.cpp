@@ -1,3 +1,4 @@
+#include "forwarding_format.h"
 #include "owned_row.h"
 #include "rowcast/base/log.h"
 #include "rowcast/formats/formats.h"
@@ -9,10 +10,10 @@ namespace rowcast {
 namespace {
 
 // It keeps the last row back, which commits if the script suppresses all that follow in its transaction.
-class ScriptedFormat final : public Format {
+class ScriptedFormat final : public ForwardingFormat {
  public:
   ScriptedFormat(std::unique_ptr<Format> format, OutputConfig config)
-      : format_(std::move(format)), config_(std::move(config)) {}
+      : ForwardingFormat(std::move(format)), config_(std::move(config)) {}
 
   std::unique_ptr<RowEncoder> compile(std::shared_ptr<const Projection> projection) override {
     return std::make_unique<Encoder>(std::move(projection), *this);
@@ -43,22 +44,8 @@ class ScriptedFormat final : public Format {
                             MessageBatch& out) override {
     format_->encode_snapshot_edge(edge, table, envelope, out);
   }
-  void encode_heartbeat(MessageBatch& out) override { format_->encode_heartbeat(out); }
-  [[nodiscard]] Framing framing() const override { return format_->framing(); }
   [[nodiscard]] bool is_stateful() const override { return true; }
   [[nodiscard]] std::uint64_t rows_held() const override { return rows_held_; }
-  [[nodiscard]] std::string dead_letter_key(const MessageBatch& batch,
-                                            const Message& message) const override {
-    return format_->dead_letter_key(batch, message);
-  }
-  void encode_dead_letter(const Route& route, std::string_view key, std::string_view reason,
-                          MessageBatch& out) const override {
-    format_->encode_dead_letter(route, key, reason, out);
-  }
-  [[nodiscard]] std::string fingerprint(std::string_view value) const override {
-    return format_->fingerprint(value);
-  }
-  [[nodiscard]] LineKind kind_of(std::string_view value) const override { return format_->kind_of(value); }
 
  private:
   class Encoder final : public RowEncoder {
@@ -138,7 +125,6 @@ class ScriptedFormat final : public Format {
     rows_held_ = 0;
   }
 
-  std::unique_ptr<Format> format_;
   const OutputConfig config_;
   ScriptRoutes routes_{config_.routing};
   EditedEnvelopes envelopes_;

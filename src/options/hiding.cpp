@@ -8,8 +8,8 @@
 namespace rowcast {
 namespace {
 
-constexpr std::string_view kHidingOptions[] = {"filter", "exclude_columns", "encrypt", "secret_key",
-                                               "javascript"};
+constexpr std::string_view kHidingOptions[] = {"filter",     "exclude_columns", "encrypt",
+                                               "secret_key", "javascript",      "mask"};
 
 // Returns the name in lower case, without separators, and without a hash's salt.
 std::string letters_of(std::string_view name) {
@@ -37,6 +37,8 @@ bool is_misspelt_hiding_option(std::string_view name) {
   const std::string letters = letters_of(name.substr(name.rfind('.') + 1));
   return std::ranges::any_of(kHidingOptions, [&](std::string_view option) {
     const std::string meant = letters_of(option);
+    // Too many words are that near to a short one.
+    if (meant.size() <= 2 * kMostEdits) return std::ranges::is_permutation(letters, meant);
     return letters.size() + 1 >= meant.size() && letters.size() <= meant.size() + kMostEdits &&
            edit_distance(letters, meant) <= kMostEdits;
   });

@@ -30,6 +30,10 @@ class Flattener {
       const std::string name = (parent.empty() ? "" : parent + ".") + scalar(entry.first);
       spend(name.size());
       if (entry.second.IsNull()) continue;
+      if (entry.second.IsMap() && name == "mask") {
+        settings_.push_back({table_.find(name), assignments(entry.second), origin(entry.first)});
+        continue;
+      }
       if (entry.second.IsMap()) {
         add_map(entry.second, name, depth + 1);
         continue;
@@ -70,13 +74,23 @@ class Flattener {
     return node.Scalar();
   }
 
+  std::string assignments(const YAML::Node& map) {
+    std::string text;
+    for (const auto& entry : map)
+      text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", scalar(entry.first), assigned(entry.second));
+    return text;
+  }
+
+  // The action null needs no quotes.
+  std::string assigned(const YAML::Node& value) { return value.IsNull() ? "null" : scalar(value); }
+
   std::string joined(const YAML::Node& list) {
     std::string text;
     for (const auto& item : list) {
       if (!text.empty()) text += ',';
       // A filter rule without quotes, such as "- exclude: db.*", is a map to YAML.
       const bool is_rule = item.IsMap() && item.size() == 1;
-      text += is_rule ? scalar(item.begin()->first) + ": " + scalar(item.begin()->second) : scalar(item);
+      text += is_rule ? scalar(item.begin()->first) + ": " + assigned(item.begin()->second) : scalar(item);
     }
     return text;
   }

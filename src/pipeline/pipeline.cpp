@@ -4,6 +4,23 @@
 #include "rowcast/io/failpoint.h"
 
 namespace rowcast {
+namespace {
+
+// The destination must not get the keys by which a snapshot resumes, so such a one starts over after a stop.
+void forget_hidden_keys(SnapshotProgress& progress, const Transforms& transforms) {
+  for (SnapshotJob& job : progress.jobs) {
+    const auto is_hidden = [&](const std::string& column) {
+      return transforms.action_of(job.table, column).in_key == ColumnAction::InKey::kHash;
+    };
+    if (std::ranges::none_of(job.key_columns, is_hidden)) continue;
+    job.key_order.clear();
+    job.range = {};
+    job.rereads.clear();
+    job.scanned = job.only_rereads = false;
+  }
+}
+
+}  // namespace
 
 Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server, StateStore& store,
                    const Outlet& outlet, Controls& controls, PipelineMetrics& metrics)
@@ -30,6 +47,7 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
 }
 
 void Pipeline::begin_stream() {
+  check_masks();
   if (owes_announcement_) announce_schema();
   snapshots_.interrupt();
   snapshots_.learn_schema();
@@ -76,7 +94,18 @@ void Pipeline::capture_schema_at(const Position& end) {
   has_maxwell_definitions_ = history_.capture_pending = false;
   // A replay would not capture at this very place, so its schema_id has to be saved before any row has it.
   checkpoint_now();
+  check_masks();
   snapshots_.learn_schema();
+}
+
+// Until the schema is captured, each table is checked at its first row.
+void Pipeline::check_masks() {
+  if (history_.capture_pending || std::exchange(has_checked_masks_, true)) return;
+  try {
+    config_.pipeline.transforms.masks().require_matches(history_.schema, config_.pipeline.filter);
+  } catch (const Undeliverable& mistake) {
+    throw Error("{}", mistake.what());  // No change is to blame, so none can be skipped.
+  }
 }
 
 void Pipeline::learn_details() {
@@ -207,6 +236,8 @@ Checkpoint Pipeline::checkpoint_at(const StreamProgress& progress) const {
   Checkpoint checkpoint = coordinator_.last();
   progress.write_to(checkpoint);
   checkpoint.snapshot = snapshots_.progress();
+  if (outlet_.requirements.stores_checkpoint)
+    forget_hidden_keys(checkpoint.snapshot, config_.pipeline.transforms);
   checkpoint.from_maxwell = has_maxwell_definitions_;
   checkpoint.announces_schema = owes_announcement_;
   checkpoint.is_moved = checkpoint.stuck = false;

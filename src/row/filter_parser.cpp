@@ -2,6 +2,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
+#include "rowcast/row/column_assignments.h"
 
 namespace rowcast {
 namespace {
@@ -46,7 +47,8 @@ Pattern quoted_value(const std::string& text) {
 
 class RuleParser {
  public:
-  explicit RuleParser(std::string_view text) : text_(text) {}
+  RuleParser(std::string_view text, std::string_view subject, std::string_view example)
+      : text_(text), subject_(subject), example_(example) {}
 
   std::vector<FilterRule> rules() {
     std::vector<FilterRule> rules;
@@ -55,6 +57,27 @@ class RuleParser {
       accept(',');
     }
     return rules;
+  }
+
+  std::vector<ColumnAssignment> assignments() {
+    std::vector<ColumnAssignment> all;
+    while (skip_blanks(), at_ < text_.size()) {
+      const std::size_t start = at_;
+      Pattern database = pattern("expected a database");
+      expect('.', "expected '.' and a table after the database");
+      Pattern table = pattern("expected a table");
+      expect('.', "expected '.' and a column after the table");
+      Pattern column = pattern("expected a column");
+      // YAML's maps come with a colon.
+      if (!accept(':')) expect('=', "expected '=' after the column");
+      skip_blanks();
+      std::string value(word());
+      if (peek() == ':' && accept(':')) value += ':' + std::string(word());
+      all.push_back({std::move(database), std::move(table), std::move(column), std::move(value),
+                     std::string(text_.substr(start, at_ - start))});
+      accept(',');
+    }
+    return all;
   }
 
  private:
@@ -176,17 +199,28 @@ class RuleParser {
         at == text_.size() ? "its end"
                            : fmt::format("character {} (\"{}\")", character, text_.substr(at, end - at));
     throw Error(
-        "The filter has a mistake at {}: {}. A name or value is *, a plain word, 'quoted text' or a /regex/, "
-        "as in \"exclude: *.*, include: shop./^order/, exclude: shop.orders.total = '0.00'\".",
-        place, problem);
+        "{} has a mistake at {}: {}. A name or value is *, a plain word, 'quoted text' or a /regex/, as in "
+        "\"{}\".",
+        subject_, place, problem, example_);
   }
 
   std::string_view text_;
+  std::string_view subject_;
+  std::string_view example_;
   std::size_t at_ = 0;
 };
 
 }  // namespace
 
-std::vector<FilterRule> parse_filter_rules(std::string_view text) { return RuleParser(text).rules(); }
+std::vector<FilterRule> parse_filter_rules(std::string_view text) {
+  return RuleParser(text, "The filter",
+                    "exclude: *.*, include: shop./^order/, exclude: shop.orders.total = '0.00'")
+      .rules();
+}
+
+std::vector<ColumnAssignment> parse_column_assignments(std::string_view text, std::string_view option,
+                                                       std::string_view example) {
+  return RuleParser(text, option, example).assignments();
+}
 
 }  // namespace rowcast

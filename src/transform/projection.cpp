@@ -33,10 +33,12 @@ void require_maskable(const Table& table, const Column& column, const Mask& mask
 }  // namespace
 
 struct Transforms::Rules {
-  explicit Rules(TransformConfig given) : config(std::move(given)), excluded(config.exclude_columns) {}
+  explicit Rules(TransformConfig given)
+      : config(std::move(given)), excluded(config.exclude_columns), masks(config.masks, config.key_secret) {}
 
   TransformConfig config;
   ExcludedColumns excluded;
+  MaskRules masks;
 };
 
 Transforms::Transforms(TransformConfig config) : rules_(std::make_shared<const Rules>(std::move(config))) {}
@@ -44,6 +46,8 @@ Transforms::Transforms() : Transforms(TransformConfig()) {}
 
 std::shared_ptr<const Projection> Transforms::project(std::shared_ptr<const Plan> plan) const {
   const Table& table = *plan->table;
+  masks().require_maskable(table);
+  masks().require_matches(table);
   // A rule that names a column by its number shows that the user has seen to it.
   if (lacks_column_names(table) && may_hide_column_of(table.name) && !hides_column_of(table))
     fail_without_column_names(table.name);
@@ -61,19 +65,28 @@ ColumnAction Transforms::action_of(const TableName& table, std::string_view colu
   using InKey = ColumnAction::InKey;
   using InRow = ColumnAction::InRow;
   const TransformConfig& config = rules_->config;
-  if (rules_->excluded.contains(table, column))
+  const ColumnMask* const column_mask = masks().find(table, column);
+  const bool is_excluded = rules_->excluded.contains(table, column);
+  if (is_excluded && column_mask == nullptr)
     return {InRow::kDrop, config.clear_keys ? InKey::kKeep : InKey::kHash};
+  const std::string qualified_name =
+      config.value_rules.empty() ? "" : fmt::format("{}.{}.{}", table.database, table.table, column);
+  const bool is_admitted = config.value_rules.empty() || config.value_rules.columns.admit(qualified_name);
+  if (column_mask != nullptr) {
+    const bool is_dropped = is_excluded || !is_admitted || column_mask->kind == ColumnMask::Kind::kDrop;
+    return {is_dropped ? InRow::kDrop : InRow::kReplace, InKey::kHash, nullptr, column_mask};
+  }
   const InKey in_key =
       config.encrypts_rows && !config.clear_keys ? InKey::kHashUnlessEncrypted : InKey::kKeep;
-  if (config.value_rules.empty()) return {InRow::kKeep, in_key};
-  const std::string qualified_name = fmt::format("{}.{}.{}", table.database, table.table, column);
-  if (!config.value_rules.columns.admit(qualified_name)) return {InRow::kDrop, in_key};
+  if (!is_admitted) return {InRow::kDrop, in_key};
   const Mask* const mask = strongest_mask(config.value_rules, qualified_name);
   return {mask != nullptr ? InRow::kMask : InRow::kKeep, in_key, mask};
 }
 
+const MaskRules& Transforms::masks() const { return rules_->masks; }
+
 bool Transforms::hides_anything() const {
-  return !rules_->excluded.empty() || !rules_->config.value_rules.empty();
+  return !masks().empty() || !rules_->excluded.empty() || !rules_->config.value_rules.empty();
 }
 
 bool Transforms::hides_column_of(const Table& table) const {
@@ -83,10 +96,10 @@ bool Transforms::hides_column_of(const Table& table) const {
 }
 
 bool Transforms::may_hide_column_of(const TableName& table) const {
-  return !rules_->config.value_rules.empty() || rules_->excluded.may_cover(table);
+  return !rules_->config.value_rules.empty() || rules_->excluded.may_cover(table) || masks().may_cover(table);
 }
 
-bool Transforms::has_key_secret() const { return !rules_->config.key_secret.empty(); }
+const std::string& Transforms::key_secret() const { return rules_->config.key_secret; }
 
 std::string Transforms::key_hash(std::string_view text) const {
   return keyed_hash(rules_->config.key_secret, text);

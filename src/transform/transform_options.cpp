@@ -7,7 +7,8 @@ namespace rowcast {
 TransformConfig transform_config(const Options& options) {
   return {.exclude_columns = options.text("exclude_columns"),
           .clear_keys = options.flag("clear_keys"),
-          .key_secret = options.text("mask_key")};
+          .key_secret = options.text("mask_key"),
+          .masks = options.text("mask")};
 }
 
 std::shared_ptr<Script> configured_script(const Options& options) {

@@ -47,13 +47,15 @@ TableCheck::TableCheck(TableReader& reader, sql::Copy& copy, const VerifyConfig&
       pace_(config.rows_per_second) {
   const std::vector<Column>& columns = table_.plan->table->columns;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const auto [form, target] = sql::copied_column(config.copy, dialect_, name(), columns[i], target_->shape);
-    const bool is_hashed = form == sql::CopiedColumn::Form::kHashed;
-    if (form == sql::CopiedColumn::Form::kMissing) missing_columns_.push_back(columns[i].name);
-    if (target != nullptr)
-      compared_.push_back({i, target,
-                           is_hashed ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *target),
-                           is_hashed});
+    const sql::CopiedColumn copied =
+        sql::copied_column(config.copy, dialect_, name(), columns[i], target_->shape);
+    const bool is_hashed = copied.form == sql::CopiedColumn::Form::kHashed;
+    const bool is_text = is_hashed || (copied.mask != nullptr && copied.mask->gives_text());
+    if (copied.form == sql::CopiedColumn::Form::kMissing) missing_columns_.push_back(columns[i].name);
+    if (copied.target != nullptr)
+      compared_.push_back({i, copied.target,
+                           is_text ? sql::Value::Kind::kText : sql::stored_kind(columns[i], *copied.target),
+                           is_hashed, copied});
   }
   for (const std::size_t column : table_.key) {
     if (const auto compared = std::ranges::find(compared_, column, &ComparedColumn::column);
@@ -95,8 +97,7 @@ SnapshotChunk TableCheck::next_chunk(const KeyLiterals& after) {
 sql::Value TableCheck::source_value(const ComparedColumn& compared, const RowMap& row) {
   const ColumnPlan& column = row.plan->columns[compared.column];
   const Cell& cell = row.after[compared.column];
-  return compared.is_hashed ? sql::hashed_value(config_.copy, column, cell, scratch_)
-                            : dialect_.stored(column, cell, *compared.target, scratch_);
+  return sql::copied_value(config_.copy, dialect_, compared.copied, column, cell, scratch_);
 }
 
 TableCheck::Row TableCheck::source_row(const RowMap& row) {
@@ -398,7 +399,8 @@ void TableCheck::follow_widening() {
   const auto target = copy_.find(name());
   if (!target || target->shape == target_->shape) return;
   for (ComparedColumn& compared : compared_)
-    compared.target = &target->shape.columns[target->shape.find_column(compared.target->name).value_or(0)];
+    compared.copied.target = compared.target =
+        &target->shape.columns[target->shape.find_column(compared.target->name).value_or(0)];
   target_ = target;
   for (auto& entry : suspects_) entry.second.key.needs_wider_type = false;
 }

@@ -63,6 +63,7 @@ class TableCheck {
     const Column* target;
     sql::Value::Kind kind;
     bool is_hashed;
+    sql::CopiedColumn copied;
   };
   struct Row {
     Texts texts;

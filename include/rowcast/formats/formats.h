@@ -12,5 +12,7 @@ std::unique_ptr<Format> make_avro_format(const OutputConfig& config);
 
 // Has the config's script, if any, run on each change before one of these formats takes it.
 std::unique_ptr<Format> with_script(std::unique_ptr<Format> format, const OutputConfig& config);
+// Has the option `mask` applied to each change before any format takes it.
+std::unique_ptr<Format> with_masks(std::unique_ptr<Format> format, const Transforms& transforms);
 
 }  // namespace rowcast

@@ -23,15 +23,20 @@ struct Mask {
   void append(std::string_view text, Buffer& out) const;
 };
 
+struct ColumnMask;
+
 // What becomes of one column.
 struct ColumnAction {
-  enum class InRow { kKeep, kDrop, kMask };
+  // kMask is for Debezium's masks, and kReplace for the option `mask`.
+  enum class InRow { kKeep, kDrop, kMask, kReplace };
   // A key cannot tell rows apart without all of its columns, so it holds a hash of one that is hidden.
   enum class InKey { kKeep, kHash, kHashUnlessEncrypted };
 
   InRow in_row = InRow::kKeep;
   InKey in_key = InKey::kKeep;
   const Mask* mask = nullptr;  // It is set for kMask, and lives as long as any copy of its Transforms.
+  const ColumnMask* column_mask =
+      nullptr;  // It lives as long, and is set for kReplace and by `mask` for kDrop.
 
   [[nodiscard]] bool is_hidden() const { return in_row != InRow::kKeep; }
 };

@@ -6,6 +6,7 @@
 
 #include "rowcast/row/plan.h"
 #include "rowcast/transform/column_action.h"
+#include "rowcast/transform/mask_rules.h"
 #include "rowcast/transform/name_patterns.h"
 
 namespace rowcast {
@@ -29,6 +30,7 @@ struct TransformConfig {
   bool encrypts_rows = false;  // A key would give away what the format encrypts, so it is hashed.
   bool clear_keys = false;     // No column is hashed in a key.
   std::string key_secret;      // It is empty if the user has given none.
+  std::string masks;
 };
 
 struct Projection;
@@ -37,7 +39,7 @@ struct Projection;
 // cheap and share the rules, and any thread may use them. A test throws Error if a regex is too costly.
 class Transforms {
  public:
-  // Throws Error for an entry of exclude_columns that could never match as it is meant.
+  // Throws Error for an entry of exclude_columns or mask that could never work as it is meant.
   explicit Transforms(TransformConfig config);
   // Publishes everything as it is.
   Transforms();
@@ -47,12 +49,14 @@ class Transforms {
   // This is what project() does with each column. It serves those who have a definition but no rows.
   [[nodiscard]] ColumnAction action_of(const TableName& table, std::string_view column) const;
 
+  [[nodiscard]] const MaskRules& masks() const;
   [[nodiscard]] bool hides_anything() const;
   [[nodiscard]] bool hides_column_of(const Table& table) const;
   // Whether a table whose columns are unknown could have a hidden one.
   [[nodiscard]] bool may_hide_column_of(const TableName& table) const;
 
-  [[nodiscard]] bool has_key_secret() const;
+  [[nodiscard]] const std::string& key_secret() const;
+  [[nodiscard]] bool has_key_secret() const { return !key_secret().empty(); }
   // Returns what stands for a value's text in a key. It needs the secret.
   [[nodiscard]] std::string key_hash(std::string_view text) const;
 

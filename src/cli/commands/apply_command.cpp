@@ -39,7 +39,7 @@ void apply_command(const Options& options) {
                      options.text("dead_letter_file"),
                      options.text("dead_letter_topic"),
                      filter,
-                     options.given("exclude_columns")};
+                     options.given("exclude_columns") || options.given("mask")};
   config.copy.has_source = false;
   config.input.group = "rowcast-" + config.copy.client_id;
   apply_input(config, controls.stop);

@@ -51,10 +51,8 @@ FormatChoice debezium_choice(const Options& options, OutputConfig output, Pipeli
           config->heartbeat_interval};
 }
 
-}  // namespace
-
-FormatChoice choose_format(const Options& options, const std::optional<Routing>& routing,
-                           PipelineConfig& pipeline) {
+FormatChoice unmasked_choice(const Options& options, const std::optional<Routing>& routing,
+                             PipelineConfig& pipeline) {
   const std::string format = options.text("output_format");
   OutputConfig config = output_config(options, routing);
   config.script = configured_script(options);
@@ -71,6 +69,17 @@ FormatChoice choose_format(const Options& options, const std::optional<Routing>&
         "Avro container.");
   }
   return {checked([config] { return with_script(make_avro_format(config), config); })};
+}
+
+}  // namespace
+
+FormatChoice choose_format(const Options& options, const std::optional<Routing>& routing,
+                           PipelineConfig& pipeline) {
+  FormatChoice choice = unmasked_choice(options, routing, pipeline);
+  choice.factory = [inner = choice.factory, transforms = pipeline.transforms] {
+    return with_masks(inner(), transforms);
+  };
+  return choice;
 }
 
 }  // namespace rowcast

@@ -21,6 +21,9 @@ std::string spill_directory(const Options& options) {
   std::error_code failure;
   // With state in MySQL, a container may have no writable directory but that for temporary files.
   if (keeps_state) std::filesystem::create_directories(options.text("state_dir"), failure);
+  // The state can hold clear values: defaults, and the key at which a snapshot resumes.
+  if (keeps_state && !failure && !options.text("mask").empty())
+    std::filesystem::permissions(options.text("state_dir"), std::filesystem::perms::owner_all, failure);
   return keeps_state && !failure ? options.text("state_dir")
                                  : std::filesystem::temp_directory_path().string();
 }

@@ -175,7 +175,9 @@ Copy::Copy(CopyConfig config)
       metadata_(session_, config_.is_verifier ? MetadataTable::IfMissing::kReadAsEmpty
                                               : MetadataTable::IfMissing::kCreate),
       parts_(std::make_unique<Parts>(*this)) {
-  if (!config_.is_verifier) refuse_after_cutover(metadata_, config_);
+  if (config_.is_verifier) return;
+  refuse_after_cutover(metadata_, config_);
+  parts_->tables.refuse_other_masks();
 }
 
 Copy::~Copy() = default;
@@ -245,6 +247,7 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
 }
 
 void Copy::follow(const DdlChange& change, const std::string& id, Moment moment) {
+  if (!config_.has_source) config_.transforms.masks().require_following(change, *config_.filter);
   send();
   const TableName from = parts_->tables.name_of(change.name);
   const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));

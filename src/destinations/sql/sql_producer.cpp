@@ -26,6 +26,10 @@ class SqlProducer final : public RowProducer, public CopyInventory {
         cascades_(copy_, config),
         entry_(checkpoint_entry(config.client_id)),
         cadence_(cadence) {
+    if (config.script && !config.transforms.masks().empty())
+      throw Error(
+          "A SQL copy cannot have both javascript and mask, since the script would see clear values. Leave "
+          "one out.");
     copy_.continue_from_checkpoint(entry_);
     if (config.script) script_columns_.emplace(copy_.metadata());
   }

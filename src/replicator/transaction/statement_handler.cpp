@@ -64,6 +64,7 @@ void StatementHandler::take_ddl(const StatementEvent& logged) {
   const bool announces = wanted && config_.output_ddl != DdlAudience::kNone;
   DdlOutcome outcome = schema_.apply(statement, logged.place, announces);
   for (DdlChange& change : outcome.changes) {
+    if (wanted) config_.transforms.masks().require_following(change, config_.filter);
     indirect_writes_.follow(change);
     if (announces && is_announced(change))
       logged.add(SchemaChange{std::move(change), logged.statement.publishable_text()});

@@ -305,7 +305,6 @@ TEST_F(OptionsTest, RefusesWhatWouldHideNothing) {
       {{"--output_format=canal", "--encrypt=all", "--secret_key=s3cret"}, "needs output_format=maxwell"},
       {{"--secret_key=s3cret"}, "encrypts nothing"},
       {{"--custom_producer.mask_columns=s3cret"}, "a producer that rowcast lacks"},
-      {{"--mask=d.t.c = hash"}, "not supported"},
       {{"read", "--javascript=a.js"}, "rowcast read"},
       {{"read", config("debezium.column.exclude.list=d.t.c")}, "rowcast read"},
       {{"bootstrap", "--exclude_columns=c"}, "Give it to the daemon"},

@@ -39,15 +39,19 @@ struct CopyConfig {
 
 // Where one of the source's columns goes in a table of the target.
 struct CopiedColumn {
-  enum class Form { kAsItIs, kHashed, kExcluded, kMissing };
+  enum class Form { kAsItIs, kHashed, kMasked, kExcluded, kMissing };
 
   Form form;
-  const Column* target = nullptr;  // It is null unless the form is kAsItIs or kHashed.
+  const Column* target = nullptr;    // It is null for kExcluded and kMissing.
+  const ColumnMask* mask = nullptr;  // It is set for kMasked, which is any mask but a hash.
 };
 CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, const TableName& source,
                            const Column& column, const Table& target);
 // Takes the place of Dialect::stored() for a column whose form is kHashed.
 Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cell& cell, Buffer& scratch);
+// Returns what the target holds for a cell, in any form that has a target.
+Value copied_value(const CopyConfig& config, const Dialect& dialect, const CopiedColumn& copied,
+                   const ColumnPlan& column, const Cell& cell, Buffer& scratch);
 
 // Writes the rows of one plan. Each change has a version above that of all before it.
 class TableWriter {

@@ -25,7 +25,7 @@ std::optional<CopiedKey> CopiedKey::find(Copy& copy, const CopyConfig& config, c
     const Column& column = key.source_->columns[index];
     const CopiedColumn copied =
         copied_column(config, key.dialect(), key.source_->name, column, key.target_->shape);
-    if (copied.target == nullptr) return std::nullopt;
+    if (copied.target == nullptr || copied.form == CopiedColumn::Form::kMasked) return std::nullopt;
     const bool is_hashed = copied.form == CopiedColumn::Form::kHashed;
     key.columns_.push_back({&column, copied.target,
                             is_hashed ? Value::Kind::kText : stored_kind(column, *copied.target), is_hashed});

@@ -79,7 +79,10 @@ void Reach::walk(const Hop& hop, const Effect& effect, Keys keys) {
 }
 
 bool Reach::shows(const CascadeTable& table, std::size_t column) const {
-  return CopiedKey::find(copy_, config_, table, {&column, 1}).has_value();
+  const Table& source = *table.definition;
+  return config_.transforms.action_of(source.name, source.columns[column].name).in_row ==
+             ColumnAction::InRow::kReplace ||
+         CopiedKey::find(copy_, config_, table, {&column, 1}).has_value();
 }
 
 // Only the source can tell which rows now pass a column rule, and what a generated column now holds.

@@ -279,8 +279,10 @@ class Planner {
     if (changed.before == nullptr) return adopt(changed, values);
     if (changes_type(changed)) changed.edit.type = dialect_.column_type(*changed.wanted, changed.role);
     const std::optional<Conversion> certain = certain_conversion(changed, values);
-    changed.is_lost = !certain || (changed.wanted->generated && is_computed_anew(change_, changed.index)) ||
-                      (changed.before->nullable && !changed.wanted->nullable && values.has_null());
+    changed.is_lost =
+        !certain ||
+        (change_.after->columns[changed.index].generated && is_computed_anew(change_, changed.index)) ||
+        (changed.before->nullable && !changed.wanted->nullable && values.has_null());
     if (changed.edit.is_retyped()) changed.edit.conversion = certain.value_or(Conversion::kLenient);
     changed.edit.old_scale = changed.before->scale.value_or(0);
   }
@@ -289,9 +291,12 @@ class Planner {
     const Column& from = *changed.before;
     const Column& to = *changed.wanted;
     if (const bool was_hashed = is_hashed(from, earlier_); was_hashed || is_hashed(to, wanted_)) {
-      const bool is_kept = was_hashed && is_hashed(to, wanted_) &&
-                           keeps_values(change_.before->columns[change_.origins[changed.index].value_or(0)],
-                                        change_.after->columns[changed.index]);
+      const Column& clear_from = change_.before->columns[change_.origins[changed.index].value_or(0)];
+      const Column& clear_to = change_.after->columns[changed.index];
+      // A value that stays the same may still get another text.
+      const bool is_kept = was_hashed && is_hashed(to, wanted_) && keeps_values(clear_from, clear_to) &&
+                           family_of(clear_from.type) == family_of(clear_to.type) &&
+                           clear_from.scale.value_or(0) == clear_to.scale.value_or(0);
       return is_kept ? std::optional(Conversion::kExact) : std::nullopt;
     }
     const ColumnRole old_role = role_of(changed.present);

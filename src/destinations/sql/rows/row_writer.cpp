@@ -17,8 +17,8 @@ RowWriter::RowWriter(const Dialect& dialect, const RowWriterSetup& setup)
     const CopiedColumn copied = copied_column(config_, dialect, plan_->table->name, column, shape);
     if (copied.target == nullptr || copied.target->generated) continue;
     columns_.push_back({i, copied.target, dialect.quote(copied.target->name),
-                        rules.assigned.empty() || std::ranges::count(rules.assigned, column.name) > 0,
-                        copied.form == CopiedColumn::Form::kHashed, Fill(column)});
+                        rules.assigned.empty() || std::ranges::count(rules.assigned, column.name) > 0, copied,
+                        Fill(column)});
   }
   if (columns_.empty())
     throw TargetRefused("{} has none of the columns of {}", dialect.qualified(shape.name),
@@ -110,8 +110,7 @@ void RowWriter::add(std::string statement, Batch& batch) {
 
 Value RowWriter::value_of(const WrittenColumn& written, Image image, Image fallback) {
   const auto stored = [&](const ColumnPlan& column, const Cell& cell) {
-    return written.is_hashed ? hashed_value(config_, column, cell, scratch_)
-                             : dialect_.stored(column, cell, *written.target, scratch_);
+    return copied_value(config_, dialect_, written.copied, column, cell, scratch_);
   };
   Value value;
   if (const Cell* const cell = cell_in(image, fallback, written.column)) {

@@ -30,7 +30,7 @@ class RowWriter {
     const Column* target;
     std::string name;  // It is in quotes.
     bool is_assigned;
-    bool is_hashed;
+    CopiedColumn copied;
     Fill fill;
   };
   using Image = std::span<const Cell>;

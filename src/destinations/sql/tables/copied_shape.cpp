@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "names.h"
+#include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/key_text.h"
 #include "rowcast/row/value_text.h"
+#include "rowcast/transform/keyed_hash.h"
 
 namespace rowcast::sql {
 namespace {
@@ -25,7 +27,13 @@ CopiedColumn copied_column(const CopyConfig& config, const Dialect& dialect, con
   using enum CopiedColumn::Form;
   auto place = target.find_column(second_column_name(column.name));
   if (!place) place = target.find_column_in_any_case(dialect.column_name(column.name));
-  const bool is_excluded = config.transforms.action_of(source, column.name).is_hidden();
+  const ColumnAction action = config.transforms.action_of(source, column.name);
+  if (action.in_row == ColumnAction::InRow::kReplace) {
+    if (!place) return {kMissing};
+    if (action.column_mask->kind == ColumnMask::Kind::kHash) return {kHashed, &target.columns[*place]};
+    return {kMasked, &target.columns[*place], action.column_mask};
+  }
+  const bool is_excluded = action.is_hidden();
   if (!place) return {is_excluded ? kExcluded : kMissing};
   if (is_excluded && std::ranges::count(target.row_key(), *place) == 0) return {kExcluded};
   return {is_excluded && is_hashed_in_key(config, source, column.name) ? kHashed : kAsItIs,
@@ -37,27 +45,42 @@ Value hashed_value(const CopyConfig& config, const ColumnPlan& column, const Cel
   scratch.reset(kKeptScratchBytes);
   append_value_text(column, cell, scratch);
   keep_key_distinct(column, cell, nullptr, scratch);
-  const std::string hash = config.transforms.key_hash(scratch.text());
-  scratch.clear();
-  scratch.append(hash);
+  replace_with_keyed_hash(config.transforms.key_secret(), 0, scratch);
   return {Value::Kind::kText, scratch.text()};
 }
 
+Value copied_value(const CopyConfig& config, const Dialect& dialect, const CopiedColumn& copied,
+                   const ColumnPlan& column, const Cell& cell, Buffer& scratch) {
+  if (copied.form == CopiedColumn::Form::kHashed) return hashed_value(config, column, cell, scratch);
+  if (copied.mask == nullptr) return dialect.stored(column, cell, *copied.target, scratch);
+  if (cell.state != Cell::State::kValue || !copied.mask->gives_text()) return {};
+  static const Column kText{.type = ColumnType::kLongText, .charset = &Charset::utf8mb4()};
+  thread_local Buffer text;
+  text.reset(kKeptScratchBytes);
+  (void)text.room(1);
+  copied.mask->append(column, cell, text);
+  const Cell masked{text.bytes().data(), static_cast<std::uint32_t>(text.size()), Cell::State::kValue};
+  return dialect.stored(ColumnMask::text_plan(kText), masked, *copied.target, scratch);
+}
+
 Table copied_shape(const Table& source, const CopyConfig& config, HiddenKey hidden_key) {
-  constexpr std::uint32_t kHashDigits = 64;
+  config.transforms.masks().require_maskable(source);
   Table shape{.name = source.name};
   Key key{.kind = KeyKind::kPrimary};
   for (const std::size_t column : source.row_key()) key.columns.push_back(source.columns[column].name);
   for (const Column& column : source.columns) {
+    const ColumnAction action = config.transforms.action_of(source.name, column.name);
     const bool is_kept_key =
         hidden_key == HiddenKey::kKept && std::ranges::count(key.columns, column.name) > 0;
     if (is_kept_key && is_hashed_in_key(config, source.name, column.name)) {
       shape.columns.push_back({.name = column.name,
                                .type = ColumnType::kChar,
-                               .length = kHashDigits,
+                               .length = kKeyedHashDigits,
                                .charset = Charset::named("ascii"),
                                .nullable = false});
-    } else if (is_kept_key || !config.transforms.action_of(source.name, column.name).is_hidden()) {
+    } else if (action.in_row == ColumnAction::InRow::kReplace) {
+      shape.columns.push_back(action.column_mask->applied_to(column));
+    } else if (is_kept_key || !action.is_hidden()) {
       shape.columns.push_back(column);
     }
   }
@@ -99,8 +122,14 @@ std::string hashing_of(const Table& copied, const TableName& source, const CopyC
   const auto count = std::ranges::count_if(copied.row_key(), [&](std::size_t column) {
     return is_hashed_in_key(config, source, copied.columns[column].name);
   });
-  return count == 0 ? ""
-                    : config.transforms.key_hash(fmt::format("{} hashed columns", count)).substr(0, kDigits);
+  std::set<std::string> masked;
+  for (const Column& column : copied.columns) {
+    if (const ColumnMask* const mask = config.transforms.masks().find(source, column.name))
+      masked.insert(fmt::format(", {} = {}", quote_identifier(fold_case(column.name)), mask->name()));
+  }
+  if (count == 0 && masked.empty()) return "";
+  return config.transforms.key_hash(fmt::format("{} hashed columns{}", count, fmt::join(masked, "")))
+      .substr(0, kDigits);
 }
 
 }  // namespace rowcast::sql

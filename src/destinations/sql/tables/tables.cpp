@@ -10,6 +10,7 @@
 #include "names.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/utf16.h"
+#include "rowcast/schema/quoted_name.h"
 
 namespace rowcast::sql {
 
@@ -51,9 +52,23 @@ void Tables::refuse_other_hashing(const TableName& source, const Table& target) 
   const Owner owner = owners_.of(target.name);
   if (owner.source.empty() || owner.hashing == hashing_of(target, source, config_)) return;
   throw Error(
-      "The keys of {} in {} were written under another mask_key, clear_keys or exclude_columns. Go back to "
-      "those options, or drop that table and bootstrap it.",
+      "{} in {} was written under another mask_key, mask, clear_keys or exclude_columns, and may hold values "
+      "that "
+      "are now to be hidden. Go back to those options, or drop that table there and fill it again.",
       source.quoted(), config_.url.shown());
+}
+
+// A table that never changes would otherwise keep its clear values without a word.
+void Tables::refuse_other_masks() {
+  const MaskRules& masks = config_.transforms.masks();
+  if (masks.empty()) return;
+  for (const auto& entry : metadata_.read_all("table:")) {
+    std::string_view name = std::string_view(entry.second).substr(entry.second.find(' ') + 1);
+    if (name.empty()) continue;
+    const TableName source = take_quoted_table_name(name, "");
+    const auto target = config_.captures(source) && masks.may_cover(source) ? live(source) : nullptr;
+    if (target) refuse_other_hashing(source, target->shape);
+  }
 }
 
 void Tables::refuse_clash(const TableName& source, const TableName& target_name) {
@@ -68,6 +83,7 @@ std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrig
   refuse_clash(source.name, target_name);
   const auto present =
       owners_.of(target_name).is_dropped && config_.follows_ddl ? nullptr : find(source.name);
+  if (!present && types != TypeOrigin::kScript) config_.transforms.masks().require_matches(source);
   if (present) refuse_other_hashing(source.name, present->shape);
   if (present) refuse_other_keep(*present, config_, session_.dialect());
   Table shape = copied_shape(
@@ -101,6 +117,7 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
   const Dialect& dialect = session_.dialect();
   const TableName target_name = target.shape.name;
   std::vector<std::string> statements;
+  Table widened = target.shape;
   for (const Column& column : shape.columns) {
     if (target.shape.find_column_in_any_case(dialect.column_name(column.name))) continue;
     if (!config_.follows_ddl) {
@@ -109,8 +126,14 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
           dialect.qualified(target_name), dialect.quote(column.name));
     }
     statements.push_back(dialect.add_column(target_name, column, "NULL").front());
+    widened.columns.push_back(column);
   }
   if (statements.empty()) return;
+  if (Owner owner = owners_.of(target_name); !owner.source.empty()) {
+    const std::string hashing = hashing_of(widened, shape.name, config_);
+    if (std::exchange(owner.hashing, hashing) != hashing)
+      statements.push_back(owners_.record(target_name, owner).text);
+  }
   // ALTER TABLE would wait for the open transaction, which cannot commit here.
   const bool replays = session_.kind().ddl_commits && session_.is_in_transaction();
   if (replays) session_.roll_back();

@@ -46,6 +46,7 @@ class Tables {
 
   void refuse_clash(const TableName& source, const TableName& target_name);
   void refuse_other_hashing(const TableName& source, const Table& target);
+  void refuse_other_masks();
   void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
   // Returns whether the name will be free.
   bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
