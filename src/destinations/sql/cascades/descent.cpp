@@ -55,10 +55,8 @@ void Descent::change(const CascadeLink& link, KeyEffects changes) {
   const CascadeTable& child = graph_.tables[link.child];
   const auto key = CopiedKey::find(setup_.copy, setup_.config, child, link.columns);
   if (!key || changes.keys.empty()) return;
-  if (setup_.held != nullptr && std::ranges::all_of(changes.effects, [&](const Effect& effect) {
-        return setup_.held->takes(child, effect);
-      }))
-    return setup_.held->add(child, link, std::move(changes), moment_.microseconds);
+  if (setup_.held != nullptr && setup_.held->takes(child))
+    return setup_.held->add(child, link, *key, std::move(changes), moment_.microseconds);
   std::set<KeyTexts>& open = open_keys_[&link];
   KeyEffects fresh;
   for (std::size_t i = 0; i < changes.keys.size(); ++i) {

@@ -100,7 +100,7 @@ bool Reach::has_side_effects(const Hop& hop, const Effect& effect) const {
 
 // A snapshot goes by keys, and would miss a row that moves into the part that it has read.
 bool Reach::spoils_snapshot(const CascadeTable& table, const Effect& effect) const {
-  if (!damaged_.is_being_read(table.definition->name) || held_.takes(table, effect)) return false;
+  if (!damaged_.is_being_read(table.definition->name) || held_.takes(table)) return false;
   const std::vector<std::size_t> key = table.definition->row_key();
   const auto target = copy_.find(table.definition->name);
   return key.empty() || (target && target->shape.row_key().empty()) || overlap(key, effect.columns());
