@@ -45,6 +45,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         server = costliest_server(item)
         users[server] += 1
         name = f"{server}-{users[server] % BROKER_GROUPS[server]}" if server in BROKER_GROUPS else server
+        if name is None and item.path.parent.name == "faults" and item.get_closest_marker("long"):
+            name = f"long-{len(groups)}"  # Each takes minutes.
         item.add_marker(pytest.mark.xdist_group(name or item.path.stem))
         groups[name or item.path.stem].append(item)
     items[:] = [item for group in sorted(groups.values(), key=rank) for item in group]

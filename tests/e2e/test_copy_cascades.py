@@ -544,6 +544,8 @@ def test_one_snapshot_of_a_child_without_a_key_is_exact_under_cascades(daemon, s
             cursor.execute(f"REPLACE INTO p VALUES ({one})")
             cursor.execute(f"INSERT INTO visits VALUES ({one}, {other}, 0), ({other}, {one}, 0)")
             cursor.execute(f"REPLACE INTO p VALUES ({dice.randint(1, 40)})")
+            cursor.execute(f"UPDATE p SET id = {dice.randint(100, 2**30)} WHERE id = {other}")
+            cursor.execute(f"INSERT INTO p VALUES ({other})")
 
     daemon.start(flags_for(target, f"--sql_keep={keep}", "--snapshot_rows_per_second=600"))
     assert wait_for(lambda: "Starting the snapshot of `test`.`visits`" in daemon.log_text()), daemon.last_words()
