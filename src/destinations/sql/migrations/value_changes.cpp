@@ -80,10 +80,18 @@ bool keeps_values(const Column& from, const Column& to) {
 
 bool is_computed_anew(const DdlChange& change, std::size_t column) {
   if (std::ranges::count(change.redefined, column) > 0) return true;
-  // The schema does not hold the expression, so any other column may be one that it reads.
+  // Without the expression's words, or through another generated column, it may read any column.
+  const std::vector<std::string>& words = change.after->columns[column].generated_from;
+  const auto is_named = [&](const Column& other) {
+    return std::ranges::count(words, fold_case(other.name)) > 0;
+  };
+  const auto is_named_and_generated = [&](const Column& other) { return other.generated && is_named(other); };
+  const bool may_read_any =
+      words.empty() || std::ranges::any_of(change.after->columns, is_named_and_generated);
   for (std::size_t i = 0; i < change.origins.size(); ++i) {
     const Column& other = change.after->columns[i];
     const std::optional<std::size_t>& origin = change.origins[i];
+    if (!may_read_any && !is_named(other) && !(origin && is_named(change.before->columns[*origin]))) continue;
     if (origin ? !reads_alike(change.before->columns[*origin], other) ||
                      (other.generated && std::ranges::count(change.redefined, i) > 0) ||
                      other.nullable != change.before->columns[*origin].nullable ||
