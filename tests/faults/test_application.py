@@ -24,6 +24,7 @@ SMALL_STEPS = ["--sql_batch_size=7", "--sql_timeout_ms=20", "--snapshot_rows_per
 MIGRATIONS_PER_ROUND = 4
 # A reader may have to try again, but it must always find its tables and columns.
 PASSING_ERRORS = re.compile("deadlock|database is locked|definition has changed", re.IGNORECASE)
+KEY_CHANGE = re.compile(r"UPDATE \w+ SET (id|code) =|DELETE FROM (users|coupons|tenants)")
 
 
 class Reader(threading.Thread):
@@ -118,12 +119,19 @@ def versions_of(target, table):
 
 
 def lost_versions(table, versions, steps):
-    """Each row that a transaction has left behind is a version. What DDL has made of a row may be overtaken."""
-    committed = Counter(dict(steps[0].state[table]))
+    """Each row that a transaction has left behind is a version. What DDL has made of a row may be overtaken.
+
+    Until a refill reaches a row, a cascade's version of it has the earlier value of the altered column, the last here.
+    """
+    kept, committed = Counter(values for values, _, _ in versions), Counter(dict(steps[0].state[table]))
+    kept_but_last = {values[:-1] for values in kept}
     for earlier, later in itertools.pairwise(steps):
-        if not later.is_ddl:
-            committed += Counter(dict(later.state[table])) - Counter(dict(earlier.state[table]))
-    for row in committed - Counter(values for values, _, _ in versions):
+        if later.is_ddl:
+            continue
+        made = Counter(dict(later.state[table])) - Counter(dict(earlier.state[table]))
+        may_lag = table in later.refilled and any(KEY_CHANGE.match(each) for each in later.statements)
+        committed += Counter({row: n for row, n in made.items() if not (may_lag and row[:-1] in kept_but_last)})
+    for row in committed - kept:
         step = next(step for step in steps if row in dict(step.state[table]))
         yield f"{table} lacks the version {row} of {step.statements}"
 
