@@ -8,6 +8,8 @@ import pytest
 from steps import copy_flags, copy_to_end, refusal, run_to_end, subcommand, verify
 from test_apply import apply, quick_on, record
 
+from rig import wait_for
+
 pytestmark = pytest.mark.flavors("8.4")
 # Each clear value has this in it, but for the two characters that a truncation keeps.
 MARKER = re.compile(rb"secret|7770\d{3}")
@@ -83,6 +85,29 @@ def test_a_copy_follows_cascades_and_migrations_over_masked_columns(server, daem
     assert f"email={hashed('c@secret')} differs in city" in found
     verify(daemon, target, *flags, "--repair")
     verify(daemon, target, *flags)
+
+
+def test_the_copys_own_records_show_no_default_and_no_key_of_a_running_snapshot(server, daemon, targets):
+    target = targets.clean("sqlite")
+    server.sql(TABLES)
+    daemon.start([*copy_flags(target), *MASKS, "--snapshot=initial", "--snapshot_rows_per_second=1"])
+    assert wait_for(lambda: "Starting the snapshot of `test`.`users`" in daemon.log_text()), daemon.last_words()
+    assert wait_for(lambda: target.query("SELECT 1 FROM sqlite_master WHERE name = 'users'"))
+    assert wait_for(lambda: target.query("SELECT 1 FROM users"))
+    assert daemon.stop() == 0
+    assert MARKER.findall(target.path.read_bytes()) == []
+    copy_to_end(daemon, target, *MASKS, "--snapshot=initial")
+    verify(daemon, target, *MASKS)
+    server.sql("USE test; ALTER TABLE users ADD m INT AS (n + 1); DROP TABLE orders, users")
+    copy_to_end(daemon, target, *MASKS)
+    assert MARKER.findall(target.path.read_bytes()) == []
+
+
+def test_a_rule_may_name_a_table_that_the_filter_excludes(server, daemon):
+    server.sql(TABLES)
+    for _ in range(2):
+        run_to_end(daemon, *MASKS, "--snapshot=initial", "--filter=exclude: *.*, include: test.orders")
+    assert hashed("a@secret") in daemon.output.read_text()
 
 
 def test_apply_masks_clear_messages(server, daemon, targets):

@@ -30,6 +30,16 @@ std::uint32_t prefix_of(const Table& table, const std::string& column) {
   return 0;
 }
 
+// The copy's metadata table keeps definitions, and must not get a masked column's default.
+void hide_defaults(const MaskRules& masks, Table& table) {
+  if (masks.empty()) return;
+  for (Column& column : table.columns) {
+    if (column.default_text.empty() || masks.find(table.name, column.name) == nullptr) continue;
+    column.default_kind = DefaultKind::kExpression;
+    column.default_text.clear();
+  }
+}
+
 }  // namespace
 
 bool Fitting::may_outgrow_key(const Table& source) const {
@@ -81,6 +91,7 @@ bool Fitting::never_gets_key(const Table& source) const {
 }
 
 Table Fitting::with_names(Table table, Names names, const TargetTable* target) const {
+  hide_defaults(config_.transforms.masks(), table);
   const auto in_target = [&](const std::string& name) {
     return target != nullptr && target->shape.find_column(name).has_value();
   };
@@ -118,6 +129,15 @@ Table Fitting::fit(const Table& source, const TargetTable* target) const {
 }
 
 DdlChange Fitting::fit(DdlChange change, Tables& tables) const {
+  const auto hide = [&](std::shared_ptr<const Table>& definition) {
+    if (!definition || !config_.transforms.masks().may_cover(definition->name)) return;
+    Table table = *definition;
+    hide_defaults(config_.transforms.masks(), table);
+    definition = std::make_shared<const Table>(std::move(table));
+  };
+  hide(change.before);
+  hide(change.after);
+  std::ranges::for_each(change.dropped, hide);
   if (change.kind == DdlChange::Kind::kTableCreate && change.after)
     change.after = std::make_shared<const Table>(fit(*change.after, nullptr));
   const bool alters = change.kind == DdlChange::Kind::kTableAlter || change.kind == DdlChange::Kind::kIndex;
