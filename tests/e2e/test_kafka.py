@@ -11,7 +11,7 @@ import pytest
 
 from rig import Proxy, wait_for
 from rig.kafka import Broker, Feed
-from rig.kafka_relay import BouncingRelay
+from rig.kafka_relay import BouncingRelay, PostdatingRelay
 
 MODES = {
     "idempotent": {},
@@ -195,6 +195,17 @@ def test_a_keyless_message_for_a_compacted_topic_does_not_take_its_batch_along(f
     layout = {"output_format": "debezium", "debezium.topic.prefix": prefix}
     feed.finish({**layout, "ignore_producer_error": "true", "kafka.linger.ms": 300, "exactly_once": "true"})
     assert [json.loads(each.key)["payload"]["id"] for each in broker.read(feed.topic)] == [4, 5]
+
+
+@each_safe_mode
+def test_an_invalid_record_does_not_take_its_batch_along(feed, broker, mode):
+    broker.create_topic(feed.topic, 1)
+    feed.insert([*range(10)])
+    with PostdatingRelay(*broker.relays["RELAY"]) as relay:
+        relay.postdate(b'{"database":"test","table":"t","pk.id":5}')
+        feed.finish(through(relay) | mode | {"ignore_producer_error": "true"})
+    assert feed.ids() == [0, 1, 2, 3, 4, 6, 7, 8, 9]
+    assert "Invalid timestamp" in feed.log_text()
 
 
 def test_a_missing_topic_is_named(feed):

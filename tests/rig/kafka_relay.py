@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import select
 import socket
 from collections.abc import Callable, Iterator
@@ -35,6 +36,41 @@ class BouncingRelay(Proxy):
                 self.faults += 1
                 select.select([link.client], [], [], 1)
             pass_on(request, link)
+
+
+def crc32c(data: bytes) -> bytes:
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return (crc ^ 0xFFFFFFFF).to_bytes(4)
+
+
+class PostdatingRelay(Proxy):
+    _key: bytes | None = None
+
+    def postdate(self, key: bytes) -> None:
+        """The record with this key, of under 64 bytes, gets a time that is years ahead, which the broker refuses."""
+        self._key = key
+
+    def _relay_to_server(self, link: Link) -> None:
+        for request in requests_of(link):
+            if self._key and request.startswith(PRODUCE) and self._key in request:
+                request = self._postdated(request, self._key)
+            pass_on(request, link)
+
+    @staticmethod
+    def _postdated(request: bytes, key: bytes) -> bytes:
+        # The time takes five more bytes and the key five fewer, so no length changes.
+        at = request.index(key)
+        record = b"\xfe\xff\xff\xff\xff\x7f" + bytes([request[at - 2], 2 * (len(key) - 5)]) + key[:-5]
+        changed = request[: at - 3] + record + request[at + len(key) :]
+        # A batch starts with a base offset of 0 and its length. Its leader's epoch and the magic byte 2 follow.
+        batch = re.search(rb"\0{8}(....)....\x02", changed, re.DOTALL)
+        assert batch is not None
+        end = batch.end(1) + int.from_bytes(batch[1])
+        return changed[: batch.end()] + crc32c(changed[batch.end() + 4 : end]) + changed[batch.end() + 4 :]
 
 
 class CommitRelay(Proxy):

@@ -44,6 +44,11 @@ bool is_size_refusal(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
 }
 
+bool is_record_refusal(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_INVALID_RECORD || code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP ||
+         code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION;
+}
+
 std::size_t Refusals::size_limit(const std::string& topic) const {
   const std::size_t limit = std::max(settings_.message_bytes, kFramingBytes) - kFramingBytes;
   const auto known = known_limits_.find(topic);

@@ -13,6 +13,8 @@ namespace rowcast::kafka {
 // Whether the broker objects to the messages themselves, so that sending them again cannot help.
 bool is_refusal(rd_kafka_resp_err_t code);
 bool is_size_refusal(rd_kafka_resp_err_t code);
+// Whether one bad record is enough to bring this refusal upon its whole batch.
+bool is_record_refusal(rd_kafka_resp_err_t code);
 
 // Knows which messages are too large, and puts Kafka's refusals into the words of the delivery core.
 class Refusals {

@@ -47,7 +47,9 @@ Session::Session(const Settings& settings, Limits& limits, Refusals& refusals, C
       topics_(client_, settings) {}
 
 void Session::send(PendingMessage& message, Topic& topic) {
-  if (&topic != staged_topic_) flush();
+  const bool is_suspect = limits_.suspects.contains(&message);
+  if (is_suspect || &topic != staged_topic_) flush();
+  if (is_suspect) drain();
   staged_topic_ = &topic;
   const Message& place = message.message();
   char* const bytes = message.owner->batch.bytes.data();
@@ -57,6 +59,10 @@ void Session::send(PendingMessage& message, Topic& topic) {
                      .key = place.value_start > place.key_start ? bytes + place.key_start : nullptr,
                      .key_len = place.value_start - place.key_start,
                      ._private = &message});
+  if (!is_suspect) return;
+  limits_.suspects.erase(&message);
+  flush();
+  drain();
 }
 
 void Session::flush() {
@@ -155,6 +161,11 @@ void Session::on_failure(rd_kafka_event_t* report, rd_kafka_resp_err_t code) {
     limits_.batch_bytes = std::max<std::size_t>(std::min(limits_.batch_bytes, bytes / 2), 1);
     log::info("Kafka refused a batch of {} bytes as too large; sending batches of up to {}.", bytes,
               limits_.batch_bytes);
+    return;
+  }
+  // Neither the broker nor librdkafka always tells which record it was.
+  if (is_record_refusal(code) && culprits.size() > 1 && culprits.front() != nullptr) {
+    limits_.suspects.insert(culprits.begin(), culprits.end());
     return;
   }
   for (PendingMessage* message : culprits) {

@@ -20,6 +20,8 @@ namespace rowcast::kafka {
 struct Limits {
   std::size_t batch_bytes = 0;
   std::chrono::milliseconds transaction_timeout{0};
+  // These were in a batch that was refused for one of its records. Each is sent again on its own.
+  std::set<const delivery::PendingMessage*> suspects;
 };
 
 // A record that does not come from the outbox.

@@ -7,7 +7,7 @@ namespace rowcast::kafka {
 Transport::Transport(Settings settings)
     : settings_(std::move(settings)),
       refusals_(settings_),
-      limits_{settings_.batch_bytes, settings_.transaction_timeout} {
+      limits_{settings_.batch_bytes, settings_.transaction_timeout, {}} {
   if (!settings_.transactional_id.empty()) exactly_once_.emplace(settings_, limits_, monitor_, session_);
   session_.emplace(settings_, limits_, refusals_, monitor_);
 }
