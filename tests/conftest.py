@@ -12,10 +12,10 @@ import pytest
 
 from groups import BROKER_GROUPS, costliest_server
 from rig import FLAVORS, ROOT, Daemon, Server, ServerPool
+from rig.server import USUAL_FLAVORS
 from rig.targets import TargetPool
 
 pytest_plugins = ["brokers", "groups"]
-USUAL_FLAVORS = ("8.4", "mariadb")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

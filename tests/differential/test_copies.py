@@ -76,7 +76,7 @@ def rounds(program, flavor, seed, targets, kinds, folder):
 
 @pytest.mark.parametrize(
     "flavor",
-    ["8.4", "mariadb", *(pytest.param(each, marks=pytest.mark.long) for each in ("5.7", "8.0", "9"))],
+    ["8.4", *(pytest.param(each, marks=pytest.mark.long) for each in ("mariadb", "5.7", "8.0", "9"))],
 )
 def test_random_statements_reach_every_copy(program, flavor, targets, long, tmp_path):
     statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 3000 if long else 450))

@@ -16,7 +16,7 @@ from differential.ddl import Ddl
 from differential.foreign_keys import ForeignKeyDdl
 from differential.player import Player
 from differential.trial import Trial
-from rig import FLAVORS, MARIADB_FLAVORS, Daemon, Server
+from rig import MARIADB_FLAVORS, Daemon, Server
 
 ROUND_STATEMENTS = 250
 ROUNDS_PER_CAPTURE = 3
@@ -81,7 +81,6 @@ def check_rounds(program, flavor, folder, ddl, statements):
     assert rows_checked >= wanted * ROUND_STATEMENTS * (1 - ddl.share) / 4
 
 
-@pytest.mark.flavors(*FLAVORS)
 def test_random_statements(program, flavor, long, tmp_path):
     check_rounds(program, flavor, tmp_path, Ddl, 20000 if long else 500 if flavor == "11.8" else 1000)
 

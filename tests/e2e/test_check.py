@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from rig import FLAVORS, Daemon, Server, free_port, wait_for
+from rig import Daemon, Server, free_port, wait_for
 
 on_one_server = pytest.mark.flavors("8.4")
 
@@ -35,7 +35,6 @@ def apply_fixes(server, findings):
             server.query(statement[0])
 
 
-@pytest.mark.flavors(*FLAVORS)
 def test_its_fixes_make_a_bad_server_stream(program, flavor, tmp_path):
     expiry = "--expire-logs-days=1" if flavor == "5.7" else "--binlog-expire-logs-seconds=60"
     with (

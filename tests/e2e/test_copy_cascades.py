@@ -357,7 +357,7 @@ def test_the_current_rows_are_equal_where_old_ones_are_kept(daemon, server, targ
     run(server, CHANGES)
     catch_up(f"--sql_keep={keep}")
     verify(daemon, target, f"--sql_keep={keep}")
-    assert {"10", "22", "34"} <= {*target.texts("orders", "id")}
+    assert {10, 22, 34} <= {int(row[0]) for row in target.query(f"SELECT id FROM {target.place('orders')}")}
     assert REFILL not in daemon.log_text()
 
 

@@ -58,6 +58,7 @@ def packages(program, tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_both_packages_stream_outside_the_checkout(packages, server, pulsar, tmp_path):
     for number, prefix in enumerate([packages / "deb/usr", *(packages / "tar").iterdir()]):
         assert [name for name in PACKAGED if not (prefix / name).is_file()] == []

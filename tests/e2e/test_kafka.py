@@ -273,6 +273,7 @@ def test_a_first_batch_that_bounces_is_not_overtaken(feed, broker, mode):
 
 
 @pytest.mark.parametrize("settings", [{}, {"kafka.max.in.flight": 5}], ids=["by default", "with several in flight"])
+@pytest.mark.long
 def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again(feed, program, settings):
     forgetful = ["producer.id.expiration.ms=200", "producer.id.expiration.check.interval.ms=100"]
     with (
@@ -291,6 +292,7 @@ def test_a_batch_that_bounces_after_the_broker_forgot_the_producer_is_sent_again
         assert settings or own.ids() == [*range(100)]
 
 
+@pytest.mark.long
 def test_it_starts_without_a_broker_and_outlives_its_restart(feed, broker):
     feed.insert([1])
     broker.crash()

@@ -128,6 +128,7 @@ def test_a_checkpoint_topic_that_would_expire_is_refused(feed, broker):
     assert "cleanup.policy=compact" in feed.last_words()
 
 
+@pytest.mark.long
 def test_the_checkpoint_topic_has_a_replica_on_each_broker(feed, program):
     with (
         Broker() as first,
@@ -178,6 +179,7 @@ def test_a_source_transaction_outlasts_memory_the_timeout_and_a_crash(feed, brok
     feed.await_ids(range(30_000))
 
 
+@pytest.mark.long
 def test_a_transaction_that_times_out_is_not_taken_for_fencing(feed, broker):
     """The link goes dead at one byte after another of the broker's answers, the commit's among them."""
     with Proxy(*broker.relays["RELAY"]) as link:

@@ -64,6 +64,7 @@ def test_messages_have_a_topic_a_key_and_an_action(daemon, server, pulsar, topic
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.long
 def test_each_layout_makes_an_equal_copy(daemon, server, pulsar, targets, topic, layout):
     target, is_debezium = targets.clean("postgresql"), layout == "debezium"
     flags = (

@@ -96,6 +96,7 @@ def test_cut_links_rotations_and_a_restart_lose_and_repeat_nothing(program, flav
 
 
 @pytest.mark.flavors("8.4")
+@pytest.mark.long
 def test_a_silent_link_is_noticed_while_an_idle_one_is_kept(program, server, tmp_path):
     with (
         Proxy(server.port) as proxy,

@@ -98,9 +98,10 @@ def test_the_producer(program, server, targets, kind, tmp_path, long):
 @pytest.mark.parametrize(
     "carrier,partitions,kind",
     [
-        pytest.param(carrier, partitions, kind, marks=pytest.mark.uses(carrier))
-        for carrier, kinds in [("kafka", ("postgresql", "mysql")), ("pulsar", ("mysql", "postgresql"))]
-        for partitions, kind in zip((1, 3), kinds, strict=True)
+        pytest.param("kafka", 1, "postgresql", marks=pytest.mark.uses("kafka")),
+        pytest.param("kafka", 3, "mysql", marks=[pytest.mark.uses("kafka"), pytest.mark.long]),
+        pytest.param("pulsar", 1, "mysql", marks=[pytest.mark.uses("pulsar"), pytest.mark.long]),
+        pytest.param("pulsar", 3, "postgresql", marks=pytest.mark.uses("pulsar")),
     ],
 )
 def test_apply(program, server, targets, carrier, partitions, kind, tmp_path, long, request):
@@ -166,6 +167,7 @@ def publish(carrier, broker, partitions, message):
     return f"kafka://{broker.address}/{topic}"
 
 
+@pytest.mark.long
 def test_only_a_topics_sole_partition_awaits_a_commit_for_ever(program, server, targets, broker, pulsar, tmp_path):
     """Among several, the commit may have gone to another instance."""
     target = targets.clean("postgresql")

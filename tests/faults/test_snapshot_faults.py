@@ -21,7 +21,11 @@ CHUNK_ROWS = RATE // 5
 
 @pytest.mark.parametrize(
     "flavor,kind",
-    [("8.4", "file"), ("mariadb", "file"), pytest.param("9", "exactly-once", marks=pytest.mark.uses("kafka"))],
+    [
+        ("mariadb", "file"),
+        pytest.param("8.4", "file", marks=pytest.mark.long),
+        pytest.param("9", "exactly-once", marks=pytest.mark.uses("kafka")),
+    ],
 )
 def test_a_snapshot_under_faults_equals_the_tables(program, flavor, kind, tmp_path, long, request):
     rows = 30000 if long else 4000

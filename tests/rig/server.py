@@ -14,6 +14,7 @@ import pymysql
 from rig.support import ROOT, free_port
 
 FLAVORS = ("8.4", "5.7", "8.0", "9", "mariadb", "11.8")
+USUAL_FLAVORS = ("8.4", "mariadb")
 MARIADB_FLAVORS = ("mariadb", "11.8")
 GTID_FLAVORS = ("9", *MARIADB_FLAVORS)  # Those that have GTIDs by default.
 SYSTEM_DATABASES = {"mysql", "sys", "information_schema", "performance_schema"}

@@ -220,7 +220,8 @@ class Clickhouse(ScriptedTarget):
         # Version 18 garbles a long decimal in toString.
         bare = ["Decimal" in str(each) for each in types[0]]
         items = (name if is_bare else f"hex(toString({name}))" for name, is_bare in zip(names, bare, strict=True))
-        rows = self.query(f"SELECT {', '.join(items)}, _deleted FROM {place} FINAL")
+        zeros = " SETTINGS output_format_decimal_trailing_zeros = 1" if self.script_kind == "chdb" else ""
+        rows = self.query(f"SELECT {', '.join(items)}, _deleted FROM {place} FINAL{zeros}")
         live = [row[:-1] for row in rows if row[-1] == "0"]
         if "ORDER BY _version" in self.query(f"SHOW CREATE TABLE {place}")[0][0].replace("(", ""):
             for row in rows:  # Without a key, a marked row cancels an equal one.

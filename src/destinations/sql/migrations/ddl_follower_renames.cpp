@@ -7,7 +7,7 @@ void DdlFollower::plan_rename(const DdlChange& change) {
   TableOwners& owners = tables_.owners();
   const TableName from = tables_.name_of(change.name);
   const TableName to = tables_.name_of(change.new_name, change.name);
-  const bool keeps_table = owners.key_of(from) == owners.key_of(to);
+  const bool keeps_table = tables_.is_same(from, to);
   const bool has_copy = is_copied(change.name);
   const bool was_requested = tables_.journal().withdraw_resnapshot_request(change.name);
   Arrival arrival{.name = change.new_name, .owner = owners.of(from)};

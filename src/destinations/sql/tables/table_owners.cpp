@@ -35,7 +35,8 @@ Owner TableOwners::in_any_case(const TableName& target_name) {
   constexpr std::string_view kPrefix = "table:";
   for (const auto& entry : metadata_.read_all(kPrefix)) {
     std::string_view name = std::string_view(entry.first).substr(kPrefix.size());
-    if (fold_case(name) == fold_case(target_name.quoted())) return of(take_quoted_table_name(name, ""));
+    if (!entry.second.empty() && fold_case(name) == fold_case(target_name.quoted()))
+      return of(take_quoted_table_name(name, ""));
   }
   return {};
 }

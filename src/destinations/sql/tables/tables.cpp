@@ -9,6 +9,7 @@
 #include "copied_shape.h"
 #include "names.h"
 #include "rowcast/base/log.h"
+#include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
 #include "rowcast/schema/quoted_name.h"
 
@@ -45,6 +46,11 @@ TableName Tables::name_of(const TableName& source, const TableName& former) {
   const bool is_taken = !owner.source.empty() && !owner.is_dropped && owner.source != source.quoted() &&
                         owner.source != former.quoted() && session_.idle().describe(usual);
   return is_taken ? second : usual;
+}
+
+bool Tables::is_same(const TableName& a, const TableName& b) {
+  return session_.dialect().folds_table_names() ? fold_case(a.quoted()) == fold_case(b.quoted())
+                                                : owners_.key_of(a) == owners_.key_of(b);
 }
 
 // Under another hashing, the rows of the copy would not be found again, and would come twice.
@@ -233,7 +239,7 @@ TableName Tables::name_aside(const TableName& source) {
 }
 
 void Tables::plan_rename(const TableName& from, const TableName& to, DdlSteps& steps) {
-  if (from == to) return;
+  if (from == to || (session_.dialect().folds_table_names() && is_same(from, to))) return;
   steps.push_back({session_.idle().create_namespace(to), to});
   for (std::string& text : session_.dialect().rename_table(from, to))
     steps.push_back({std::move(text), from});

@@ -33,6 +33,8 @@ class Tables {
   [[nodiscard]] bool is_staged(const TableName& source);
   // Returns where the table is, or would go. It may take the place that it has under the name `former`.
   [[nodiscard]] TableName name_of(const TableName& source, const TableName& former = {});
+  // Whether the target takes the two names for one table.
+  [[nodiscard]] bool is_same(const TableName& a, const TableName& b);
 
   // Makes the table, or adds the columns that it lacks.
   [[nodiscard]] std::shared_ptr<const TargetTable> prepare(const Table& source, TypeOrigin types);
