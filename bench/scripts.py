@@ -1,4 +1,4 @@
-"""`bulk` to a file with a script or with masks, beside the same without either."""
+"""`bulk` to a file with a script, masks, a rename or a merge, beside the same without."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ SCRIPTS = {
     "sets a column and removes one": "row.data.put('region', 'eu'); row.data.remove('note');",
     "reads every column": "for each (var value in row.data.values()) if (value === 'x') row.suppress();",
 }
-MASKS = {"masks hash one column and drop one": ["--mask=*.*.email = hash, *.*.note = drop", "--mask_key=secret"]}
+RULES = {
+    "masks hash one column and drop one": ["--mask=*.*.email = hash, *.*.note = drop", "--mask_key=secret"],
+    "a rename": ["--rename=shop.orders = sale.orders"],
+    "a merge": ["--merge=shop.orders = sale.orders"],
+}
 FORMATS = ("maxwell", "avro")
 
 
@@ -21,13 +25,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         load_schema(server)
         bench.catch_up(server, bench.folder / "primed")
         rows = WORKLOADS["bulk"].write(server, bench)
-        names = [*SCRIPTS, *MASKS]
+        names = [*SCRIPTS, *RULES]
         runs: dict[tuple[str, str], list[Usage]] = {(form, name): [] for form in FORMATS for name in names}
         seconds: dict[tuple[str, str], float] = {}
         for form, name in list(runs) * bench.runs:
             script.write_text(f"function process_row(row) {{ {SCRIPTS.get(name)} }}")
             flags = ["--producer=file", f"--output_file={output}", f"--output_format={form}"]
-            flags += [f"--javascript={script}"] if SCRIPTS.get(name) else MASKS.get(name, [])
+            flags += [f"--javascript={script}"] if SCRIPTS.get(name) else RULES.get(name, [])
             usage = bench.catch_up(server, bench.copy_of(bench.folder / "primed"), flags)
             taken = output.stat().st_mtime - usage.started
             seconds[form, name] = min(taken, seconds.get((form, name), taken))
@@ -40,6 +44,6 @@ def measure(bench: Bench) -> Iterator[Row]:
             "Script": name,
             "Time": f"{seconds[form, name]:.2f} s",
             "Changes a second": f"{rows / seconds[form, name]:,.0f}",
-            "Against none": f"{seconds[form, name] / seconds[form, 'none']:.1f}x",
+            "Against none": f"{seconds[form, name] / seconds[form, 'none']:.2f}x",
             "Peak memory": f"{max(usage.peak_megabytes for usage in usages):.0f} MB",
         }

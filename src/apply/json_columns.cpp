@@ -23,6 +23,13 @@ std::shared_ptr<const Table> JsonColumns::shape_of(const TableName& name) {
   Known& known = known_of(name);
   if (known.target == target) return known.shape;
   Table shape = target->shape;
+  if (target->shard) {
+    std::erase_if(shape.columns, [](const Column& column) { return column.name == kSourceColumn; });
+    for (Key& key : shape.keys) {
+      std::erase(key.columns, kSourceColumn);
+      key.prefixes.clear();
+    }
+  }
   for (Column& column : shape.columns) {
     if (is_text(column.type) && known.columns.contains(column.name)) column.type = ColumnType::kJson;
     // Under sql_types, the source may have had bytes or any text there.

@@ -6,6 +6,15 @@
 #include "rowcast/base/text.h"
 
 namespace rowcast {
+namespace {
+
+// Returns the id of the shard whose rows the message takes out of a merged table, if it does.
+std::optional<std::string> removed_shard(const ParsedChange& change) {
+  if (change.kind == ParsedChange::Kind::kStatement) return shard_in_removal(change.table, change.text);
+  return change.partition_change.starts_with("shard-") ? std::optional(change.text) : std::nullopt;
+}
+
+}  // namespace
 
 MessageApplier::MessageApplier(const ApplyConfig& config)
     : config_(config),
@@ -146,6 +155,11 @@ void MessageApplier::take(const ParsedChange& change, const InputMessage& messag
   using enum ParsedChange::Kind;
   if (change.kind == kRow) return take_row(change, message);
   follow_cascades(change, message);
+  if (const auto shard = removed_shard(change)) {
+    if (!config_.copy.captures(change.table)) return;
+    copy_.truncate_shard(change.table, *shard, next_moment());
+    return keyless_.on_cascade(change.table);
+  }
   if (change.kind == kStatement) return take_statement(change, message);
   if (change.kind == kMarker || !config_.copy.captures(change.table)) return;
   const bool keeps_old_rows = config_.copy.keep != sql::Keep::kCurrent;
@@ -304,7 +318,7 @@ void MessageApplier::take_statement(const ParsedChange& change, const InputMessa
                          std::ranges::count(repeats_due_, change.table) > 0;
   if (is_repeat) std::erase(repeats_due_, change.table);
   if (statement.kind != Statement::Kind::kDdl || is_repeat) return;
-  if (copy_.session().kind().ddl_commits) save();
+  if (copy_.session().kind().ddl_commits || config_.copy.transforms.names().has_merges()) save();
   open_tables_.clear();
   for (const TableName& name : statement.reads) {
     const auto target = name.table.empty() || schema_.find(name) ? nullptr : json_columns_.shape_of(name);

@@ -28,6 +28,11 @@ std::string printable(std::string_view text) {
   return line;
 }
 
+std::string_view first_characters(std::string_view utf8, std::size_t count) {
+  const auto starts_one_more = [&](char byte) { return (byte & 0xC0) != 0x80 && count-- == 0; };
+  return {utf8.begin(), std::ranges::find_if(utf8, starts_one_more)};
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n\f";
   const std::size_t first = text.find_first_not_of(kBlanks);

@@ -10,7 +10,7 @@ using Faults = std::vector<std::pair<std::string, std::string>>;
 void list_faults(Grade grade, const std::string& subject, const Faults& faults, Findings& findings);
 
 void server_settings(Connection& session, const SourceNeeds& needs, Findings& findings);
-void masks(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings);
+void table_rules(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings);
 void tables(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings);
 void foreign_keys(Connection& session, const SourceNeeds& needs, Findings& findings);
 

@@ -75,7 +75,7 @@ void list_faults(Grade grade, const std::string& subject, const Faults& faults, 
 
 void tables(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings) {
   keys(session, filter, findings);
-  masks(session, filter, transforms, findings);
+  table_rules(session, filter, transforms, findings);
   generated_columns(session, filter, transforms, findings);
 }
 

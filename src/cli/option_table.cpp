@@ -143,9 +143,13 @@ constexpr OptionSpec kOutput[] = {
          "Such as 'exclude: *.*, include: shop.*, exclude: shop./^tmp_/'. The last rule that matches wins."),
     text("exclude_columns", "LIST", "",
          "Columns to leave out, in any letter case: NAME, /REGEX/ or DATABASE.TABLE.COLUMN."),
-    text("mask", "RULES", "",
-         "Such as 'shop.users.email = hash, *.*./phone/ = redact'. An action is drop, null, redact, "
-         "truncate:N or hash."),
+    rules("mask",
+          "Such as 'shop.users.email = hash, *.*./phone/ = redact'. An action is drop, null, redact, "
+          "truncate:N or hash."),
+    rules("rename", "New names for tables, such as 'shop.users = crm.customers, shop./^tbl_(.*)/ = *.$1'."),
+    rules(
+        "merge",
+        "Puts many tables into one, such as '/^shard_/.orders = shop.orders'. Rows gain the column _source."),
     text("javascript", "FILE", "",
          "A script that can drop, reshape and route each row, in any format and in a SQL copy."),
     choice("output_format", "maxwell|debezium|avro|canal", "maxwell",

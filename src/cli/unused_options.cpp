@@ -42,8 +42,20 @@ void refuse_unused_hiding(const LoadedOptions& loaded, Payload payload) {
   const Command command = options.command();
   if (command == Command::kStatus || command == Command::kSeek) return;  // They put out no rows.
   for (const auto& [name, setting] : loaded.settings) {
-    if (!hides(setting)) continue;
     const bool is_flag = setting.origin == kOnCommandLine;
+    const bool is_transform =
+        (name == "mask" || name == "rename" || name == "merge") && !setting.value.empty();
+    if (is_transform && command == Command::kApply && !is_flag && options.given("user")) {
+      throw Error(
+          "{} is in a daemon's config, so the messages have been through it already. Give apply a config of "
+          "its "
+          "own, or add --{}= to turn it off.",
+          shown_setting(setting), name);
+    }
+    if (is_transform && name != "mask" && command == Command::kRead && is_flag)
+      throw Error("{} does not work with rowcast read, which shows messages as they are.",
+                  shown_setting(setting));
+    if (!hides(setting)) continue;
     if (command == Command::kBootstrap) {
       // It may be given the daemon's own options.
       if (!is_flag || name == "filter" || options.given("producer")) continue;

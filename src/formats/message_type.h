@@ -13,7 +13,8 @@ constexpr std::size_t kSnapshotTypeIndex = 3;
 
 inline std::string_view partition_change_type(const PartitionChange& change) {
   constexpr std::string_view kNames[] = {"partition-drop",       "partition-truncate", "partition-exchange",
-                                         "partition-reorganize", "tablespace-discard", "tablespace-import"};
+                                         "partition-reorganize", "tablespace-discard", "tablespace-import",
+                                         "shard-drop",           "shard-truncate"};
   return kNames[static_cast<std::size_t>(change.kind)];
 }
 

@@ -4,12 +4,12 @@
 
 namespace rowcast {
 
-std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, PartitionBy by, const Table& table) {
+std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, PartitionBy by, const Table& table,
+                                                    const TableName& name) {
   if (by == PartitionBy::kPrimaryKey && table.primary_key().empty())
-    return partition_hash(kind, table.name.database + table.name.table);
-  if (by == PartitionBy::kTable) return partition_hash(kind, table.name.table);
-  if (by == PartitionBy::kDatabase || by == PartitionBy::kColumn)
-    return partition_hash(kind, table.name.database);
+    return partition_hash(kind, name.database + name.table);
+  if (by == PartitionBy::kTable) return partition_hash(kind, name.table);
+  if (by == PartitionBy::kDatabase || by == PartitionBy::kColumn) return partition_hash(kind, name.database);
   return std::nullopt;
 }
 
@@ -30,7 +30,7 @@ Partitioner::Partitioner(const Projection& projection, const OutputConfig& confi
   if (by_ == PartitionBy::kPrimaryKey) {
     for (const std::size_t i : table.primary_key()) key_.push_back(pick(i));
   }
-  constant_ = constant_partition_hash(kind_, by_, table);
+  constant_ = constant_partition_hash(kind_, by_, table, projection.name);
 }
 
 std::int32_t Partitioner::hash(const RowMap& row) {

@@ -14,8 +14,10 @@ struct PickedColumn {
   ValueWriter writer;
 };
 
-// The partition hash that all of a table's rows have by that rule, if they have the same.
-std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, PartitionBy by, const Table& table);
+// The partition hash that all of a table's rows have by that rule, if they have the same. They are
+// published under `name`.
+std::optional<std::int32_t> constant_partition_hash(PartitionHash kind, PartitionBy by, const Table& table,
+                                                    const TableName& name);
 
 // Gives the partition hash of one plan's rows.
 class Partitioner {

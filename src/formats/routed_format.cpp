@@ -27,10 +27,9 @@ Message RoutedFormat::open_ddl(const TableName& name, MessageBatch& out) const {
 Message RoutedFormat::open_notice(const Table& table, MessageBatch& out) const {
   const PartitionBy by =
       routing_.partition_by == PartitionBy::kColumn ? routing_.partition_fallback : routing_.partition_by;
-  Message message{
-      .key_start = out.bytes.size(),
-      .partition_hash =
-          constant_partition_hash(routing_.partition_hash, by, table).value_or(hash_of(table.name))};
+  Message message{.key_start = out.bytes.size(),
+                  .partition_hash = constant_partition_hash(routing_.partition_hash, by, table, table.name)
+                                        .value_or(hash_of(table.name))};
   if (routing_.enabled && routing_.has_keys)
     KeyTemplate(routing_.key_format, table.name, {}).append(out.bytes, [](std::size_t) {});
   message.value_start = out.bytes.size();

@@ -26,7 +26,7 @@ class ScriptedFormat final : public ForwardingFormat {
   }
 
   void encode_truncate(const Table& table, const Envelope& envelope, MessageBatch& out) override {
-    encode_notice(process_notice(config_, table.name, "truncate", "", envelope), out,
+    encode_notice(process_notice(config_, table.name_at_source(), "truncate", "", envelope), out,
                   [&] { format_->encode_truncate(table, envelope, out); });
   }
 
@@ -35,7 +35,7 @@ class ScriptedFormat final : public ForwardingFormat {
     // The statement reaches this format for the script's sake, even if it is not published.
     PartitionChange told = change;
     told.is_announced &= config_.ddl;
-    encode_notice(process_notice(config_, table.name, partition_change_type(change),
+    encode_notice(process_notice(config_, table.name_at_source(), partition_change_type(change),
                                  partition_members(change), envelope),
                   out, [&] { format_->encode_partition_change(table, told, envelope, out); });
   }

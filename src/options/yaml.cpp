@@ -30,8 +30,9 @@ class Flattener {
       const std::string name = (parent.empty() ? "" : parent + ".") + scalar(entry.first);
       spend(name.size());
       if (entry.second.IsNull()) continue;
-      if (entry.second.IsMap() && name == "mask") {
-        settings_.push_back({table_.find(name), assignments(entry.second), origin(entry.first)});
+      if (const FoundOption found = table_.find(name);
+          entry.second.IsMap() && found.spec != nullptr && found.spec->takes_map) {
+        settings_.push_back({found, assignments(entry.second), origin(entry.first)});
         continue;
       }
       if (entry.second.IsMap()) {

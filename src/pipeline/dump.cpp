@@ -8,6 +8,7 @@
 #include "replicator/search/scan.h"
 #include "rowcast/base/text.h"
 #include "rowcast/io/binlog_file.h"
+#include "rowcast/mysql/catalogue.h"
 #include "rowcast/row/unknown_label.h"
 
 namespace rowcast {
@@ -174,6 +175,8 @@ void dump_files(const std::vector<std::string>& paths, const Range& range, const
 
 void dump_server(Source& source, const Range& range, const PipelineConfig& config, const Outlet& outlet) {
   source.connect(nullptr);
+  if (config.transforms.has_table_rules())
+    config.transforms.require_fit(Catalogue(source.schema_sql()).table_names(), config.filter);
   const Position start = start_of_file_with(source, range.from);
   const Position end = source.position_at(source.end().at);
   Dump dump(range, config, outlet, &source, start);

@@ -5,6 +5,7 @@
 
 #include "dispatcher.h"
 #include "rowcast/base/progress_meter.h"
+#include "rowcast/mysql/catalogue.h"
 #include "rowcast/pipeline/dump.h"
 #include "snapshot/snapshot_cutter.h"
 
@@ -45,6 +46,8 @@ void copy_rows(TableReader& reader, const ReadableTable& table, RateLimiter rate
 void dump_table(Source& source, const TableName& name, const std::string& where,
                 std::uint64_t rows_per_second, const PipelineConfig& config, const Outlet& outlet) {
   source.connect_for_tables();
+  if (config.transforms.has_table_rules())
+    config.transforms.require_fit(Catalogue(source.schema_sql()).table_names(), config.filter);
   TableReader reader(source, config.snapshot_chunk_bytes(), config.snapshot_connections);
   try {
     const ReadableTable table = reader.open(name, where, nullptr);

@@ -2,6 +2,7 @@
 
 #include "replicator/tracking/announcement.h"
 #include "rowcast/io/failpoint.h"
+#include "rowcast/mysql/catalogue.h"
 
 namespace rowcast {
 namespace {
@@ -47,7 +48,7 @@ Pipeline::Pipeline(const DaemonConfig& config, SavedState start, Source* server,
 }
 
 void Pipeline::begin_stream() {
-  check_masks();
+  check_transforms();
   if (owes_announcement_) announce_schema();
   snapshots_.interrupt();
   snapshots_.learn_schema();
@@ -94,17 +95,20 @@ void Pipeline::capture_schema_at(const Position& end) {
   has_maxwell_definitions_ = history_.capture_pending = false;
   // A replay would not capture at this very place, so its schema_id has to be saved before any row has it.
   checkpoint_now();
-  check_masks();
+  check_transforms();
   snapshots_.learn_schema();
 }
 
-// Until the schema is captured, each table is checked at its first row.
-void Pipeline::check_masks() {
-  if (history_.capture_pending || std::exchange(has_checked_masks_, true)) return;
-  try {
-    config_.pipeline.transforms.masks().require_matches(history_.schema, config_.pipeline.filter);
-  } catch (const Undeliverable& mistake) {
-    throw Error("{}", mistake.what());  // No change is to blame, so none can be skipped.
+// Until the schema is captured, the server lists the tables, and each one's columns are checked at its first
+// row.
+void Pipeline::check_transforms() {
+  const Transforms& transforms = config_.pipeline.transforms;
+  if (has_checked_transforms_ || !transforms.has_table_rules()) return;
+  if (!history_.capture_pending) {
+    transforms.require_fit(history_.schema, config_.pipeline.filter);
+    has_checked_transforms_ = true;
+  } else if (server_ != nullptr) {
+    transforms.require_fit(Catalogue(server_->schema_sql()).table_names(), config_.pipeline.filter);
   }
 }
 
@@ -119,7 +123,8 @@ void Pipeline::learn_details() {
 void Pipeline::announce_schema() {
   std::vector<AnnouncedDdl> statements;
   if (config_.pipeline.output_ddl == DdlAudience::kDebezium) {
-    statements = rowcast::announce_schema(*server_, history_.schema, config_.pipeline.filter);
+    statements = rowcast::announce_schema(*server_, history_.schema, config_.pipeline.filter,
+                                          config_.pipeline.transforms.names());
     statements.back().change.is_last_of_start = !snapshots_.has_work();
   }
   const Stamp stamp{replicator_.position().at, history_.id, replicator_.take_seqnos(statements.size())};

@@ -61,7 +61,7 @@ class Pipeline {
   void attend_to_snapshot_requests();
   void reserve_snapshot_seqnos();
   void await_reservation();
-  void check_masks();
+  void check_transforms();
   void send_heartbeat();
   void take_feedback();
   void show_progress(SourceLoad load);
@@ -87,7 +87,7 @@ class Pipeline {
   SchemaHistory history_;
   bool has_maxwell_definitions_;
   bool has_learnt_details_ = false;
-  bool has_checked_masks_ = false;
+  bool has_checked_transforms_ = false;
   bool owes_announcement_;
   Replicator replicator_;
   Snapshotter snapshots_;

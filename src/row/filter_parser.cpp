@@ -2,7 +2,7 @@
 #include "rowcast/base/error.h"
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
-#include "rowcast/row/column_assignments.h"
+#include "rowcast/row/assignments.h"
 
 namespace rowcast {
 namespace {
@@ -80,7 +80,36 @@ class RuleParser {
     return all;
   }
 
+  std::vector<TableAssignment> table_assignments() {
+    std::vector<TableAssignment> all;
+    while (skip_blanks(), at_ < text_.size()) {
+      const std::size_t start = at_;
+      Pattern database = pattern("expected a database");
+      expect('.', "expected '.' and a table after the database");
+      Pattern table = pattern("expected a table");
+      if (!accept(':')) expect('=', "expected '=' after the table");
+      NameTemplate new_database = name_template("expected the new database");
+      expect('.', "expected '.' and a table after the new database");
+      NameTemplate new_table = name_template("expected the new table");
+      all.push_back({std::move(database), std::move(table), std::move(new_database), std::move(new_table),
+                     std::string(text_.substr(start, at_ - start))});
+      accept(',');
+    }
+    return all;
+  }
+
  private:
+  NameTemplate name_template(std::string_view if_missing) {
+    skip_blanks();
+    const std::size_t start = at_;
+    NameTemplate name{.is_literal = is_quote(peek())};
+    if (name.is_literal) name.text = quoted();
+    while (!name.is_literal && (starts_word(peek()) || peek() == '-' || peek() == '*' || peek() == '$'))
+      name.text += text_[at_++];
+    if (name.text.empty()) fail(start, if_missing);
+    return name;
+  }
+
   FilterRule rule() {
     const FilterRule::Kind rule_kind = kind();
     expect(':', "expected ':' after the kind of rule");
@@ -216,6 +245,11 @@ std::vector<FilterRule> parse_filter_rules(std::string_view text) {
   return RuleParser(text, "The filter",
                     "exclude: *.*, include: shop./^order/, exclude: shop.orders.total = '0.00'")
       .rules();
+}
+
+std::vector<TableAssignment> parse_table_assignments(std::string_view text, std::string_view option,
+                                                     std::string_view example) {
+  return RuleParser(text, option, example).table_assignments();
 }
 
 std::vector<ColumnAssignment> parse_column_assignments(std::string_view text, std::string_view option,

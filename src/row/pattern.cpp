@@ -4,6 +4,7 @@
 #include <pcre2.h>
 
 #include <new>
+#include <utility>
 
 #include "rowcast/base/bytes.h"
 #include "rowcast/base/error.h"
@@ -158,6 +159,25 @@ bool Pattern::matches(std::string_view text) const {
       "The regex /{}/ is too costly for a text of {} bytes ({}). Rewrite it without repetition inside "
       "repetition, then start rowcast again.",
       source_, text.size(), describe(result));
+}
+
+std::size_t Pattern::group_count() const {
+  std::uint32_t count = 0;
+  if (code_) pcre2_pattern_info(code_.get(), PCRE2_INFO_CAPTURECOUNT, &count);
+  return count;
+}
+
+std::vector<std::string> Pattern::groups(std::string_view text) const {
+  std::vector<std::string> found(group_count());
+  if (found.empty()) return found;
+  const auto data = own(pcre2_match_data_create_from_pattern(code_.get(), nullptr), pcre2_match_data_free);
+  const int count = pcre2_match(code_.get(), as_bytes(text).data(), text.size(), 0, 0, data.get(), nullptr);
+  const PCRE2_SIZE* const bounds = pcre2_get_ovector_pointer(data.get());
+  for (std::size_t i = 1; std::cmp_less(i, count); ++i) {
+    if (bounds[2 * i] != PCRE2_UNSET)
+      found[i - 1] = text.substr(bounds[2 * i], bounds[2 * i + 1] - bounds[2 * i]);
+  }
+  return found;
 }
 
 }  // namespace rowcast

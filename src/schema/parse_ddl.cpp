@@ -21,7 +21,9 @@ bool at_database_option(Parser& parser) {
 
 void parse_database(Parser& parser, Verb verb, Ddl& ddl) {
   const bool unnamed = verb == Verb::kAlter && at_database_option(parser);
+  const Token first = parser.peek();
   ddl.name.database = unnamed ? parser.context().database : parser.name();
+  if (!unnamed) parser.note_mention(first, ddl.name);
   ddl.kind = verb == Verb::kCreate  ? Ddl::Kind::kCreateDatabase
              : verb == Verb::kAlter ? Ddl::Kind::kAlterDatabase
                                     : Ddl::Kind::kDropDatabase;

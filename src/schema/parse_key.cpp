@@ -129,9 +129,11 @@ void parse_key_body(Parser& parser, KeySpec& spec) {
 
 ForeignKey parse_references(Parser& parser) {
   parser.expect("REFERENCES");
+  const Token first = parser.peek();
   parser.accept(".");
   ForeignKey key{.parent = {.table = parser.name()}};
   if (parser.accept(".")) key.parent = {key.parent.table, parser.name()};
+  parser.note_mention(first, key.parent);
   if (parser.accept("(")) {
     do {
       key.parent_columns.push_back(parser.name());

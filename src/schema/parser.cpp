@@ -107,12 +107,14 @@ std::string Parser::column_name() {
 }
 
 TableName Parser::table_name() {
+  const Token first = peek();
   accept(".");
   TableName table{context_.database, name()};
   if (accept(".")) table = {std::move(table.table), name()};
   if (table.table.empty()) throw Error("a table's name is empty");
   if (table.database.empty())
     throw Error("no database is named for the table {}", quote_identifier(table.table));
+  note_mention(first, table);
   return table;
 }
 

@@ -51,6 +51,17 @@ class Parser {
   std::string column_name();  // It skips the table and database that 5.7 and MariaDB allow before the name.
   TableName table_name();
 
+  // A place where the statement names a table or a database. A foreign key's parent may lack its database.
+  struct Mention {
+    TableName name;
+    std::string_view text;
+  };
+  // Says that the tokens from that one to the last one taken spell this name.
+  void note_mention(const Token& first, const TableName& name) {
+    mentions_.push_back({name, {first.text.data(), taken_end_}});
+  }
+  [[nodiscard]] const std::vector<Mention>& mentions() const { return mentions_; }
+
  private:
   std::size_t match(std::string_view phrase, std::size_t ahead);
   [[nodiscard]] std::string to_utf8(std::string_view text) const;
@@ -60,6 +71,7 @@ class Parser {
   const StatementContext& context_;
   std::deque<Token> ahead_;
   const char* taken_end_ = nullptr;
+  std::vector<Mention> mentions_;
 };
 
 }  // namespace rowcast

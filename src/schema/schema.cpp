@@ -40,6 +40,14 @@ std::vector<std::shared_ptr<const Table>> Schema::children_of(const TableName& p
   return children;
 }
 
+std::vector<TableName> Schema::table_names() const {
+  std::vector<TableName> names;
+  for (const auto& entry : entries_) {
+    if (entry.second.table) names.push_back(entry.second.table->name);
+  }
+  return names;
+}
+
 std::size_t Schema::table_count() const {
   return std::ranges::count_if(entries_, [](const auto& entry) { return entry.second.table != nullptr; });
 }

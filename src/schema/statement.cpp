@@ -170,4 +170,29 @@ Statement parse_statement(std::string_view sql, const StatementContext& context)
   return statement;
 }
 
+std::string with_new_names(std::string_view published, const StatementContext& context,
+                           const std::function<TableName(const TableName&)>& new_name_of) {
+  StatementContext reading = reading_context(published, context);
+  reading.client_charset = &Charset::utf8mb4();
+  Parser parser(published, reading);
+  try {
+    Statement unused;
+    classify(parser, unused);
+  } catch (const Error&) {
+    return std::string(published);
+  }
+  std::string text;
+  const char* copied = published.data();
+  bool has_new_name = false;
+  for (auto [name, spelling] : parser.mentions()) {
+    if (name.database.empty()) name.database = parser.mentions().front().name.database;
+    const TableName new_name = new_name_of(name);
+    has_new_name |= new_name != name;
+    text.append(copied, spelling.data());
+    text += name.table.empty() ? quote_identifier(new_name.database) : new_name.quoted();
+    copied = spelling.data() + spelling.size();
+  }
+  return has_new_name ? text.append(copied, published.data() + published.size()) : std::string(published);
+}
+
 }  // namespace rowcast

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "rowcast/base/text.h"
 #include "rowcast/row/value_text.h"
 #include "rowcast/transform/keyed_hash.h"
 
@@ -11,11 +12,6 @@ namespace rowcast {
 namespace {
 
 constexpr std::string_view kRedacted = "***";
-
-std::size_t bytes_of_characters(std::string_view utf8, std::size_t count) {
-  const auto starts_one_more = [&](char byte) { return (byte & 0xC0) != 0x80 && count-- == 0; };
-  return static_cast<std::size_t>(std::ranges::find_if(utf8, starts_one_more) - utf8.begin());
-}
 
 }  // namespace
 
@@ -58,7 +54,7 @@ void ColumnMask::append(const ColumnPlan& column, const Cell& cell, Buffer& out)
   const std::size_t start = out.size();
   append_value_text(column, cell, out);
   if (kind == Kind::kTruncate)
-    return out.truncate(start + bytes_of_characters(out.text().substr(start), characters));
+    return out.truncate(start + first_characters(out.text().substr(start), characters).size());
   replace_with_keyed_hash(secret, start, out);
 }
 

@@ -6,7 +6,7 @@
 
 #include "rowcast/base/text.h"
 #include "rowcast/binlog/position.h"
-#include "rowcast/row/column_assignments.h"
+#include "rowcast/row/assignments.h"
 
 namespace rowcast {
 namespace {
@@ -143,26 +143,19 @@ void MaskRules::require_matches(const Table& table) const {
   }
 }
 
-void MaskRules::require_matches(const Schema& schema, const Filter& filter) const {
-  if (rules_.empty()) return;
-  std::vector<bool> is_found(rules_.size());
-  for (auto table = schema.table_after({}); table; table = schema.table_after(table->name)) {
-    for (std::size_t i = 0; i < rules_.size(); ++i) is_found[i] = is_found[i] || rules_[i].names(table->name);
-    if (!filter.may_include_rows(table->name)) continue;
-    require_matches(*table);
-    require_maskable(*table);
-  }
-  for (std::size_t i = 0; i < rules_.size(); ++i) {
-    const Pattern& database = rules_[i].database.pattern();
-    const Pattern& table = rules_[i].table.pattern();
-    if (is_found[i] || !table.is_exact()) continue;
+void MaskRules::require_tables(std::span<const TableName> tables, const Filter& filter) const {
+  for (const Rule& rule : rules_) {
+    const Pattern& database = rule.database.pattern();
+    const Pattern& table = rule.table.pattern();
+    if (!table.is_exact() ||
+        std::ranges::any_of(tables, [&](const TableName& name) { return rule.names(name); }))
+      continue;
     if (database.is_exact() && filter.blacklists({database.text().value_or(""), table.text().value_or("")}))
       continue;
     throw Undeliverable(
         "mask has \"{}\", but the source has no such table. Correct or remove the rule. For a table that is "
-        "yet "
-        "to be made, write its name as a regex.",
-        rules_[i].text);
+        "yet to be made, write its name as a regex.",
+        rule.text);
   }
 }
 

@@ -34,11 +34,15 @@ void require_maskable(const Table& table, const Column& column, const Mask& mask
 
 struct Transforms::Rules {
   explicit Rules(TransformConfig given)
-      : config(std::move(given)), excluded(config.exclude_columns), masks(config.masks, config.key_secret) {}
+      : config(std::move(given)),
+        excluded(config.exclude_columns),
+        masks(config.masks, config.key_secret),
+        names(config.renames, config.merges, config.client_id) {}
 
   TransformConfig config;
   ExcludedColumns excluded;
   MaskRules masks;
+  TableNames names;
 };
 
 Transforms::Transforms(TransformConfig config) : rules_(std::make_shared<const Rules>(std::move(config))) {}
@@ -51,7 +55,7 @@ std::shared_ptr<const Projection> Transforms::project(std::shared_ptr<const Plan
   // A rule that names a column by its number shows that the user has seen to it.
   if (lacks_column_names(table) && may_hide_column_of(table.name) && !hides_column_of(table))
     fail_without_column_names(table.name);
-  Projection projection{.plan = std::move(plan), .name = table.name, .transforms = *this};
+  Projection projection{.plan = std::move(plan), .name = names().of(table.name), .transforms = *this};
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const ColumnAction& action =
         projection.columns.emplace_back(action_of(table.name, table.columns[i].name));
@@ -64,6 +68,7 @@ std::shared_ptr<const Projection> Transforms::project(std::shared_ptr<const Plan
 ColumnAction Transforms::action_of(const TableName& table, std::string_view column) const {
   using InKey = ColumnAction::InKey;
   using InRow = ColumnAction::InRow;
+  if (column == kSourceColumn && names().is_shard(table)) return {};
   const TransformConfig& config = rules_->config;
   const ColumnMask* const column_mask = masks().find(table, column);
   const bool is_excluded = rules_->excluded.contains(table, column);
@@ -83,7 +88,34 @@ ColumnAction Transforms::action_of(const TableName& table, std::string_view colu
   return {mask != nullptr ? InRow::kMask : InRow::kKeep, in_key, mask};
 }
 
+// No change is to blame for these mistakes, so none can be skipped.
+void Transforms::require_fit(std::span<const TableName> tables, const Filter& filter) const {
+  try {
+    masks().require_tables(tables, filter);
+    DistinctNames(names(), filter).require(tables);
+  } catch (const Undeliverable& mistake) {
+    throw Error("{}", mistake.what());
+  }
+}
+
+void Transforms::require_fit(const Schema& schema, const Filter& filter) const {
+  if (!has_table_rules()) return;
+  const std::vector<TableName> tables = schema.table_names();
+  require_fit(tables, filter);
+  try {
+    for (const TableName& name : tables) {
+      if (!filter.may_include_rows(name)) continue;
+      masks().require_matches(*schema.find(name));
+      masks().require_maskable(*schema.find(name));
+    }
+  } catch (const Undeliverable& mistake) {
+    throw Error("{}", mistake.what());
+  }
+}
+
 const MaskRules& Transforms::masks() const { return rules_->masks; }
+
+const TableNames& Transforms::names() const { return rules_->names; }
 
 bool Transforms::hides_anything() const {
   return !masks().empty() || !rules_->excluded.empty() || !rules_->config.value_rules.empty();

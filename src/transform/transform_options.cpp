@@ -8,7 +8,10 @@ TransformConfig transform_config(const Options& options) {
   return {.exclude_columns = options.text("exclude_columns"),
           .clear_keys = options.flag("clear_keys"),
           .key_secret = options.text("mask_key"),
-          .masks = options.text("mask")};
+          .masks = options.text("mask"),
+          .renames = options.text("rename"),
+          .merges = options.text("merge"),
+          .client_id = options.text("client_id")};
 }
 
 std::shared_ptr<Script> configured_script(const Options& options) {

@@ -14,7 +14,7 @@ TableRepair::TableRepair(TableCheck& check)
       dialect_(check.dialect_),
       target_(*check.target_),
       writer_(copy_.open(check.table_.plan)),
-      moment_{copy_.session().idle().highest_version(target_.shape.name) + 1, sql::clock_microseconds()} {
+      moment_{copy_.session().idle().highest_version(target_) + 1, sql::clock_microseconds()} {
   if (check.key_.empty()) count_rows();
 }
 

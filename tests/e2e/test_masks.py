@@ -3,12 +3,14 @@
 import hmac
 import json
 import re
+import signal
 
 import pytest
 from steps import copy_flags, copy_to_end, refusal, run_to_end, subcommand, verify
 from test_apply import apply, quick_on, record
 
 from rig import wait_for
+from rig.targets import TARGETS
 
 pytestmark = pytest.mark.flavors("8.4")
 # Each clear value has this in it, but for the two characters that a truncation keeps.
@@ -118,11 +120,48 @@ def test_apply_masks_clear_messages(server, daemon, targets):
     assert "the copy is equal" in verify(daemon, target, *MASKS)
 
 
-def test_a_copy_with_clear_values_or_another_secret_is_refused(server, daemon, targets):
+def whole_tables(target):
+    names = "users", "orders", "users_dropped_1"
+    return repr([target.query(f"SELECT * FROM {target.place(name)}") for name in names])
+
+
+@pytest.mark.parametrize("keep", ["current", "history"])
+@pytest.mark.parametrize("target", [*TARGETS, pytest.param("chdb", marks=pytest.mark.long)], indirect=True)
+def test_a_new_mask_replaces_the_values_in_a_copy_and_its_history(server, daemon, target, keep):
+    flags = ["--snapshot=initial", f"--sql_keep={keep}"]
+    first_mask = ["--mask=test.users.name = redact"]
+    server.sql("USE test; CREATE TABLE users (id INT PRIMARY KEY, email TEXT, name TEXT, gone INT)")
+    server.query("INSERT INTO users VALUES (1, 'old@secret', 'secret', 1)")
+    copy_to_end(daemon, target, *flags)
+    server.sql(f"DROP TABLE test.users; {TABLES}")
+    copy_to_end(daemon, target, *flags)
+    copy_to_end(daemon, target, *flags, *first_mask)
+    server.sql(CHANGES.replace("CREATE TABLE _users_gho", "-- "))
+    copy_to_end(daemon, target, *flags, *first_mask)
+    assert MARKER.search(whole_tables(target).encode())
+    if target.kind == "postgresql":
+        target.query("CREATE VIEW test.numbers AS SELECT email, ssn FROM test.users")
+
+    for failpoint in "sql-ddl-step:2", "sql-ddl-step:4", "sql-ddl-step:7":
+        daemon.start([*copy_flags(target), *flags, *MASKS, "--stop_at_end"], {"ROWCAST_FAILPOINT": failpoint})
+        assert daemon.wait() in (0, -signal.SIGKILL), daemon.last_words()
+    copy_to_end(daemon, target, *flags, *MASKS)
+    assert MARKER.findall(whole_tables(target).encode()) == []
+    assert (hashed("a@secret") in whole_tables(target)) == (keep == "history") or target.kind == "clickhouse"
+    server.query("DELETE FROM users WHERE n = 3")
+    copy_to_end(daemon, target, *flags, *MASKS)
+    assert "the copy is equal" in verify(daemon, target, *flags[1:], *MASKS)
+    if target.kind == "sqlite":
+        assert MARKER.findall(target.path.read_bytes()) == []
+    if target.kind == "postgresql":
+        assert (hashed("d@secret"), None) in target.query("SELECT email::text, ssn FROM test.numbers")
+
+
+def test_a_copy_under_another_secret_or_a_lifted_mask_is_refused(server, daemon, targets):
     target = targets.clean("sqlite")
     server.sql(TABLES)
     copy_to_end(daemon, target, "--snapshot=initial", "--mask=test.users.name = hash", MASKS[1])
-    for rules, secret in ("test.users.name = hash", "salt"), ("test.users./name|note/ = hash", "pepper"):
+    for rules, secret in ("test.users.name = hash", "salt"), ("test.users.note = hash", "pepper"):
         assert "drop that table" in refusal(daemon, *copy_flags(target), f"--mask={rules}", f"--mask_key={secret}")
     target.query("DROP TABLE users")
     copy_to_end(daemon, target, "--snapshot=initial", "--mask=test.users./name|note/ = redact")
@@ -138,13 +177,24 @@ def test_a_copy_with_clear_values_or_another_secret_is_refused(server, daemon, t
         ("test.users.name = hash", "Set mask_key"),
         ("test.users.name = scramble", "an action is drop"),
         ("users.name = redact", "mask has a mistake"),
+        ("test.sums.a = redact", "is computed from"),
     ],
 )
 def test_a_rule_that_cannot_hold_is_an_error_at_the_start_and_in_check(server, daemon, rules, cause):
-    server.sql(TABLES)
+    server.sql(TABLES + "; CREATE TABLE sums (a INT, b INT AS (a + 1))")
     assert cause in refusal(daemon, f"--mask={rules}")
     done = subcommand(daemon, "check", f"--mask={rules}", status=1)
     assert cause in done.stdout + done.stderr
+
+
+def test_a_misspelt_table_is_noticed_before_the_rows_of_an_old_position_and_of_a_dump(server, daemon):
+    position, rule = server.position(), "--mask=test.user.name = redact"
+    server.sql(TABLES)
+    assert "no such table" in refusal(daemon, rule, f"--init_position={position}")
+    assert daemon.lines() == []
+    for source in f"--from={position}", "--table=test.users":
+        done = subcommand(daemon, "dump", source, rule, status=1)
+        assert "no such table" in done.stderr and done.stdout == ""
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ std::string to_ascii_lower(std::string_view text);
 bool mentions_any(std::string_view text, std::initializer_list<std::string_view> phrases);
 // Escapes control characters, so that the text stays one line on a terminal.
 std::string printable(std::string_view text);
+// Returns the start of the UTF-8 text that has at most so many characters.
+std::string_view first_characters(std::string_view utf8, std::size_t count);
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 

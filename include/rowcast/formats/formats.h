@@ -12,6 +12,8 @@ std::unique_ptr<Format> make_avro_format(const OutputConfig& config);
 
 // Has the config's script, if any, run on each change before one of these formats takes it.
 std::unique_ptr<Format> with_script(std::unique_ptr<Format> format, const OutputConfig& config);
+// Has the options `rename` and `merge` applied to each change before any format takes it.
+std::unique_ptr<Format> with_new_names(std::unique_ptr<Format> format, const Transforms& transforms);
 // Has the option `mask` applied to each change before any format takes it.
 std::unique_ptr<Format> with_masks(std::unique_ptr<Format> format, const Transforms& transforms);
 

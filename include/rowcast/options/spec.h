@@ -31,6 +31,7 @@ struct OptionSpec {
   unsigned commands = ~0U;
   bool read_from_files = true;
   bool is_secret = false;
+  bool takes_map = false;  // In YAML, a map stands for a list of KEY = VALUE.
 
   [[nodiscard]] bool is_family() const { return name.ends_with('.'); }
   [[nodiscard]] bool applies_to(Command command) const { return (commands & command_bit(command)) != 0; }
@@ -101,6 +102,12 @@ constexpr OptionSpec only(unsigned commands, OptionSpec spec) {
 
 constexpr OptionSpec not_in_files(OptionSpec spec) {
   spec.read_from_files = false;
+  return spec;
+}
+
+constexpr OptionSpec rules(Text name, Text help) {
+  OptionSpec spec = text(name, "RULES", "", help);
+  spec.takes_map = true;
   return spec;
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct pcre2_real_code_8;
 
@@ -26,6 +27,9 @@ class Pattern {
   [[nodiscard]] const std::string& regex_source() const { return source_; }
   // Throws Error if the regex needs too much work or memory for this text.
   [[nodiscard]] bool matches(std::string_view text) const;
+  [[nodiscard]] std::size_t group_count() const;
+  // Returns what each group has matched in the text. One that has matched nothing is empty.
+  [[nodiscard]] std::vector<std::string> groups(std::string_view text) const;
 
  private:
   Pattern() = default;

@@ -41,6 +41,7 @@ class Schema {
   // The tables with a foreign key to that name, in the order of their keys. The parent need not be known.
   [[nodiscard]] std::vector<std::shared_ptr<const Table>> children_of(const TableName& parent) const;
   [[nodiscard]] std::size_t table_count() const;
+  [[nodiscard]] std::vector<TableName> table_names() const;
   // The first table in the order of keys that comes after `name`; null if there is none.
   [[nodiscard]] std::shared_ptr<const Table> table_after(const TableName& name) const;
 

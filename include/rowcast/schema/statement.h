@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,7 +46,9 @@ struct NameEffect {
 // How an ALTER TABLE takes rows out of a table or brings them in wholesale. The binlog does not hold those
 // rows.
 struct PartitionChange {
-  enum class Kind { kDrop, kTruncate, kExchange, kReorganize, kDiscard, kImport };
+  // A shard is to a merged table what a partition is to others, and the last two have its `_source` as
+  // theirs.
+  enum class Kind { kDrop, kTruncate, kExchange, kReorganize, kDiscard, kImport, kShardDrop, kShardTruncate };
   Kind kind = Kind::kDrop;
   std::vector<std::string> partitions;  // Empty for all of the table.
   std::optional<TableName> partner;     // The other table of an exchange or a conversion.
@@ -138,6 +141,10 @@ DdlOutcome apply(const Statement& statement, Schema& schema);
 
 // The statement as UTF-8 for consumers, with any password in a table option (CONNECTION) masked.
 std::string publishable_sql(std::string_view sql, const StatementContext& context);
+
+// Takes that text, and spells out the new names of its tables and databases if any of them has one.
+std::string with_new_names(std::string_view published, const StatementContext& context,
+                           const std::function<TableName(const TableName&)>& new_name_of);
 
 // Applies a script such as `mysqldump --no-data` writes. Throws Error with the line and the cause.
 void apply_script(std::string_view script, StatementContext context, Schema& schema);

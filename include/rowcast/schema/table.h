@@ -156,7 +156,10 @@ struct Table {
   std::string collation;                 // This is the default for new columns. It is empty if unknown.
   std::string comment;
   Details details = Details::kUnknown;
+  // A table that `rename` or `merge` has given another name has this one at the source. It is never stored.
+  std::optional<TableName> source_name;
 
+  [[nodiscard]] const TableName& name_at_source() const { return source_name ? *source_name : name; }
   // Returns indexes into `columns` in key order, or none without a declared PRIMARY KEY.
   [[nodiscard]] std::vector<std::size_t> primary_key() const;
   // Returns the columns that tell rows apart: the primary key, or else the first unique key on NOT NULL

@@ -1,4 +1,5 @@
 #pragma once
+#include <span>
 #include <vector>
 
 #include "rowcast/row/filter.h"
@@ -28,8 +29,8 @@ class MaskRules {
   void require_maskable(const Table& table) const;
   // Each rule that spells out the table's name must match one of its columns.
   void require_matches(const Table& table) const;
-  // Each rule that spells out a table which the filter admits must match a column of the schema.
-  void require_matches(const Schema& schema, const Filter& filter) const;
+  // Each rule that spells out a table must name one of these.
+  void require_tables(std::span<const TableName> tables, const Filter& filter) const;
   // A masked column must keep its mask under its new name.
   void require_following(const DdlChange& change, const Filter& filter) const;
 

@@ -8,6 +8,7 @@
 #include "rowcast/transform/column_action.h"
 #include "rowcast/transform/mask_rules.h"
 #include "rowcast/transform/name_patterns.h"
+#include "rowcast/transform/table_names.h"
 
 namespace rowcast {
 
@@ -31,6 +32,9 @@ struct TransformConfig {
   bool clear_keys = false;     // No column is hashed in a key.
   std::string key_secret;      // It is empty if the user has given none.
   std::string masks;
+  std::string renames;
+  std::string merges;
+  std::string client_id;
 };
 
 struct Projection;
@@ -39,7 +43,7 @@ struct Projection;
 // cheap and share the rules, and any thread may use them. A test throws Error if a regex is too costly.
 class Transforms {
  public:
-  // Throws Error for an entry of exclude_columns or mask that could never work as it is meant.
+  // Throws Error for an entry of an option that could never work as it is meant.
   explicit Transforms(TransformConfig config);
   // Publishes everything as it is.
   Transforms();
@@ -49,7 +53,15 @@ class Transforms {
   // This is what project() does with each column. It serves those who have a definition but no rows.
   [[nodiscard]] ColumnAction action_of(const TableName& table, std::string_view column) const;
 
+  // Tests the rules against all the tables that the source has. Throws Error.
+  void require_fit(std::span<const TableName> tables, const Filter& filter) const;
+  // Does so with their columns too.
+  void require_fit(const Schema& schema, const Filter& filter) const;
+
   [[nodiscard]] const MaskRules& masks() const;
+  [[nodiscard]] const TableNames& names() const;
+  // Whether there is any mask, rename or merge.
+  [[nodiscard]] bool has_table_rules() const { return !masks().empty() || !names().empty(); }
   [[nodiscard]] bool hides_anything() const;
   [[nodiscard]] bool hides_column_of(const Table& table) const;
   // Whether a table whose columns are unknown could have a hidden one.

@@ -18,6 +18,10 @@ Options catch_up_options(const Options& options) {
         "copy with sql_keep=current for the application.",
         options.text("sql_keep"));
   }
+  if (!options.text("merge").empty())
+    throw Error(
+        "With merge, the copy's tables have other keys than the application expects. Make it a copy without "
+        "merge.");
   return options.with("producer", "sql").with("stop_at_end", "true").with("replay", "false");
 }
 

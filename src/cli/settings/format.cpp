@@ -51,8 +51,8 @@ FormatChoice debezium_choice(const Options& options, OutputConfig output, Pipeli
           config->heartbeat_interval};
 }
 
-FormatChoice unmasked_choice(const Options& options, const std::optional<Routing>& routing,
-                             PipelineConfig& pipeline) {
+FormatChoice plain_choice(const Options& options, const std::optional<Routing>& routing,
+                          PipelineConfig& pipeline) {
   const std::string format = options.text("output_format");
   OutputConfig config = output_config(options, routing);
   config.script = configured_script(options);
@@ -75,9 +75,9 @@ FormatChoice unmasked_choice(const Options& options, const std::optional<Routing
 
 FormatChoice choose_format(const Options& options, const std::optional<Routing>& routing,
                            PipelineConfig& pipeline) {
-  FormatChoice choice = unmasked_choice(options, routing, pipeline);
+  FormatChoice choice = plain_choice(options, routing, pipeline);
   choice.factory = [inner = choice.factory, transforms = pipeline.transforms] {
-    return with_masks(inner(), transforms);
+    return with_masks(with_new_names(inner(), transforms), transforms);
   };
   return choice;
 }

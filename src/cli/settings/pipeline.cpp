@@ -15,6 +15,20 @@ std::shared_ptr<const SchemaFile> read_schema_file(const Options& options) {
       options.text("schema_file"), options.file_text("schema_file", kLargestBytes), options.text("database"));
 }
 
+void make_private(const std::string& state_dir) {
+  using std::filesystem::perms;
+  if ((std::filesystem::status(state_dir).permissions() & (perms::group_all | perms::others_all)) ==
+      perms::none)
+    return;
+  std::error_code failure;
+  std::filesystem::permissions(state_dir, perms::owner_all, failure);
+  if (!failure) return;
+  throw Error(
+      "With mask, only rowcast's user may read state_dir, but {} cannot be made private: {}. Name a new "
+      "directory within it, and move the state there.",
+      state_dir, failure.message());
+}
+
 // Spill files go to the state directory, where there is one to write to.
 std::string spill_directory(const Options& options) {
   const bool keeps_state = options.command() == Command::kRun && !options.flag("replay");
@@ -22,8 +36,7 @@ std::string spill_directory(const Options& options) {
   // With state in MySQL, a container may have no writable directory but that for temporary files.
   if (keeps_state) std::filesystem::create_directories(options.text("state_dir"), failure);
   // The state can hold clear values: defaults, and the key at which a snapshot resumes.
-  if (keeps_state && !failure && !options.text("mask").empty())
-    std::filesystem::permissions(options.text("state_dir"), std::filesystem::perms::owner_all, failure);
+  if (keeps_state && !failure && !options.text("mask").empty()) make_private(options.text("state_dir"));
   return keeps_state && !failure ? options.text("state_dir")
                                  : std::filesystem::temp_directory_path().string();
 }

@@ -5,9 +5,11 @@
 #include "history/keep_setting.h"
 #include "history/kept_tables.h"
 #include "indexes/indexes.h"
+#include "merges/shard_follower.h"
 #include "migrations/ddl_follower.h"
 #include "rowcast/base/log.h"
 #include "rowcast/destinations/sql/cutover_record.h"
+#include "rowcast/transform/shard_rows.h"
 #include "rows/batched_set_changes.h"
 #include "rows/row_versions.h"
 #include "rows/row_writer.h"
@@ -15,6 +17,7 @@
 #include "tables/copied_shape.h"
 #include "tables/filled_tables.h"
 #include "tables/fitting.h"
+#include "tables/new_masks.h"
 #include "tables/tables.h"
 
 namespace rowcast::sql {
@@ -35,16 +38,20 @@ struct Copy::Parts {
     Writer(Copy& copy, std::shared_ptr<const Plan> plan, WriteRules rules, TypeOrigin types)
         : copy_(copy),
           parts_(*copy.parts_),
+          source_(plan->table),
           plan_(std::move(plan)),
           rules_(std::move(rules)),
-          types_(types) {}
+          types_(types) {
+      const TableNames& names = copy.config_.transforms.names();
+      if (names.is_shard(source_->name)) plan_ = shard_.emplace(*plan_, names).plan();
+    }
 
     std::uint64_t stored_version(std::uint64_t version) override {
       if (generation_ != parts_.tables.generation()) {
-        auto target = copy_.prepare(*plan_->table, types_);
+        auto target = copy_.prepare(*source_, types_);
         guard_.emplace(copy_.session_.dialect(), copy_.config_, *plan_, target);
-        offset_ = parts_.offset_for(target->shape.name, version);
-        checks_key_ = parts_.fitting.limits_key(*plan_->table, *target);
+        offset_ = parts_.offset_for(*target, version);
+        checks_key_ = !shard_ && parts_.fitting.limits_key(*plan_->table, *target);
         const RowWriterSetup setup{plan_, std::move(target), copy_.config_, rules_};
         rows_ = setup.target->keep == Keep::kCurrent ? copy_.session_.dialect().make_row_writer(setup)
                                                      : parts_.kept.make_row_writer(setup);
@@ -59,6 +66,11 @@ struct Copy::Parts {
     }
 
     void write(const RowMap& row, Moment moment, Mode mode) override {
+      shard_ ? write_whole(shard_->apply(row), moment, mode) : write_whole(row, moment, mode);
+    }
+
+   private:
+    void write_whole(const RowMap& row, Moment moment, Mode mode) {
       (void)stored_version(moment.version);
       if (checks_key_ && parts_.fitting.outgrows_key(row)) remove_key(moment);
       while (const auto misfit = guard_->find_misfit(row)) widen(*misfit, moment);
@@ -69,7 +81,6 @@ struct Copy::Parts {
       if (parts_.batch.bytes() + parts_.kept.bytes() >= copy_.config_.batch_bytes) copy_.send();
     }
 
-   private:
     // The sweep at the snapshot's end must leave this row's key alone.
     void strike_off(const RowMap& row, Moment moment) {
       cells_.clear();
@@ -79,10 +90,19 @@ struct Copy::Parts {
     }
 
     void widen(const ValueGuard::Misfit& misfit, Moment moment) {
-      const std::string type = parts_.tables.chooser().wider_type(*plan_->table, misfit);
-      log::info("{} of {} has the value {}, which does not fit {}, so it becomes {} in the copy.",
+      log::info("{} of {} has the value {}, which does not fit {}, so it needs a wider type in the copy.",
                 quote_identifier(misfit.source->name), plan_->table->name.quoted(), misfit.value,
-                misfit.target->target_type, type);
+                misfit.target->target_type);
+      shard_ ? widen_merged_table(misfit) : widen_own_table(misfit);
+      (void)stored_version(moment.version);
+    }
+
+    void widen_merged_table(const ValueGuard::Misfit& misfit) {
+      parts_.merged.widen(*plan_->table, misfit);
+      parts_.refiller.prepare_for_widening(source_->name, *misfit.target);
+    }
+
+    void widen_own_table(const ValueGuard::Misfit& misfit) {
       TargetSession& target = copy_.session_;
       copy_.send();
       // ALTER TABLE would wait for the open transaction, which cannot commit here.
@@ -90,12 +110,11 @@ struct Copy::Parts {
       if (replays) target.roll_back();
       parts_.indexes.prepare_for_widening(*plan_->table, *misfit.source);
       parts_.refiller.prepare_for_widening(plan_->table->name, *misfit.target);
-      parts_.tables.widen(*plan_->table, misfit);
+      parts_.tables.run("", parts_.tables.plan_widening(*plan_->table, misfit));
       if (replays) {
         throw TargetLost("A column of {} has been widened, for which the open transaction was undone.",
                          plan_->table->name.quoted());
       }
-      (void)stored_version(moment.version);
     }
 
     void remove_key(Moment moment) {
@@ -112,7 +131,9 @@ struct Copy::Parts {
 
     Copy& copy_;
     Parts& parts_;
-    std::shared_ptr<const Plan> plan_;
+    std::shared_ptr<const Table> source_;
+    std::shared_ptr<const Plan> plan_;  // For a shard, it has kSourceColumn too.
+    std::optional<ShardRows> shard_;
     WriteRules rules_;
     TypeOrigin types_;
     std::unique_ptr<RowWriter> rows_;
@@ -130,35 +151,45 @@ struct Copy::Parts {
         fitting(copy.config_, copy.session_.dialect()),
         versions(copy.session_.dialect().make_row_versions(copy.session_, copy.metadata_)),
         tables(copy.config_, copy.session_, copy.metadata_, *versions),
+        merged(copy.config_, copy.session_, copy.metadata_, tables, [&copy] { copy.send(); }),
         filled(copy.config_, copy.session_, copy.metadata_, tables),
         indexes(copy.config_, copy.session_, copy.metadata_, tables),
         refiller(copy.config_, copy.session_, tables, indexes),
         statements(copy.session_.dialect().make_row_statements()),
         kept(copy.config_, copy.session_, copy.metadata_, *statements),
-        set_changes(*statements, batch, kept, [this](const TableName& target_name, std::uint64_t version) {
-          return version + offset_for(target_name, version);
+        set_changes(*statements, batch, kept, [this](const TargetTable& target, std::uint64_t version) {
+          return version + offset_for(target, version);
         }) {}
 
-  std::uint64_t offset_for(const TableName& target_name, std::uint64_t version) {
-    return config.is_verifier ? 0 : versions->offset_for(target_name, version, tables.generation(), batch);
+  std::uint64_t offset_for(const TargetTable& target, std::uint64_t version) {
+    return config.is_verifier ? 0 : versions->offset_for(target, version, tables.generation(), batch);
   }
 
   void follow(const DdlChange& typed, const std::string& id, Moment moment) {
     const auto closing = [&](const TargetTable& target) {
-      return kept.closing(
-          target, "1 = 1",
-          {moment.version + offset_for(target.shape.name, moment.version), moment.microseconds});
+      return kept.closing(target, "1 = 1",
+                          {moment.version + offset_for(target, moment.version), moment.microseconds});
     };
     DdlFollower(config, session, tables, indexes, refiller, filled, closing).follow(typed, id);
   }
 
-  Table fit(const Table& source) { return fitting.fit(source, tables.find(source.name).get()); }
+  Table fit(const Table& source) {
+    return fitting.fit(config.transforms.names().with_source_column(source), tables.find(source.name).get());
+  }
+
+  std::shared_ptr<const TargetTable> prepare(
+      const Table& source, TypeOrigin types,
+      MergedTables::OpenWork open_work = MergedTables::OpenWork::kReplay) {
+    return config.transforms.names().is_shard(source.name) ? merged.prepare(fit(source), types, open_work)
+                                                           : tables.prepare(fit(source), types);
+  }
 
   const CopyConfig& config;
   TargetSession& session;
   Fitting fitting;
   std::unique_ptr<RowVersions> versions;
   Tables tables;
+  MergedTables merged;
   FilledTables filled;
   Indexes indexes;
   Refiller refiller;
@@ -177,7 +208,7 @@ Copy::Copy(CopyConfig config)
       parts_(std::make_unique<Parts>(*this)) {
   if (config_.is_verifier) return;
   refuse_after_cutover(metadata_, config_);
-  parts_->tables.refuse_other_masks();
+  apply_new_masks(config_, session_, parts_->tables, parts_->refiller);
 }
 
 Copy::~Copy() = default;
@@ -196,11 +227,11 @@ void Copy::continue_from_checkpoint(const std::string& entry) {
 std::shared_ptr<const TargetTable> Copy::find(const TableName& source) { return parts_->tables.find(source); }
 
 std::shared_ptr<const TargetTable> Copy::prepare(const Table& source, TypeOrigin types) {
-  if (types == TypeOrigin::kScript) return parts_->tables.prepare(parts_->fit(source), types);
+  if (types == TypeOrigin::kScript) return parts_->prepare(source, types);
   if (parts_->tables.refills().of(source.name) != nullptr) parts_->refiller.prepare(parts_->fit(source));
   if (!parts_->filled.confirm(source) && config_.fills_tables) request_resnapshot(source.name);
   if (!config_.fills_tables && !find(source.name)) request_indexes(source);
-  return parts_->tables.prepare(parts_->fit(source), types);
+  return parts_->prepare(source, types);
 }
 
 std::unique_ptr<TableWriter> Copy::open(std::shared_ptr<const Plan> plan, WriteRules rules,
@@ -214,20 +245,36 @@ void Copy::truncate(const TableName& source, Moment moment) {
   const auto target = find(source);
   if (!target) return;
   refuse_other_keep(*target, config_, session_.dialect());
-  if (target->keep != Keep::kCurrent) return set_changes().delete_rows(*target, "1 = 1", moment);
+  if (target->keep != Keep::kCurrent || target->shard)
+    return set_changes().delete_rows(*target, "1 = 1", moment);
   const Dialect& dialect = session_.dialect();
   parts_->batch.add(dialect.qualified(target->shape.name), {dialect.delete_all(target->shape.name), source});
 }
 
-void Copy::start_snapshot(const Table& source, SnapshotExtent extent) {
+void Copy::truncate_shard(const TableName& merged, const std::string& shard_id, Moment moment) {
+  const auto target = find(merged);
+  const auto column = target ? target->shape.find_column(kSourceColumn) : std::nullopt;
+  if (!column) return;
+  const Dialect& dialect = session_.dialect();
+  const Column& id = target->shape.columns[*column];
+  set_changes().delete_rows(*target, dialect.is_same(id, dialect.literal({Value::Kind::kText, shard_id}, id)),
+                            moment);
+}
+
+void Copy::start_snapshot(const Table& source, SnapshotExtent extent, Moment moment) {
   if (extent == SnapshotExtent::kWholeTable) parts_->filled.start_snapshot(source);
-  if (!source.columns.empty() && !parts_->tables.live(source.name) && !is_refilling(source.name))
-    (void)parts_->tables.prepare(parts_->fit(source), TypeOrigin::kDeclared);
+  const bool is_shard = config_.transforms.names().is_shard(source.name);
+  // A checkpoint stands just before each piece of a snapshot, so only rows that may come twice commit early.
+  if (!source.columns.empty() && (is_shard || !parts_->tables.live(source.name)) &&
+      !is_refilling(source.name))
+    (void)parts_->prepare(source, TypeOrigin::kDeclared, MergedTables::OpenWork::kCommit);
   const auto target = source.columns.empty() ? find(source.name) : prepare(source);
   if (!target) return;
   if (target->keep != Keep::kCurrent) return parts_->kept.start_snapshot(*target, extent);
   send();
   parts_->refiller.start_snapshot(parts_->fit(source), extent);
+  if (is_shard && extent == SnapshotExtent::kWholeTable && target->shape.primary_key().empty())
+    truncate(source.name, moment);
 }
 
 void Copy::finish_snapshot(const Table& source, Moment moment) {
@@ -242,19 +289,28 @@ void Copy::finish_snapshot(const Table& source, Moment moment) {
     parts_->refiller.finish_snapshot(fitted);
   }
   if (!target || target->keep == Keep::kCurrent) return;
-  moment.version += parts_->offset_for(target->shape.name, moment.version);
+  moment.version += parts_->offset_for(*target, moment.version);
   parts_->kept.finish_snapshot(*target, moment);
 }
 
 void Copy::follow(const DdlChange& change, const std::string& id, Moment moment) {
   if (!config_.has_source) config_.transforms.masks().require_following(change, *config_.filter);
   send();
-  const TableName from = parts_->tables.name_of(change.name);
-  const DdlChange typed = parts_->tables.typed(parts_->fitting.fit(change, parts_->tables));
-  if (!is_refilling(change.name)) parts_->indexes.prepare_for(typed);
-  parts_->follow(typed, id, moment);
-  if (config_.keep != Keep::kCurrent)
-    parts_->kept.follow(from, change.new_name.table.empty() ? from : parts_->tables.name_of(change.new_name));
+  std::optional<DdlChange> fitted = parts_->fitting.fit(change, parts_->tables);
+  if (config_.transforms.names().has_merges()) {
+    fitted = ShardFollower(config_, session_, metadata_, parts_->tables, parts_->merged, parts_->refiller,
+                           set_changes(), moment)
+                 .follow(std::move(*fitted));
+    send();
+  }
+  if (fitted) {
+    const TableName from = parts_->tables.name_of(fitted->name);
+    const DdlChange typed = parts_->tables.typed(*fitted);
+    if (!is_refilling(typed.name)) parts_->indexes.prepare_for(typed);
+    parts_->follow(typed, id, moment);
+    if (config_.keep != Keep::kCurrent)
+      parts_->kept.follow(from, typed.new_name.table.empty() ? from : parts_->tables.name_of(typed.new_name));
+  }
   if (!parts_->filled.follow(change)) request_resnapshot(change.new_name);
   // A table that awaits its snapshot gets its indexes after that.
   if (change.after && config_.captures(change.after->name) &&
@@ -283,7 +339,10 @@ bool Copy::has_key_for(const Table& source) {
   return sql::has_key_for(target ? target->shape : copied_shape(parts_->fit(source), config_), source);
 }
 
-void Copy::request_indexes(const Table& source) { parts_->indexes.request(parts_->fit(source)); }
+void Copy::request_indexes(const Table& source) {
+  // Readers look a merged table's rows up without kSourceColumn.
+  parts_->indexes.request(parts_->fitting.fit(source, find(source.name).get()));
+}
 
 void Copy::request_resnapshot(const TableName& source) {
   parts_->tables.journal().request_resnapshot(source);
@@ -307,6 +366,7 @@ void Copy::send() {
 }
 
 std::shared_future<void> Copy::commit(std::vector<TargetStatement> metadata_writes) {
+  parts_->merged.confirm_writes();
   parts_->kept.send();
   std::vector<TargetStatement> statements = parts_->batch.take(session_.kind().statement_bytes);
   parts_->filled.save(statements);

@@ -28,7 +28,7 @@ class SqlDestination final : public Destination {
             .stores_checkpoint = true,
             .commits_in_order = true,
             .whole_transactions = true,
-            .checkpoint_before_ddl = url_.dialect->ddl_commits,
+            .checkpoint_before_ddl = url_.dialect->ddl_commits || !options_.text("merge").empty(),
             .checkpoint_interval = sql::copy_cadence(options_).timeout,
             .visibility_interval =
                 url_.dialect->transactions.begin.empty() ? std::nullopt : std::optional(kVisibilityInterval)};

@@ -125,8 +125,9 @@ Column Dialect::shape_of(const Column& column, ColumnRole role) const {
 }
 
 std::string Dialect::current_rows(const TargetTable& target) const {
-  if (target.keep == Keep::kCurrent) return plain_rows(target.shape);
-  return latest_versions(*this, target) + " AND " + is_not_deleted(*this, target.keep);
+  if (target.keep != Keep::kCurrent)
+    return latest_versions(*this, target) + " AND " + is_not_deleted(*this, target.keep);
+  return plain_rows(target.shape) + (target.shard ? " AND " + target.shard->condition : "");
 }
 
 std::string Dialect::literal(const Value& value, const Column& target) const {

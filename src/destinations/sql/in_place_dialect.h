@@ -19,7 +19,7 @@ class InPlaceDialect : public Dialect {
   [[nodiscard]] std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
                                                                MetadataTable& metadata) const override;
   [[nodiscard]] std::unique_ptr<RowStatements> make_row_statements() const override;
-  [[nodiscard]] std::uint64_t highest_version(const TableName& /*target_name*/) override { return 0; }
+  [[nodiscard]] std::uint64_t highest_version(const TargetTable& /*target*/) override { return 0; }
   [[nodiscard]] std::string plain_rows(const Table& target) const override;
   [[nodiscard]] std::string was_there_before(std::uint64_t /*version*/) const override { return "1 = 1"; }
   [[nodiscard]] std::string delete_by_key(const TableName& target_name, const KeyValues& key,

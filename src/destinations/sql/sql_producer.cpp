@@ -142,7 +142,8 @@ class SqlProducer final : public RowProducer, public CopyInventory {
   void take_marker(SnapshotEdge edge, const Table& table, const Envelope& envelope) {
     if (edge == SnapshotEdge::kComplete) return copy_.finish_snapshot(table, moment_of(envelope));
     copy_.start_snapshot(table,
-                         envelope.has_condition ? SnapshotExtent::kSomeRows : SnapshotExtent::kWholeTable);
+                         envelope.has_condition ? SnapshotExtent::kSomeRows : SnapshotExtent::kWholeTable,
+                         moment_of(envelope));
   }
 
   CopyConfig config_;

@@ -34,9 +34,9 @@ void TargetSession::execute(Dialect& dialect, const TargetStatement& statement) 
           statement.subject.table.empty() ? "a statement" : "a change to " + statement.subject.quoted(),
           refusal.what());
     }
-    throw TargetLost("Cannot save the position in {}: {}.", url_.shown(), refusal.what());
+    throw EntryChanged("Cannot save the position in {}: {}.", url_.shown(), refusal.what());
   }
-  throw TargetLost("Another instance has moved the position in {}.", url_.shown());
+  throw EntryChanged("Another instance has moved the position in {}.", url_.shown());
 }
 
 void TargetSession::start(std::vector<TargetStatement> statements) {

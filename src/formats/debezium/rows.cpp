@@ -93,7 +93,11 @@ class DebeziumEncoder final : public RowEncoder {
         transactions_(transactions),
         collection_(projection_->name.database + '.' + projection_->name.table) {
     const Table& table = *plan_->table;
-    const std::vector<std::size_t> key = key_columns_of(table, config_);
+    std::vector<std::size_t> key = key_columns_of(table, config_);
+    if (const std::size_t last = table.columns.size() - 1;
+        !key.empty() && projection_->transforms.names().is_shard(table.name) &&
+        std::ranges::count(key, last) == 0)
+      key.insert(key.begin(), last);
     DebeziumConfig::Converter for_headers = config_.key;
     for_headers.numeric_decimals |= writer.native_headers;
     for (const std::size_t column : key) {
@@ -290,9 +294,10 @@ std::unique_ptr<RowEncoder> make_encoder(std::shared_ptr<const Projection> proje
 }
 
 std::string value_prefix(const Table& table, MessageWriter& writer, TransactionMetadata& transactions) {
-  return DebeziumEncoder(writer.output_config.transforms.project(
-                             plan_for_packing(std::make_shared<const Table>(table), true)),
-                         writer, transactions)
+  const auto source = std::make_shared<Table>(table);
+  source->name = table.name_at_source();
+  return DebeziumEncoder(writer.output_config.transforms.project(plan_for_packing(source, true)), writer,
+                         transactions)
       .value_prefix();
 }
 

@@ -73,7 +73,7 @@ class MaxwellFormat final : public RoutedFormat {
   // Each of `members` is followed by a comma.
   void encode_notice(const Table& table, std::string_view type, std::string_view members,
                      const Envelope& envelope, MessageBatch& out) {
-    const ScriptResult& result = process_notice(config_, table.name, type, members, envelope);
+    const ScriptResult& result = process_notice(config_, table.name_at_source(), type, members, envelope);
     if (result.is_suppressed) return;
     const std::size_t first = out.messages.size();
     const Message message = open_until_time(table, type, envelope, out);

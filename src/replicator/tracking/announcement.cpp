@@ -6,7 +6,8 @@
 
 namespace rowcast {
 
-std::vector<AnnouncedDdl> announce_schema(Source& source, const Schema& schema, const Filter& filter) {
+std::vector<AnnouncedDdl> announce_schema(Source& source, const Schema& schema, const Filter& filter,
+                                          const TableNames& names) {
   using enum DdlChange::Kind;
   Connection& sql = source.schema_sql();
   Catalogue catalogue(sql);
@@ -14,7 +15,8 @@ std::vector<AnnouncedDdl> announce_schema(Source& source, const Schema& schema, 
   const auto add = [&](DdlChange::Kind kind, const TableName& name, std::string text,
                        std::shared_ptr<const Table> table = nullptr) {
     statements.push_back(
-        {{.kind = kind, .name = name, .new_name = name, .after = std::move(table)}, std::move(text)});
+        {{.kind = kind, .name = name, .new_name = name, .after = std::move(table)},
+         names.statement(std::move(text), {.server = sql.version(), .database = name.database})});
   };
   const auto field = [](const Connection::Row& row, std::size_t index) { return row.at(index).value_or(""); };
 
@@ -37,7 +39,7 @@ std::vector<AnnouncedDdl> announce_schema(Source& source, const Schema& schema, 
     const std::string quoted = quote_identifier(database);
     add(kDatabaseDrop, {database, ""}, "DROP DATABASE IF EXISTS " + quoted);
     add(kDatabaseCreate, {database, ""}, "CREATE DATABASE " + quoted + options[database]);
-    add(kOther, {database, ""}, "USE " + quoted);
+    add(kOther, {database, ""}, "USE " + quote_identifier(names.of({database, ""}).database));
     for (const auto& table : tables) {
       // For one that is gone by now, the stream has the DROP.
       if (const auto text = catalogue.definition_text(table->name))

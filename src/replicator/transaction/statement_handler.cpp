@@ -65,9 +65,13 @@ void StatementHandler::take_ddl(const StatementEvent& logged) {
   DdlOutcome outcome = schema_.apply(statement, logged.place, announces);
   for (DdlChange& change : outcome.changes) {
     if (wanted) config_.transforms.masks().require_following(change, config_.filter);
+    if (wanted && change.after && schema_.schema().find(change.new_name))
+      names_.require(change.new_name, schema_.schema());
     indirect_writes_.follow(change);
     if (announces && is_announced(change))
-      logged.add(SchemaChange{std::move(change), logged.statement.publishable_text()});
+      logged.add(SchemaChange{std::move(change),
+                              config_.transforms.names().statement(logged.statement.publishable_text(),
+                                                                   logged.statement.context)});
   }
   for (DdlChange& follower : outcome.followers) {
     if (announces && config_.output_ddl == DdlAudience::kCopy && is_announced(follower))

@@ -15,7 +15,10 @@ class StatementHandler {
  public:
   // `source` is null when reading files.
   StatementHandler(const PipelineConfig& config, SchemaTracker& schema, Source* source)
-      : config_(config), schema_(schema), indirect_writes_(config.filter, schema.schema(), source) {}
+      : config_(config),
+        schema_(schema),
+        indirect_writes_(config.filter, schema.schema(), source),
+        names_(config.transforms.names(), config.filter) {}
 
   // Adds the statement's messages to `changes`. If that is null, the statement is not wanted and only its DDL
   // counts. Returns it if it may bear on a table's definition or rows. Throws Undeliverable for changes to
@@ -52,6 +55,7 @@ class StatementHandler {
   const PipelineConfig& config_;
   SchemaTracker& schema_;
   IndirectWrites indirect_writes_;
+  DistinctNames names_;
   // By thread id. Only sessions that log statements log their temporary tables, which can shadow real ones.
   std::set<std::pair<std::uint32_t, TableName>> temporary_tables_;
 };

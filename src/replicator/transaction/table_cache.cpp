@@ -44,6 +44,7 @@ void TableCache::refresh(Entry& entry, ServerVersion server, const Place& place)
   if (compiled == nullptr || schema_.schema().find(compiled->name).get() != compiled) {
     const TableMap map = read_table_map(as_bytes(entry.body), server);
     auto plan = compile_plan(map, schema_.resolve(map, place));
+    names_.require(plan->table->name, schema_.schema());
     auto captured = std::make_shared<CapturedTable>(transforms_.project(plan));
     // A copy applies the column rules itself, to see the rows that leave them.
     if (!feeds_copy_) captured->filter = filter_.compile(*plan);

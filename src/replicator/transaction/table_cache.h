@@ -31,6 +31,7 @@ class TableCache {
       : schema_(schema),
         filter_(config.filter),
         transforms_(config.transforms),
+        names_(config.transforms.names(), config.filter),
         feeds_copy_(config.output_ddl == DdlAudience::kCopy) {}
 
   // The entry holds until trim().
@@ -78,6 +79,7 @@ class TableCache {
   SchemaTracker& schema_;
   const Filter& filter_;
   const Transforms& transforms_;
+  DistinctNames names_;
   bool feeds_copy_;
   std::set<TableName> ignored_;
   Entries entries_;

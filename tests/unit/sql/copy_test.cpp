@@ -124,9 +124,9 @@ TEST_F(SqliteCopy, ReplacesTheRowsOfATableWithoutAKeyOnlyAtTheEndOfAWholeSnapsho
   ddl("CREATE TABLE t (a INT, b INT)");
   write({}, {"1", "2"});
   const auto table = source_.schema.find({"d", "t"});
-  copy_->start_snapshot(*table, SnapshotExtent::kSomeRows);
+  copy_->start_snapshot(*table, SnapshotExtent::kSomeRows, {});
   copy_->finish_snapshot(*table, {});
-  copy_->start_snapshot(*table, SnapshotExtent::kWholeTable);
+  copy_->start_snapshot(*table, SnapshotExtent::kWholeTable, {});
   write({}, {"3", "4"});
   commit();
   EXPECT_THAT(committed(), ElementsAre("1 2"));

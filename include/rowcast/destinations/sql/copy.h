@@ -109,9 +109,11 @@ class Copy {
                                                   TypeOrigin types = TypeOrigin::kDeclared);
   [[nodiscard]] SetChanges& set_changes();
   void truncate(const TableName& source, Moment moment);
+  // Does so for one shard of a table that came merged.
+  void truncate_shard(const TableName& merged, const std::string& shard_id, Moment moment);
   // Call it before a table's snapshot. Readers keep the rows that they have, and those which a snapshot of
   // the whole table does not bring are gone at its end.
-  void start_snapshot(const Table& source, SnapshotExtent extent);
+  void start_snapshot(const Table& source, SnapshotExtent extent, Moment moment);
   // Call it after a snapshot's last row.
   void finish_snapshot(const Table& source, Moment moment);
   // Has the table's indexes and comments brought to that definition, right after the next commit. A new

@@ -27,6 +27,12 @@ class TargetBusy : public TargetLost {
   [[nodiscard]] bool has_answered() const override { return true; }
 };
 
+// A compare-and-set has found that another writer was there first.
+class EntryChanged : public TargetLost {
+ public:
+  using TargetLost::TargetLost;
+};
+
 // The target will not take a statement.
 class TargetRefused : public DestinationRefused {
  public:
@@ -49,6 +55,13 @@ inline bool needs_leniency(const Value& value, const Column& target) {
   return target.type == ColumnType::kEnum && value.kind == Value::Kind::kText && value.text.empty();
 }
 
+// One source table's part of a merged table.
+struct Shard {
+  std::string id;
+  std::string condition;             // Its rows meet this.
+  std::vector<std::string> columns;  // These are the target's columns that any shard has.
+};
+
 // A table of the target, with the MySQL types that are nearest to its own.
 struct TargetTable {
   Table shape;
@@ -56,6 +69,16 @@ struct TargetTable {
   Keep keep = Keep::kCurrent;
   // If it keeps old rows, `shape` lacks the columns that are added for that, and this has them.
   Table stored_shape;
+  std::optional<Shard> shard;  // If it is set, only that shard's rows may be read and changed.
+
+  // Narrows a condition to the rows that may be read and changed.
+  [[nodiscard]] std::string within(const std::string& condition) const {
+    return shard ? shard->condition + " AND (" + condition + ')' : condition;
+  }
+  // The records about those rows go by this name.
+  [[nodiscard]] TableName rows_name() const {
+    return {shape.name.database, shard ? shape.name.table + '/' + shard->id : shape.name.table};
+  }
 };
 
 using Rows = std::vector<std::vector<std::optional<std::string>>>;
@@ -156,7 +179,7 @@ class Dialect {
   // The result borrows the dialect.
   [[nodiscard]] virtual std::unique_ptr<RowStatements> make_row_statements() const = 0;
   // Returns the highest version among a table's changes, or 0 if it has none.
-  [[nodiscard]] virtual std::uint64_t highest_version(const TableName& target_name) = 0;
+  [[nodiscard]] virtual std::uint64_t highest_version(const TargetTable& target) = 0;
   // Returns what follows FROM in a query for a table's current rows. It ends in a WHERE clause, to which the
   // caller may add with AND. In a log, the rows that cancel others are among them.
   [[nodiscard]] std::string current_rows(const TargetTable& target) const;

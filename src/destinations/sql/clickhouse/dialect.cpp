@@ -153,8 +153,10 @@ class ClickhouseDialect final : public Dialect {
 
   [[nodiscard]] std::unique_ptr<RowWriter> make_row_writer(const RowWriterSetup& setup) const override {
     // An old server interprets each expression in a tuple by itself, and exact floats need expressions.
+    // RowBinary does not say its types, which another daemon may just have changed in a merged table.
     using enum ClickhouseRowWriter::Format;
-    return std::make_unique<ClickhouseRowWriter>(*this, setup, types_.is_current() ? kValues : kRowBinary);
+    return std::make_unique<ClickhouseRowWriter>(
+        *this, setup, types_.is_current() || setup.target->shard ? kValues : kRowBinary);
   }
   [[nodiscard]] std::unique_ptr<RowVersions> make_row_versions(TargetSession& session,
                                                                MetadataTable& metadata) const override {
@@ -164,9 +166,9 @@ class ClickhouseDialect final : public Dialect {
     return std::make_unique<ClickhouseStatements>(*this);
   }
 
-  [[nodiscard]] std::uint64_t highest_version(const TableName& target_name) override {
-    const Rows rows =
-        query(fmt::format("SELECT max({}) FROM {}", kUnmirroredVersion, qualified(target_name)));
+  [[nodiscard]] std::uint64_t highest_version(const TargetTable& target) override {
+    const Rows rows = query(fmt::format("SELECT max({}) FROM {} WHERE {}", kUnmirroredVersion,
+                                        qualified(target.shape.name), target.within("1 = 1")));
     return rows.empty() ? 0
                         : change_version(parse_integer<std::uint64_t>(rows[0][0].value_or("")).value_or(0));
   }

@@ -327,7 +327,7 @@ class ClickhouseEditor final : public TableEditor {
     if (edit.key().empty())
       return {dialect_.delete_all(table), insert_staged(table, kVersionColumn, merge, {}).front()};
     const std::string version =
-        fmt::format("toUInt64({})", new_row_version(dialect_.highest_version(table) + 1));
+        fmt::format("toUInt64({})", new_row_version(dialect_.highest_version({{.name = table}}) + 1));
     Pairing pairing = pairing_of(edit, definition, merge);
     for (auto& [old_name, new_name] : pairing.own) old_name = new_name;
     std::vector<std::string> statements = insert_staged(table, version, merge, pairing);

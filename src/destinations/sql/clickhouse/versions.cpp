@@ -20,8 +20,9 @@ void ClickhouseVersions::continue_from_checkpoint(const std::string& client_id,
   series_ = metadata_.cached(entry);
 }
 
-std::uint64_t ClickhouseVersions::offset_for(const TableName& target_name, std::uint64_t number,
+std::uint64_t ClickhouseVersions::offset_for(const TargetTable& target, std::uint64_t number,
                                              std::uint64_t generation, Batch& pending) {
+  const TableName target_name = target.rows_name();
   // The table's highest version has to include this writer's earlier changes.
   session_.submit(pending.take(session_.kind().statement_bytes));
   if (std::exchange(generation_, generation) != generation) offsets_.clear();
@@ -30,7 +31,7 @@ std::uint64_t ClickhouseVersions::offset_for(const TableName& target_name, std::
   // A replay gets the versions of the first time, so that it changes nothing.
   if (!series_.empty() && entry.starts_with(series_ + ' '))
     return offsets_[target_name] = parse_integer<std::uint64_t>(entry.substr(series_.size() + 1)).value_or(0);
-  const std::uint64_t highest = session_.idle().highest_version(target_name);
+  const std::uint64_t highest = session_.idle().highest_version(target);
   const std::uint64_t offset = number > highest ? 0 : ((highest - number) / kVersionStep + 1) * kVersionStep;
   const std::string next = series_.empty() ? "" : fmt::format("{} {}", series_, offset);
   if (next != entry) session_.run_beside(metadata_.upsert(entry_of(target_name), next));

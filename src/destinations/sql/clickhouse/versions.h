@@ -29,7 +29,7 @@ class ClickhouseVersions final : public RowVersions {
   void continue_series(const std::string& name) override { series_ = name; }
   void continue_from_checkpoint(const std::string& client_id, const std::string& checkpoint_entry) override;
   [[nodiscard]] std::string series() const override { return series_; }
-  std::uint64_t offset_for(const TableName& target_name, std::uint64_t number, std::uint64_t generation,
+  std::uint64_t offset_for(const TargetTable& target, std::uint64_t number, std::uint64_t generation,
                            Batch& pending) override;
   [[nodiscard]] std::vector<TargetStatement> forget(const TableName& target_name) override {
     return {metadata_.upsert(entry_of(target_name), "")};

@@ -1,7 +1,5 @@
 #include "keep_setting.h"
 
-#include "rowcast/schema/quoted_name.h"
-
 namespace rowcast::sql {
 namespace {
 
@@ -26,11 +24,9 @@ void confirm_keep_setting(const CopyConfig& config, const std::string& stored_ch
   const std::string entry = "keep:" + config.client_id;
   const std::string setting(config.keep == Keep::kCurrent ? "" : option_text(config.keep));
   if (metadata.read(entry) == setting) return;
-  for (const auto& [name, owner] : metadata.read_all("table:")) {
+  for (const auto& [source, owner] : tables.owners().by_source()) {
     // At a first start, the tables that are there may be those of another source.
-    if (stored_checkpoint.empty() || owner.empty() || owner.starts_with("dropped")) continue;
-    std::string_view quoted = std::string_view(owner).substr(owner.find(' ') + 1);
-    const TableName source = take_quoted_table_name(quoted, "");
+    if (stored_checkpoint.empty() || owner.is_dropped) continue;
     if (const auto table = config.captures(source) ? tables.find(source) : nullptr)
       refuse_other_keep(*table, config, session.dialect());
   }

@@ -72,8 +72,9 @@ TargetTable without_added_columns(TargetTable described) {
 }
 
 std::string latest_versions(const Dialect& dialect, const TargetTable& table) {
-  return fmt::format("{}{} WHERE {} = 0", dialect.qualified(table.shape.name), dialect.kind().merging_clause,
-                     table.keep == Keep::kHistory ? dialect.quote(kPastColumn) : "0");
+  return fmt::format(
+      "{}{} WHERE {}", dialect.qualified(table.shape.name), dialect.kind().merging_clause,
+      table.within((table.keep == Keep::kHistory ? dialect.quote(kPastColumn) : "0") + " = 0"));
 }
 
 std::string is_not_deleted(const Dialect& dialect, Keep keep) {

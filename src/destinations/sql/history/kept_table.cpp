@@ -55,7 +55,7 @@ KeptTable::KeptTable(TargetSession& session, const RowStatements& statements,
       next_number_(random_row_number()) {}
 
 std::uint64_t KeptTable::last_written() {
-  if (!last_written_) last_written_ = session_.idle().highest_version(table_->shape.name);
+  if (!last_written_) last_written_ = session_.idle().highest_version(*table_);
   return *last_written_;
 }
 

@@ -33,7 +33,7 @@ std::string time_after(const std::string& column, const std::string& time) {
 }  // namespace
 
 KeptTables::Entry& KeptTables::entry_for(const TargetTable& table) {
-  Entry& entry = entries_[table.shape.name];
+  Entry& entry = entries_[table.rows_name()];
   if (entry.table && entry.table->stored_shape == table.stored_shape) return entry;
   if (!entry.waiting.empty()) send();
   entry.versions.reset();
@@ -44,7 +44,7 @@ KeptTables::Entry& KeptTables::entry_for(const TargetTable& table) {
 KeptTable& KeptTables::versions_of(Entry& entry) {
   if (entry.versions) return *entry.versions;
   return entry.versions.emplace(session_, statements_, entry.table,
-                                snapshot_number(snapshot_of(entry.table->shape.name)), config_.batch_bytes);
+                                snapshot_number(snapshot_of(entry.table->rows_name())), config_.batch_bytes);
 }
 
 std::unique_ptr<RowWriter> KeptTables::make_row_writer(const RowWriterSetup& setup) {
@@ -187,17 +187,18 @@ void KeptTables::set_snapshot(const TableName& target_name, const std::string& s
 }
 
 void KeptTables::start_snapshot(const TargetTable& table, SnapshotExtent extent) {
-  set_snapshot(table.shape.name, fmt::format("{}{}", clock_microseconds(),
-                                             extent == SnapshotExtent::kWholeTable ? kOfWholeTable : ""));
+  set_snapshot(table.rows_name(), fmt::format("{}{}", clock_microseconds(),
+                                              extent == SnapshotExtent::kWholeTable ? kOfWholeTable : ""));
 }
 
 void KeptTables::finish_snapshot(const TargetTable& table, Moment moment) {
-  if (const std::string snapshot = snapshot_of(table.shape.name); snapshot.ends_with(kOfWholeTable)) {
+  if (const std::string snapshot = snapshot_of(table.rows_name()); snapshot.ends_with(kOfWholeTable)) {
     delete_rows(table,
-                fmt::format("{} <> {}", session_.dialect().quote(kSnapshotColumn), snapshot_number(snapshot)),
+                table.within(fmt::format("{} <> {}", session_.dialect().quote(kSnapshotColumn),
+                                         snapshot_number(snapshot))),
                 moment);
   }
-  set_snapshot(table.shape.name, "");
+  set_snapshot(table.rows_name(), "");
 }
 
 void KeptTables::follow(const TableName& from, const TableName& to) {

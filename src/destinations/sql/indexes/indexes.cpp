@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
+#include "../tables/packed_record.h"
 #include "rowcast/base/log.h"
-#include "rowcast/row/byte_text.h"
 
 namespace rowcast::sql {
 namespace {
@@ -32,7 +30,7 @@ Indexes::Indexes(const CopyConfig& config, TargetSession& session, MetadataTable
       entry_("indexes:" + config.client_id) {
   const std::string stored = config.is_verifier || !config.follows_ddl ? "" : metadata.read(entry_);
   if (stored.empty()) return;
-  for (const auto& text : nlohmann::json::from_cbor(decode_hex(stored))) {
+  for (const auto& text : unpacked_record(stored)) {
     Table table = deserialize_table(text.get<std::string>());
     requests_[table.name] = table;
   }
@@ -118,10 +116,7 @@ std::vector<TargetStatement> Indexes::settle() {
   if (!std::exchange(has_unsaved_requests_, false) || config_.is_verifier) return {};
   std::vector<std::string> tables;
   for (const auto& entry : requests_) tables.push_back(serialize(entry.second));
-  // It is stored as CBOR, because a definition can hold any bytes.
-  Buffer text;
-  if (!tables.empty()) append_hex(nlohmann::json::to_cbor(tables), text);
-  return {metadata_.upsert(entry_, std::string(text.text()))};
+  return {metadata_.upsert(entry_, tables.empty() ? "" : packed_record(tables))};
 }
 
 bool Indexes::is_due() const { return !requests_.empty() && Clock::now() >= next_attempt_; }

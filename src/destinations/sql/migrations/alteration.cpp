@@ -385,7 +385,10 @@ Table shape_after(const PlanningTools& tools, const TargetTable& target, const D
 }
 
 DdlSteps plan_stored_change(const PlanningTools& tools, const Table& before, const Table& after) {
-  const Dialect& dialect = tools.dialect;
+  return tools.editor.alter(stored_edit(tools.dialect, before, after));
+}
+
+TableEdit stored_edit(const Dialect& dialect, const Table& before, const Table& after) {
   const auto role_in = [](const Table& table, std::size_t column) {
     return std::ranges::count(table.primary_key(), column) > 0 ? ColumnRole::kKey : ColumnRole::kValue;
   };
@@ -407,7 +410,7 @@ DdlSteps plan_stored_change(const PlanningTools& tools, const Table& before, con
       edit.columns.push_back(std::move(column));
   }
   edit.keyed = only_key_of(after, names);
-  return tools.editor.alter(edit);
+  return edit;
 }
 
 DdlChange no_change_to(const Table& table) {

@@ -37,6 +37,8 @@ Table shape_after(const PlanningTools& tools, const TargetTable& target, const D
 // Plans a change between two forms of a table's stored shape, in which the target converts the values
 // exactly. The columns of `after` are those of `before` in their order, and then the new ones.
 DdlSteps plan_stored_change(const PlanningTools& tools, const Table& before, const Table& after);
+// Returns the edit that makes that change.
+TableEdit stored_edit(const Dialect& dialect, const Table& before, const Table& after);
 
 // Returns a change that leaves the table as it is.
 DdlChange no_change_to(const Table& table);

@@ -1,10 +1,8 @@
 #include "ddl_journal.h"
 
-#include <nlohmann/json.hpp>
-
+#include "../tables/packed_record.h"
 #include "rowcast/base/log.h"
 #include "rowcast/io/failpoint.h"
-#include "rowcast/row/byte_text.h"
 #include "rowcast/row/value_text.h"
 #include "rowcast/schema/details.h"
 #include "rowcast/schema/table_name_json.h"
@@ -30,8 +28,7 @@ DdlJournal::DdlJournal(TargetSession& session, MetadataTable& metadata, const Co
     : session_(session), metadata_(metadata), name_("ddl:" + config.client_id) {
   const std::string stored = config.is_verifier ? "" : metadata.read(name_);
   if (stored.empty()) return;
-  // It is stored as CBOR, because a statement can hold any bytes.
-  const auto journal = nlohmann::json::from_cbor(decode_hex(stored));
+  const auto journal = unpacked_record(stored);
   if (journal.at("format") > 1)
     throw Error(
         "The target has an unfinished schema change of a newer version of rowcast. Run that version.");
@@ -88,9 +85,7 @@ void DdlJournal::save() {
                                   {"done", done_},
                                   {"steps", steps_},
                                   {"before_step", steps_.empty() ? "" : fingerprint(steps_.front())}};
-  Buffer text;
-  append_hex(nlohmann::json::to_cbor(journal), text);
-  session_.run_beside(metadata_.upsert(name_, std::string(text.text())));
+  session_.run_beside(metadata_.upsert(name_, packed_record(journal)));
 }
 
 std::vector<TargetStatement> DdlJournal::settle() {

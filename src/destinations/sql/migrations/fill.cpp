@@ -3,21 +3,17 @@
 #include <algorithm>
 
 #include "rowcast/base/error.h"
+#include "rowcast/base/text.h"
 #include "rowcast/row/temporal.h"
 
 namespace rowcast::sql {
 namespace {
 
-void keep_characters(std::size_t count, std::string& utf8) {
-  const auto starts_one_more = [&](char byte) { return (byte & 0xC0) != 0x80 && count-- == 0; };
-  utf8.erase(std::ranges::find_if(utf8, starts_one_more), utf8.end());
-}
-
 // A definition may have blanks past the column's length, and a CHAR's rows never show trailing spaces.
 PackedValue stored_default(Column column) {
   std::string& text = column.default_text;
   if (column.length && (column.type == ColumnType::kChar || column.type == ColumnType::kVarChar))
-    keep_characters(*column.length, text);
+    text.resize(first_characters(text, *column.length).size());
   if (column.type == ColumnType::kChar) text.erase(text.find_last_not_of(' ') + 1);
   return PackedValue::of_default(column);
 }

@@ -1,8 +1,6 @@
 #include "refill_records.h"
 
-#include <nlohmann/json.hpp>
-
-#include "rowcast/row/byte_text.h"
+#include "../tables/packed_record.h"
 #include "rowcast/schema/table_name_json.h"
 
 namespace rowcast::sql {
@@ -30,13 +28,6 @@ namespace {
 
 constexpr const char* kRefillPrefix = "refill:";
 constexpr const char* kVacancyPrefix = "vacancy:";
-
-// A record is stored as CBOR, because a definition can hold any bytes.
-std::string packed_record(const nlohmann::json& record) {
-  Buffer text;
-  append_hex(nlohmann::json::to_cbor(record), text);
-  return std::string(text.text());
-}
 
 DdlStep step_of(TargetStatement statement) {
   return {std::move(statement.text), std::move(statement.subject)};
@@ -79,8 +70,11 @@ const std::map<TableName, Refill>& RefillRecords::all() {
   if (is_loaded_) return refills_;
   refills_.clear();
   for (const auto& [entry, value] : metadata_.read_all(kRefillPrefix)) {
-    const auto stored = nlohmann::json::from_cbor(decode_hex(value));
-    refills_[stored.at("source").get<TableName>()] = stored.get<Refill>();
+    const auto stored = unpacked_record(value);
+    const auto source = stored.at("source").get<TableName>();
+    // Daemons of several servers may each have a table of that name, and give it another place here.
+    const bool is_placed = stored.value("is_placed", false) || config_.transforms.names().covers(source);
+    if (!is_placed || stored.at("client_id") == config_.client_id) refills_[source] = stored.get<Refill>();
   }
   is_loaded_ = true;
   return refills_;
@@ -96,6 +90,7 @@ DdlStep RefillRecords::record(const TableName& source, Refill refill) {
   (void)all();
   nlohmann::json stored = refill;
   stored["source"] = source;
+  stored["is_placed"] = config_.transforms.names().covers(source);
   const std::string entry = kRefillPrefix + refill.work_table.table;
   refills_[source] = std::move(refill);
   return step_of(metadata_.upsert(entry, packed_record(stored)));
@@ -113,7 +108,7 @@ DdlStep RefillRecords::erase(const TableName& source) {
 std::optional<Vacancy> RefillRecords::vacancy(const std::string& key) {
   const std::string stored = metadata_.read(kVacancyPrefix + key);
   if (stored.empty()) return std::nullopt;
-  return nlohmann::json::from_cbor(decode_hex(stored)).get<Vacancy>();
+  return unpacked_record(stored).get<Vacancy>();
 }
 
 DdlStep RefillRecords::record_vacancy(const std::string& key, const std::optional<Vacancy>& vacancy) {

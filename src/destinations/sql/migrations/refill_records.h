@@ -2,8 +2,7 @@
 #include <map>
 
 #include "ddl_step.h"
-#include "rowcast/destinations/sql/metadata_table.h"
-#include "rowcast/schema/statement.h"
+#include "rowcast/destinations/sql/copy.h"
 
 namespace rowcast::sql {
 
@@ -50,7 +49,7 @@ struct Vacancy {
 // returns stores it.
 class RefillRecords {
  public:
-  explicit RefillRecords(MetadataTable& metadata) : metadata_(metadata) {}
+  RefillRecords(const CopyConfig& config, MetadataTable& metadata) : config_(config), metadata_(metadata) {}
 
   // The result lasts until the next change.
   [[nodiscard]] const Refill* of(const TableName& source);
@@ -65,6 +64,7 @@ class RefillRecords {
   void forget() { is_loaded_ = false; }
 
  private:
+  const CopyConfig& config_;
   MetadataTable& metadata_;
   std::map<TableName, Refill> refills_;
   bool is_loaded_ = false;

@@ -11,7 +11,8 @@ namespace rowcast::sql {
 bool Refiller::can_stage(const TargetTable& live) {
   return config_.has_source && !config_.is_verifier && live.keep == Keep::kCurrent &&
          !session_.idle()
-              .query(fmt::format("SELECT 1 FROM {} LIMIT 1", session_.dialect().qualified(live.shape.name)))
+              .query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1",
+                                 session_.dialect().qualified(live.shape.name), live.within("1 = 1")))
               .empty();
 }
 
@@ -19,7 +20,8 @@ bool Refiller::can_stage(const TargetTable& live) {
 // name.
 TableName Refiller::new_work_table(const TableName& source, std::string_view purpose) {
   const std::string database = session_.dialect().target_name_of({"", MetadataTable::kName}).database;
-  TableName name = work_table_for({database, source.quoted()}, purpose);
+  const std::string client = config_.transforms.names().covers(source) ? config_.client_id : "";
+  TableName name = work_table_for({database, client + source.quoted()}, purpose);
   while (std::ranges::any_of(tables_.refills().all(),
                              [&](const auto& entry) { return entry.second.work_table == name; }))
     name = work_table_for(name, purpose);
@@ -184,9 +186,10 @@ void Refiller::start_snapshot(const Table& source, SnapshotExtent extent) {
   }
   plan_abandon(source.name, steps);
   if (extent == SnapshotExtent::kWholeTable && can_stage(*live)) {
-    if (can_sweep(source, *live)) {
+    // A switch would replace the rows of other shards too.
+    if (live->shard ? !live->shape.primary_key().empty() : can_sweep(source, *live)) {
       plan_sweep(source, *live, steps);
-    } else {
+    } else if (!live->shard) {
       plan_staging(source.name, Lineage::from(&source), &source, steps);
       Refill refill = *tables_.refills().of(source.name);
       refill.is_filling = true;

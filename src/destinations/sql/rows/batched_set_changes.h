@@ -10,7 +10,7 @@ namespace rowcast::sql {
 class BatchedSetChanges final : public SetChanges {
  public:
   // It gives the version that a writer's number becomes in a table.
-  using StoredVersion = std::function<std::uint64_t(const TableName& target_name, std::uint64_t version)>;
+  using StoredVersion = std::function<std::uint64_t(const TargetTable& table, std::uint64_t version)>;
 
   BatchedSetChanges(const RowStatements& statements, Batch& batch, SetChanges& kept,
                     StoredVersion stored_version)

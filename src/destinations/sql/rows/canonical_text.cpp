@@ -96,6 +96,9 @@ std::string canonical_text(Value::Kind kind, std::string_view text) {
   if (text.ends_with("+00")) text.remove_suffix(3);
   while (text.find('.') != std::string_view::npos && (text.ends_with('0') || text.ends_with('.')))
     text.remove_suffix(1);
+  // A merged table may hold one shard's days in a column for another's times.
+  if (constexpr std::string_view kMidnight = " 00:00:00"; text.ends_with(kMidnight))
+    text.remove_suffix(kMidnight.size());
   while (kind == kNumber && text.size() > 1 && text[0] == '0' && text[1] != '.') text.remove_prefix(1);
   return kind == kNumber && text == "-0" ? "0" : std::string(text);
 }

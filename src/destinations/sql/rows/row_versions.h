@@ -21,7 +21,7 @@ class RowVersions {
   [[nodiscard]] virtual std::string series() const { return {}; }
   // Returns the offset for a table's changes from `number` on. `generation` is that of the tables'
   // definitions. It may send the changes that are waiting in `pending`.
-  virtual std::uint64_t offset_for(const TableName& /*target_name*/, std::uint64_t /*number*/,
+  virtual std::uint64_t offset_for(const TargetTable& /*target*/, std::uint64_t /*number*/,
                                    std::uint64_t /*generation*/, Batch& /*pending*/) {
     return 0;
   }

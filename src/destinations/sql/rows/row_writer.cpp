@@ -25,6 +25,8 @@ RowWriter::RowWriter(const Dialect& dialect, const RowWriterSetup& setup)
                         plan_->table->name.quoted());
   for (const Column& column : shape.columns) {
     if (column.generated || std::ranges::count(columns_, &column, &WrittenColumn::target) > 0) continue;
+    // Another shard's column is NULL in these rows.
+    if (target_->shard && std::ranges::count(target_->shard->columns, column.name) > 0) continue;
     covers_target_ = false;
     can_insert_ &= column.nullable || column.auto_increment || column.default_kind != DefaultKind::kNone;
   }

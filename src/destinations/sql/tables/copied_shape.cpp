@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "names.h"
 #include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/key_text.h"
@@ -10,6 +12,8 @@
 
 namespace rowcast::sql {
 namespace {
+
+constexpr std::size_t kDigestDigits = 16;
 
 bool is_hashed_in_key(const CopyConfig& config, const TableName& source, const std::string& column) {
   if (config.transforms.action_of(source, column).in_key == ColumnAction::InKey::kKeep) return false;
@@ -117,19 +121,33 @@ HiddenKey hidden_key_in(const Table& target, const Table& source, const CopyConf
       source.name.quoted(), quote_identifier(left_out->name));
 }
 
+std::string mask_digest(const TableName& source, const std::string& column, const CopyConfig& config) {
+  const ColumnMask* const mask = config.transforms.masks().find(source, column);
+  if (mask == nullptr || (column == kSourceColumn && config.transforms.names().is_shard(source))) return "";
+  return keyed_hash(mask->secret, fmt::format("{} = {}", fold_case(column), mask->name()))
+      .substr(0, kDigestDigits);
+}
+
 std::string hashing_of(const Table& copied, const TableName& source, const CopyConfig& config) {
-  constexpr std::size_t kDigits = 16;
   const auto count = std::ranges::count_if(copied.row_key(), [&](std::size_t column) {
-    return is_hashed_in_key(config, source, copied.columns[column].name);
+    const std::string& name = copied.columns[column].name;
+    return config.transforms.masks().find(source, name) == nullptr && is_hashed_in_key(config, source, name);
   });
-  std::set<std::string> masked;
-  for (const Column& column : copied.columns) {
-    if (const ColumnMask* const mask = config.transforms.masks().find(source, column.name))
-      masked.insert(fmt::format(", {} = {}", quote_identifier(fold_case(column.name)), mask->name()));
-  }
-  if (count == 0 && masked.empty()) return "";
-  return config.transforms.key_hash(fmt::format("{} hashed columns{}", count, fmt::join(masked, "")))
-      .substr(0, kDigits);
+  std::set<std::string> digests;
+  if (count > 0)
+    digests.insert(
+        config.transforms.key_hash(fmt::format("{} hashed columns", count)).substr(0, kDigestDigits));
+  for (const Column& column : copied.columns) digests.insert(mask_digest(source, column.name, config));
+  digests.erase("");
+  return fmt::format("{}", fmt::join(digests, std::string_view(&kDigestJoint, 1)));
+}
+
+void fail_on_other_hashing(const TableName& source, const CopyConfig& config) {
+  throw Error(
+      "{} in {} was written under another mask_key, mask, clear_keys or exclude_columns, whose values cannot "
+      "be "
+      "brought in line. Go back to those options, or drop that table there and fill it again.",
+      source.quoted(), config.url.shown());
 }
 
 }  // namespace rowcast::sql

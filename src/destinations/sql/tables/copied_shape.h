@@ -14,7 +14,11 @@ Table copied_shape(const Table& source, const CopyConfig& config, HiddenKey hidd
 HiddenKey hidden_key_in(const Table& target, const Table& source, const CopyConfig& config,
                         const Dialect& dialect);
 
-// Tells one secret, and one number of hashed columns in the copy's key, from another. Empty if there is none.
+// Tells one column's mask and secret from others. It is empty if the column has no mask.
+std::string mask_digest(const TableName& source, const std::string& column, const CopyConfig& config);
+// Joins those of a table with kDigestJoint, and one for the secret of any excluded columns in the copy's key.
 std::string hashing_of(const Table& copied, const TableName& source, const CopyConfig& config);
+constexpr char kDigestJoint = '+';
+[[noreturn]] void fail_on_other_hashing(const TableName& source, const CopyConfig& config);
 
 }  // namespace rowcast::sql

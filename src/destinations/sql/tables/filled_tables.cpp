@@ -9,12 +9,19 @@
 
 namespace rowcast::sql {
 
-// Under other column rules, the copy holds other rows.
+// Under other column rules the copy holds other rows, and under another name they are elsewhere.
+std::string FilledTables::rules_of(const TableName& source) const {
+  const TableNames& names = config_.transforms.names();
+  return config_.filter->column_rules_of(source) +
+         (names.covers(source) ? (names.is_shard(source) ? " into " : " as ") + names.of(source).quoted()
+                               : "");
+}
+
 std::string FilledTables::record_of(Stage stage, const TableName& source) const {
   return (stage == Stage::kFilled    ? "filled "
           : stage == Stage::kFilling ? "filling "
                                      : "adopted ") +
-         config_.filter->column_rules_of(source);
+         rules_of(source);
 }
 
 void FilledTables::load() {
@@ -33,8 +40,7 @@ void FilledTables::start(const std::string& stored_checkpoint) {
   if (!has_kept_records && !stored_checkpoint.empty()) adopt(stored_checkpoint);
   std::vector<TableName> outdated = find_dropped();
   for (const auto& [source, record] : records_) {
-    const bool has_same_rules =
-        record.substr(record.find(' ') + 1) == config_.filter->column_rules_of(source);
+    const bool has_same_rules = record.substr(record.find(' ') + 1) == rules_of(source);
     if (stored_checkpoint.empty() || !config_.captures(source) || !has_same_rules) outdated.push_back(source);
   }
   for (const TableName& source : outdated) set(source, "");
@@ -48,10 +54,9 @@ void FilledTables::start(const std::string& stored_checkpoint) {
 void FilledTables::adopt(const std::string& stored_checkpoint) {
   const SnapshotProgress progress = deserialize_checkpoint(stored_checkpoint).snapshot;
   if (!progress.initial_has_rows) return;
-  for (const auto& [entry, owner] : metadata_.read_all("table:")) {
-    if (owner.starts_with("dropped")) continue;
-    std::string_view name = std::string_view(owner).substr(owner.find(' ') + 1);
-    const TableName source = take_quoted_table_name(name, "");
+  for (const auto& entry : tables_.owners().by_source()) {
+    const TableName& source = entry.first;
+    if (entry.second.is_dropped || config_.transforms.names().covers(source)) continue;
     if ((progress.initial_after && source > *progress.initial_after) ||
         !config_.filter->column_rules_of(source).empty())
       continue;
@@ -130,8 +135,11 @@ bool FilledTables::follow(const DdlChange& change) {
   const bool is_captured = config_.captures(change.new_name);
   if (change.name != change.new_name || !keeps_rules) {
     const auto found = records_.find(change.name);
-    const bool moves = found != records_.end() && keeps_rules && is_captured && config_.follows_ddl;
-    std::string record = moves ? found->second : "";
+    const TableNames& names = config_.transforms.names();
+    const bool moves = found != records_.end() && keeps_rules && is_captured && config_.follows_ddl &&
+                       !names.is_shard(change.name) && !names.is_shard(change.new_name);
+    std::string record =
+        moves ? found->second.substr(0, found->second.find(' ') + 1) + rules_of(change.new_name) : "";
     set(change.name, "");
     set(change.new_name, std::move(record));
   }

@@ -43,6 +43,7 @@ class FilledTables {
  private:
   enum class Stage { kFilling, kFilled, kAdopted };
 
+  [[nodiscard]] std::string rules_of(const TableName& source) const;
   [[nodiscard]] std::string record_of(Stage stage, const TableName& source) const;
   void load();
   void adopt(const std::string& stored_checkpoint);

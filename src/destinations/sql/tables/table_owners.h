@@ -20,6 +20,8 @@ class TableOwners {
 
   [[nodiscard]] Owner of(const TableName& target_name);
   [[nodiscard]] Owner in_any_case(const TableName& target_name);
+  // Returns the source tables that have a table in the target, or had one when they were dropped.
+  [[nodiscard]] std::map<TableName, Owner> by_source();
   // Returns the step that stores it. of() gives it at once.
   [[nodiscard]] DdlStep record(const TableName& target_name, const Owner& owner);
   // Returns one text for all the names that the target takes for the same.

@@ -11,9 +11,27 @@
 #include "rowcast/base/log.h"
 #include "rowcast/base/text.h"
 #include "rowcast/base/utf16.h"
-#include "rowcast/schema/quoted_name.h"
 
 namespace rowcast::sql {
+namespace {
+
+const Column& source_column_of(const TargetTable& merged, const Dialect& dialect) {
+  const auto place = merged.shape.find_column(kSourceColumn);
+  const std::vector<std::size_t> key = merged.shape.row_key();
+  if (place && (key.empty() || std::ranges::count(key, *place) > 0)) return merged.shape.columns[*place];
+  throw Error(
+      "The table {} has no column {} in its key, so merge cannot keep shards apart in it. Rename or drop it "
+      "there, or merge into another name.",
+      dialect.qualified(merged.shape.name), kSourceColumn);
+}
+
+// A number follows it in the names of the copies of dropped tables.
+TableName stem_aside(const TableName& target_name) {
+  constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
+  return {target_name.database, fmt::format("{}_dropped_", first_utf16_units(target_name.table, kStemUnits))};
+}
+
+}  // namespace
 
 bool Tables::is_staged(const TableName& source) {
   const Refill* const refill = refills_.of(source);
@@ -24,7 +42,24 @@ std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
   return is_staged(source) ? describe(refills_.of(source)->work_table) : live(source);
 }
 
-std::shared_ptr<const TargetTable> Tables::live(const TableName& source) { return describe(name_of(source)); }
+std::shared_ptr<const TargetTable> Tables::live(const TableName& source) {
+  const auto table = describe(name_of(source));
+  if (!table || !names().is_shard(source)) return table;
+  std::shared_ptr<const TargetTable>& known = shards_[source];
+  if (known) return known;
+  const Dialect& dialect = session_.dialect();
+  Shard shard{names().shard_id(source)};
+  const Column& id = source_column_of(*table, dialect);
+  shard.condition =
+      fmt::format("{} = {}", dialect.exact(id), dialect.literal({Value::Kind::kText, shard.id}, id));
+  for (const Column& column : merges_.of(table->shape.name).shape.columns) {
+    if (const auto place = table->shape.find_column_in_any_case(dialect.column_name(column.name)))
+      shard.columns.push_back(table->shape.columns[*place].name);
+  }
+  TargetTable part = *table;
+  part.shard = std::move(shard);
+  return known = std::make_shared<const TargetTable>(std::move(part));
+}
 
 std::shared_ptr<const TargetTable> Tables::describe(const TableName& target_name) {
   const auto [entry, is_new] = known_.try_emplace(target_name);
@@ -36,16 +71,20 @@ std::shared_ptr<const TargetTable> Tables::describe(const TableName& target_name
 
 TableName Tables::name_of(const TableName& source, const TableName& former) {
   const Dialect& dialect = session_.dialect();
-  TableName usual = dialect.target_name_of(source);
+  const TableName published = names().of(source);
+  TableName usual = dialect.target_name_of(published);
+  if (names().is_shard(source))
+    return is_reserved_table(dialect, usual) ? second_table_name(dialect, published) : usual;
   Owner owner = owners_.of(usual);
   if (owner.source == source.quoted()) return usual;
-  TableName second = second_table_name(dialect, source);
+  TableName second = second_table_name(dialect, published);
   if (owners_.of(second).source == source.quoted() || is_reserved_table(dialect, usual)) return second;
   if (owner.source.empty() && dialect.folds_table_names() && session_.idle().describe(usual))
     owner = owners_.in_any_case(usual);
   const bool is_taken = !owner.source.empty() && !owner.is_dropped && owner.source != source.quoted() &&
                         owner.source != former.quoted() && session_.idle().describe(usual);
-  return is_taken ? second : usual;
+  // A name that a rule has chosen never gives way, so its clash is refused.
+  return is_taken && published == source ? second : usual;
 }
 
 bool Tables::is_same(const TableName& a, const TableName& b) {
@@ -56,32 +95,17 @@ bool Tables::is_same(const TableName& a, const TableName& b) {
 // Under another hashing, the rows of the copy would not be found again, and would come twice.
 void Tables::refuse_other_hashing(const TableName& source, const Table& target) {
   const Owner owner = owners_.of(target.name);
-  if (owner.source.empty() || owner.hashing == hashing_of(target, source, config_)) return;
-  throw Error(
-      "{} in {} was written under another mask_key, mask, clear_keys or exclude_columns, and may hold values "
-      "that "
-      "are now to be hidden. Go back to those options, or drop that table there and fill it again.",
-      source.quoted(), config_.url.shown());
-}
-
-// A table that never changes would otherwise keep its clear values without a word.
-void Tables::refuse_other_masks() {
-  const MaskRules& masks = config_.transforms.masks();
-  if (masks.empty()) return;
-  for (const auto& entry : metadata_.read_all("table:")) {
-    std::string_view name = std::string_view(entry.second).substr(entry.second.find(' ') + 1);
-    if (name.empty()) continue;
-    const TableName source = take_quoted_table_name(name, "");
-    const auto target = config_.captures(source) && masks.may_cover(source) ? live(source) : nullptr;
-    if (target) refuse_other_hashing(source, target->shape);
-  }
+  if (!owner.source.empty() && owner.hashing != hashing_of(target, source, config_))
+    fail_on_other_hashing(source, config_);
 }
 
 void Tables::refuse_clash(const TableName& source, const TableName& target_name) {
   const Owner owner = owners_.of(target_name);
   if (owner.source.empty() || owner.is_dropped || owner.source == source.quoted() || !live(source)) return;
-  throw Error("{} and {} would both be the table {} in {}. Exclude one of them with the filter.",
-              owner.source, source.quoted(), session_.dialect().qualified(target_name), config_.url.shown());
+  throw Error(
+      "{} and {} would both be the table {} in {}. Rename or exclude one of them, or put both into a new "
+      "table with merge.",
+      owner.source, source.quoted(), session_.dialect().qualified(target_name), config_.url.shown());
 }
 
 std::shared_ptr<const TargetTable> Tables::prepare(const Table& source, TypeOrigin types) {
@@ -153,7 +177,7 @@ void Tables::add_columns(const Table& shape, const TargetTable& target) {
 
 TableStyle Tables::style_of(const TableName& source) {
   const auto target = live(source);
-  if (!target) return TableStyle::kNative;
+  if (!target || target->shard) return TableStyle::kNative;
   const Owner owner = owners_.of(target->shape.name);
   return owner.is_dropped ? TableStyle::kNative : owner.style;
 }
@@ -179,20 +203,20 @@ DdlChange Tables::typed_as_live(const DdlChange& change) {
   return chooser_.typed(std::move(plain), &present->shape, owners_.of(present->shape.name).style);
 }
 
-void Tables::widen(const Table& source, const ValueGuard::Misfit& misfit) {
+DdlSteps Tables::plan_widening(const Table& source, const ValueGuard::Misfit& misfit) {
   const auto target = find(source.name);
   const std::string type = chooser_.wider_type(source, misfit);
   const Table& before = target->keep == Keep::kCurrent ? target->shape : target->stored_shape;
   Table after = before;
   after.columns[before.find_column(misfit.target->name).value_or(0)].target_type = type;
-  run("", plan_stored_change(tools(), before, after));
+  return plan_stored_change(tools(), before, after);
 }
 
 void Tables::plan_create(const Table& source, IfLive if_live, DdlSteps& steps) {
   const TableName target_name = name_of(source.name);
   refuse_clash(source.name, target_name);
   if (!plan_vacate(source.name, if_live, steps)) return;
-  if (target_name != session_.dialect().target_name_of(source.name)) {
+  if (target_name != session_.dialect().target_name_of(names().of(source.name))) {
     log::warn("The copy of {} is {}, because its own name is taken or reserved there.", source.name.quoted(),
               session_.dialect().qualified(target_name));
   }
@@ -216,12 +240,22 @@ bool Tables::plan_vacate(const TableName& source, IfLive if_live, DdlSteps& step
   return true;
 }
 
+std::vector<TableName> Tables::names_aside(const TableName& source) {
+  const TableName stem = stem_aside(name_of(source));
+  std::vector<TableName> names;
+  for (const auto& row : session_.idle().query(std::string(session_.kind().list_tables))) {
+    TableName name{row[0].value_or(""), row[1].value_or("")};
+    if (name.database == stem.database && name.table.starts_with(stem.table) &&
+        owners_.of(name).source.empty())
+      names.push_back(std::move(name));
+  }
+  return names;
+}
+
 TableName Tables::name_aside(const TableName& source) {
-  constexpr std::size_t kStemUnits = 15;  // So that no target cuts the name short.
   const TableName target_name = name_of(source);
-  const auto numbered = [&](std::size_t number) {
-    return TableName{target_name.database,
-                     fmt::format("{}_dropped_{}", first_utf16_units(target_name.table, kStemUnits), number)};
+  const auto numbered = [stem = stem_aside(target_name)](std::size_t number) {
+    return TableName{stem.database, stem.table + std::to_string(number)};
   };
   const auto is_taken = [&](std::size_t number) {
     return numbered(number) == target_name || session_.idle().describe(numbered(number));
@@ -259,8 +293,7 @@ void Tables::run(const std::string& id, DdlSteps steps) {
   std::erase_if(steps, [](const DdlStep& step) { return step.text.empty() && step.before.empty(); });
   if (steps.empty()) return;
   journal_.run(id, std::move(steps));
-  known_.clear();
-  ++generation_;
+  forget_definitions();
 }
 
 }  // namespace rowcast::sql

@@ -1,4 +1,5 @@
 #pragma once
+#include "../merges/merge_records.h"
 #include "../migrations/alteration.h"
 #include "../migrations/ddl_journal.h"
 #include "../migrations/refill_records.h"
@@ -22,7 +23,8 @@ class Tables {
         chooser_(config, session),
         journal_(session, metadata, config),
         owners_(session.kind(), metadata),
-        refills_(metadata),
+        refills_(config, metadata),
+        merges_(metadata),
         editor_(session.idle().make_table_editor()) {}
 
   // These return null if there is no such table. find() gives the one that takes a source table's rows, which
@@ -42,18 +44,19 @@ class Tables {
   [[nodiscard]] DdlChange typed(const DdlChange& change);
   [[nodiscard]] DdlChange typed_as_live(const DdlChange& change);
   // Gives a column the type that holds all values. Throws TargetRefused if its present type was asked for.
-  void widen(const Table& source, const ValueGuard::Misfit& misfit);
+  [[nodiscard]] DdlSteps plan_widening(const Table& source, const ValueGuard::Misfit& misfit);
   // A table that is yet to be made is native.
   [[nodiscard]] TableStyle style_of(const TableName& source);
 
   void refuse_clash(const TableName& source, const TableName& target_name);
   void refuse_other_hashing(const TableName& source, const Table& target);
-  void refuse_other_masks();
   void plan_create(const Table& source, IfLive if_live, DdlSteps& steps);
   // Returns whether the name will be free.
   bool plan_vacate(const TableName& source, IfLive if_live, DdlSteps& steps);
   // Returns a free name for the copy of a table that the source no longer has, and tells the user.
   [[nodiscard]] TableName name_aside(const TableName& source);
+  // Returns the names that it has given so far.
+  [[nodiscard]] std::vector<TableName> names_aside(const TableName& source);
   void plan_rename(const TableName& from, const TableName& to, DdlSteps& steps);
   void plan_drop(const TableName& target_name, DdlSteps& steps);
   // Call it for a table that gets rows whose versions are not the writer's.
@@ -63,9 +66,14 @@ class Tables {
 
   // Call it after a rollback, which may have undone DDL.
   void forget() {
-    known_.clear();
+    forget_definitions();
     refills_.forget();
     metadata_.forget_table_owners();
+  }
+  void forget_definitions() {
+    known_.clear();
+    shards_.clear();
+    merges_.forget();
     ++generation_;
   }
 
@@ -75,10 +83,12 @@ class Tables {
   [[nodiscard]] DdlJournal& journal() { return journal_; }
   [[nodiscard]] TableOwners& owners() { return owners_; }
   [[nodiscard]] RefillRecords& refills() { return refills_; }
+  [[nodiscard]] MergeRecords& merges() { return merges_; }
   // It waits for the running statements.
   [[nodiscard]] PlanningTools tools() { return {session_.idle(), *editor_, config_}; }
 
  private:
+  [[nodiscard]] const TableNames& names() const { return config_.transforms.names(); }
   void add_columns(const Table& shape, const TargetTable& target);
 
   const CopyConfig& config_;
@@ -89,8 +99,10 @@ class Tables {
   DdlJournal journal_;
   TableOwners owners_;
   RefillRecords refills_;
+  MergeRecords merges_;
   std::unique_ptr<TableEditor> editor_;
   std::map<TableName, std::shared_ptr<const TargetTable>> known_;
+  std::map<TableName, std::shared_ptr<const TargetTable>> shards_;  // These go by the source's names.
   std::uint64_t generation_ = 1;
 };
 

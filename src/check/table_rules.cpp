@@ -2,28 +2,40 @@
 
 #include <map>
 
+#include "rowcast/mysql/catalogue.h"
 #include "rowcast/row/pattern.h"
 #include "server_parts.h"
 
 namespace rowcast::check {
 namespace {
 
-Schema column_names(Connection& session) {
+// A table that no mask covers needs only the names of its columns, which one query gives for all.
+Schema definitions(Connection& session, const MaskRules& masks) {
   std::map<TableName, Table> tables;
   session.for_each_row(
-      "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_KEY FROM information_schema.COLUMNS ORDER BY "
+      "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS ORDER BY "
       "ORDINAL_POSITION",
       [&](Connection::Row& row) {
         const TableName name{row.at(0).value_or(""), row.at(1).value_or("")};
-        Table& table = tables.try_emplace(name, Table{.name = name}).first->second;
-        table.columns.push_back({.name = row.at(2).value_or("")});
-        if (row.at(3) != "PRI") return;
-        if (table.keys.empty()) table.keys.push_back({.kind = KeyKind::kPrimary});
-        table.keys.front().columns.push_back(table.columns.back().name);
+        tables.try_emplace(name, Table{.name = name})
+            .first->second.columns.push_back({.name = row.at(2).value_or("")});
       });
+  Catalogue catalogue(session);
   Schema schema;
-  for (auto& entry : tables) schema.put(std::move(entry.second));
+  for (const TableName& name : catalogue.table_names()) {
+    Table& table = tables.try_emplace(name, Table{.name = name}).first->second;
+    schema.put(masks.masks_column_of(table) ? catalogue.table(name).value_or(table) : table);
+  }
   return schema;
+}
+
+void new_names(const Schema& schema, const Filter& filter, const TableNames& names, Findings& findings) {
+  for (const TableName& table : schema.table_names()) {
+    if (!filter.may_copy(table) || !names.covers(table)) continue;
+    findings.pass("names", fmt::format("{} is {} {}.", table.quoted(),
+                                       names.is_shard(table) ? "merged into" : "published as",
+                                       names.of(table).quoted()));
+  }
 }
 
 bool sounds_personal(std::string_view column) {
@@ -36,10 +48,14 @@ bool sounds_personal(std::string_view column) {
 
 }  // namespace
 
-void masks(Connection& session, const Filter& filter, const Transforms& transforms, Findings& findings) {
+void table_rules(Connection& session, const Filter& filter, const Transforms& transforms,
+                 Findings& findings) {
+  if (!transforms.has_table_rules()) return;
+  const Schema schema = definitions(session, transforms.masks());
+  findings.attempt(transforms.masks().empty() ? "names" : "masks",
+                   [&] { transforms.require_fit(schema, filter); });
+  new_names(schema, filter, transforms.names(), findings);
   if (transforms.masks().empty()) return;
-  const Schema schema = column_names(session);
-  findings.attempt("masks", [&] { transforms.masks().require_matches(schema, filter); });
   Faults personal;
   for (auto table = schema.table_after({}); table; table = schema.table_after(table->name)) {
     if (!filter.may_copy(table->name) || is_server_database(table->name.database)) continue;
