@@ -10,6 +10,7 @@ from bench import (
     backlog,
     copies,
     delay,
+    distance,
     dump,
     formats,
     idle,
@@ -45,6 +46,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "workers": workers.measure,
     "sql": sql.measure,
     "load": load.measure,
+    "distance": distance.measure,
     **{name: scenario.measure for name, scenario in copies.SCENARIOS.items()},
 }
 

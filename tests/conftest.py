@@ -26,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure() -> None:
     """Spares the tests work that checks nothing. Benchmarks use the same rig, and keep the usual settings."""
-    # Reading the system's certificate authorities takes most of the processor time of a short run over TLS.
+    # Reading the system's certificate authorities takes most of the processor time of a short run with a broker.
     Daemon.extra_environment = {"SSL_CERT_FILE": os.devnull}
     # A server that is killed still keeps what it has written, and no test cuts a server's power.
     Server.extra_arguments = ["--innodb-flush-method=nosync", "--skip-innodb-doublewrite", "--performance-schema=OFF"]

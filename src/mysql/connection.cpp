@@ -12,6 +12,7 @@
 
 #include "client_errors.h"
 #include "session_setup.h"
+#include "unused_authorities.h"
 
 namespace rowcast {
 namespace {
@@ -69,6 +70,7 @@ Connection::Connection(const Endpoint& endpoint, std::chrono::seconds timeout) :
     // The connector does not guard the making of its driver against a second thread.
     static ::sql::Driver* const driver = get_driver_instance();
     ::sql::ConnectOptionsMap options = options_for(endpoint, timeout);
+    const WithoutUnusedAuthorities quick(endpoint);
     connection_.reset(driver->connect(options));
   } catch (const ::sql::SQLException& failure) {
     fail_login(endpoint, failure.getErrorCode(), failure.what());

@@ -9,6 +9,7 @@
 #include "client_errors.h"
 #include "rowcast/binlog/event.h"
 #include "session_setup.h"
+#include "unused_authorities.h"
 
 namespace rowcast {
 
@@ -44,6 +45,7 @@ StreamingConnection::StreamingConnection(const Endpoint& endpoint, unsigned time
     set_text(MYSQL_OPT_SSL_CERT, endpoint.ssl_cert);
     set_text(MYSQL_OPT_SSL_KEY, endpoint.ssl_key);
   }
+  const WithoutUnusedAuthorities quick(endpoint);
   if (mysql_real_connect(client, endpoint.host.c_str(), endpoint.user.c_str(), endpoint.password.c_str(),
                          nullptr, endpoint.port, nullptr, CLIENT_FOUND_ROWS) == nullptr) {
     fail_login(endpoint, mysql_errno(client), mysql_error(client));

@@ -7,7 +7,18 @@ import subprocess
 import time
 
 import pytest
-from steps import events_since, ids, refusal, rows, run_to_end, saved_position, state, subcommand
+from steps import (
+    MINIMAL_LOGIN,
+    add_minimal_account,
+    events_since,
+    ids,
+    refusal,
+    rows,
+    run_to_end,
+    saved_position,
+    state,
+    subcommand,
+)
 
 from rig import Daemon, Server, wait_for
 
@@ -35,6 +46,28 @@ def test_a_start_at_every_event_of_a_transaction(program, server, start, tmp_pat
 
 
 @both_families
+@pytest.mark.flavors("8.0", "8.4", "9")
+@pytest.mark.parametrize("place", [None, 0, 2, 4])
+def test_a_first_start_finds_ddl_anywhere_in_a_backlog_of_large_events(daemon, server, place):
+    server.query("CREATE TABLE wide (id INT PRIMARY KEY, old_name LONGTEXT)")
+    position = server.position()
+    server.query("INSERT INTO wide VALUES (0, '')")
+    for step in range(5):
+        server.query(f"CREATE TABLE other_{step} (body LONGTEXT)" if step % 2 else "FLUSH BINARY LOGS")
+        if step == place:
+            server.query("ALTER TABLE wide RENAME COLUMN old_name TO new_name")
+        for row in range(1, 4 * (step < 4)):
+            server.query(f"INSERT INTO wide VALUES ({10 * step + row}, REPEAT('x', 3000000))")
+    flags = [f"--init_position={position}", "--exclude_columns=/name/", *MINIMAL_LOGIN]
+    add_minimal_account(server)
+    if place is None:
+        run_to_end(daemon, *flags)
+        assert len(daemon.messages()) == 13
+    else:
+        assert "`test`.`wide`" in refusal(daemon, *flags)
+        assert daemon.messages() == []
+
+
 def test_init_position_applies_once_and_replay_saves_nothing(daemon, server, start):
     run_to_end(daemon)
     server.query("INSERT INTO t VALUES (1)")

@@ -20,6 +20,10 @@ struct Scan {
   Position run(const Source& source, const Visit& visit) const;
 };
 
+// Visits each statement between the two, and reads as few of the rows as it can.
+void scan_statements(Source& source, Position from, const Position& until,
+                     const std::function<void(const GroupTracker&, const Event&)>& visit);
+
 // A server that shuts down ends a stream just as the end of its binlog does. Throws ConnectionLost.
 void require_reached(const Position& reached, const Position& end);
 

@@ -20,17 +20,14 @@ void DdlLookahead::read(const Position& from, const Coordinates& end) {
 
   std::vector<Logged> found;
   const Position until = read_until_.by_gtid ? source_.end() : source_.position_at(end);
-  Scan{read_until_, until}.run(
-      source_, [&](const GroupTracker& tracker, const Step& step, const Event& event) {
-        if (step.kind != Step::Kind::kStatement) return true;
-        const LoggedStatement statement(tracker);
-        for (const NameEffect& effect : statement.parsed.effects) {
-          found.push_back({{tracker.group().start.file, event.offset},
-                           {effect.kind, schema_.key_of(effect.name), schema_.key_of(effect.new_name),
-                            effect.keeps_foreign_keys}});
-        }
-        return true;
-      });
+  scan_statements(source_, read_until_, until, [&](const GroupTracker& tracker, const Event& event) {
+    const LoggedStatement statement(tracker);
+    for (const NameEffect& effect : statement.parsed.effects) {
+      found.push_back({{tracker.group().start.file, event.offset},
+                       {effect.kind, schema_.key_of(effect.name), schema_.key_of(effect.new_name),
+                        effect.keeps_foreign_keys}});
+    }
+  });
   for (const Logged& logged : found) all_read_.add(logged.effect);
   effects_.insert(effects_.end(), found.begin(), found.end());
   read_until_ = source_.position_at(until.at);

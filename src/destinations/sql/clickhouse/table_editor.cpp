@@ -255,9 +255,10 @@ class ClickhouseEditor final : public TableEditor {
     for (const ColumnEdit& column : edit.columns) {
       if (column.is_new()) add(column, column.type);
     }
+    // Of two rows with one version the later one counts, and a copy of both would lose their order.
     return inserted.statement(
         dialect_.qualified(next_name(edit)),
-        is_rekeyed ? dialect_.plain_rows(edit.present) : dialect_.qualified(edit.present.name));
+        is_rekeyed ? dialect_.plain_rows(edit.present) : dialect_.qualified(edit.present.name) + " FINAL");
   }
 
   // The rows are paired by the table's old key, if that has kept its values.

@@ -97,12 +97,12 @@ class Remasking {
     };
     session_.run_beside({lenient});
     connect(config_.url)
-        ->stream(
-            fmt::format("SELECT {} FROM {}", fmt::join(selected, ", "), dialect_.qualified(present_.name)),
-            [&](Rows::value_type& row) {
-              append_tuple(row, shape, tuples);
-              if (tuples.size() >= dialect_.kind().statement_bytes) send();
-            });
+        ->stream(fmt::format("SELECT {} FROM {}{}", fmt::join(selected, ", "),
+                             dialect_.qualified(present_.name), dialect_.kind().merging_clause),
+                 [&](Rows::value_type& row) {
+                   append_tuple(row, shape, tuples);
+                   if (tuples.size() >= dialect_.kind().statement_bytes) send();
+                 });
     send();
     if (dialect_.kind().ddl_commits) session_.commit({}).get();
     session_.run_beside({strict});
