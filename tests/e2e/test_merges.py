@@ -170,13 +170,17 @@ def test_a_true_conflict_stops_with_both_definitions(server, daemon, targets, ch
     assert rows_of(target, ONE) == ["1"]
 
 
-def test_masks_hold_in_a_merged_table_and_must_agree(server, daemon, targets):
-    target = targets.clean("sqlite")
-    masks = ["--mask=test./^orders/./^(id|note)$/ = hash, test./^items/.ord = hash", "--mask_key=pepper"]
-    follow(daemon, target, SHARDS, *masks)
+@quick_on("sqlite")
+def test_a_new_mask_reaches_a_merged_table_unless_another_daemon_writes_it(server, daemon, target):
+    masks = ["--mask=test./^orders/./^(id|amount)$/ = hash, test./^items/.ord = hash", "--mask_key=pepper"]
+    follow(daemon, target, SHARDS)
+    follow(daemon, target, "DO 0", *masks)
     follow(daemon, target, "DELETE FROM orders_2 WHERE id = 1", *masks)
-    assert {len(each) for each in target.texts("orders", "note")} == {64}
+    assert [len(each) for each in target.texts("orders", "amount", "shop")] == [64] * 5
     assert "another mask_key" in refusal(daemon, *copy_flags(target), *FLAGS, masks[0], "--mask_key=salt")
+    follow(daemon, target, "DO 0", *masks, "--client_id=other", "--state_dir=other")
+    more = masks[0] + ", test./^orders/.note = drop"
+    assert "another mask_key" in refusal(daemon, *copy_flags(target), *FLAGS, more, masks[1])
 
 
 def test_check_lists_the_shards(server, daemon):

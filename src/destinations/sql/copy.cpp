@@ -5,6 +5,7 @@
 #include "history/keep_setting.h"
 #include "history/kept_tables.h"
 #include "indexes/indexes.h"
+#include "masks/new_masks.h"
 #include "merges/shard_follower.h"
 #include "migrations/ddl_follower.h"
 #include "rowcast/base/log.h"
@@ -17,7 +18,6 @@
 #include "tables/copied_shape.h"
 #include "tables/filled_tables.h"
 #include "tables/fitting.h"
-#include "tables/new_masks.h"
 #include "tables/tables.h"
 
 namespace rowcast::sql {
@@ -208,7 +208,7 @@ Copy::Copy(CopyConfig config)
       parts_(std::make_unique<Parts>(*this)) {
   if (config_.is_verifier) return;
   refuse_after_cutover(metadata_, config_);
-  apply_new_masks(config_, session_, parts_->tables, parts_->refiller);
+  NewMasks{config_, session_, parts_->tables, parts_->merged, parts_->refiller, parts_->filled}.apply();
 }
 
 Copy::~Copy() = default;

@@ -27,6 +27,7 @@ const MergeRecord& MergeRecords::of(const TableName& target_name) {
   const nlohmann::json stored = unpacked_record(text);
   record.shape = deserialize_table(stored.at("shape").get<std::string>());
   stored.at("origins").get_to(record.origins);
+  stored.at("client_ids").get_to(record.client_ids);
   stored.at("retypings").get_to(record.retypings);
   return record;
 }
@@ -41,8 +42,10 @@ std::vector<TableName> MergeRecords::target_names() {
 }
 
 DdlStep MergeRecords::record(const TableName& target_name, const MergeRecord& record) {
-  const nlohmann::json stored = {
-      {"shape", serialize(record.shape)}, {"origins", record.origins}, {"retypings", record.retypings}};
+  const nlohmann::json stored = {{"shape", serialize(record.shape)},
+                                 {"origins", record.origins},
+                                 {"client_ids", record.client_ids},
+                                 {"retypings", record.retypings}};
   return {metadata_.upsert(merge_entry(target_name), packed_record(stored)).text, target_name};
 }
 

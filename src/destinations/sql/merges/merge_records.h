@@ -1,5 +1,6 @@
 #pragma once
 #include <map>
+#include <set>
 
 #include "../migrations/ddl_step.h"
 #include "rowcast/destinations/sql/metadata_table.h"
@@ -19,6 +20,7 @@ struct MergeRecord {
 
   Table shape;  // It has the columns of all shards, in source types that hold all their values.
   std::map<std::string, Origin> origins;  // They go by the names in `shape`.
+  std::set<std::string> client_ids;       // These daemons have written to it.
   std::uint64_t retypings = 0;            // The table may be rebuilt for each.
 
   bool operator==(const MergeRecord&) const = default;

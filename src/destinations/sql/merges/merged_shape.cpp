@@ -75,6 +75,7 @@ MergeRecord with_shard(MergeRecord record, const Table& shard, TypeOrigin types,
         "filled again.",
         id, names.of(shard.name).quoted(), own, other_id, others);
   };
+  record.client_ids.insert(config.client_id);
   Table& merged = record.shape;
   if (merged.columns.empty()) {
     merged.keys = shard.keys;

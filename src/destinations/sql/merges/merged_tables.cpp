@@ -32,21 +32,7 @@ MergedTables::MergedTables(const CopyConfig& config, TargetSession& session, Met
       tables_(tables),
       send_(std::move(send)),
       turn_entry_(std::string(kTurnPrefix) + config.client_id) {
-  if (config.is_verifier) return;
-  if (session.kind().ddl_commits && !metadata.read(turn_entry_).empty()) end_turn();
-  if (config.transforms.names().has_merges()) refuse_other_masks();
-}
-
-// A shard that never changes would otherwise keep its clear values without a word.
-void MergedTables::refuse_other_masks() {
-  const TableNames& names = config_.transforms.names();
-  for (const TableName& target_name : tables_.merges().target_names()) {
-    for (const auto& [column, origin] : tables_.merges().of(target_name).origins) {
-      if (names.is_shard(origin.source) && tables_.name_of(origin.source) == target_name &&
-          origin.mask != mask_digest(origin.source, column, config_) && tables_.describe(target_name))
-        fail_on_other_hashing(names.of(origin.source), config_);
-    }
-  }
+  if (session.kind().ddl_commits && !config.is_verifier && !metadata.read(turn_entry_).empty()) end_turn();
 }
 
 std::shared_ptr<const TargetTable> MergedTables::prepare(const Table& shard, TypeOrigin types,

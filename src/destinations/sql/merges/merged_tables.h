@@ -20,17 +20,17 @@ class MergedTables {
   std::shared_ptr<const TargetTable> prepare(const Table& shard, TypeOrigin types, OpenWork open_work);
   // Does the work of Tables::plan_widening() for a shard, and throws as prepare() does.
   void widen(const Table& shard, const ValueGuard::Misfit& misfit);
+  // Plans and runs steps in this daemon's turn, and throws as prepare() does.
+  void change(const TableName& target_name, OpenWork open_work, const std::function<DdlSteps()>& plan);
   // Call it between the rows and their checkpoint. Without transactions, another daemon may have rebuilt a
   // table meanwhile and missed some, and then it throws TargetLost so that they come again.
   void confirm_writes();
 
  private:
-  void refuse_other_masks();
   [[nodiscard]] bool fits(const Table& shape, TypeOrigin types);
   [[nodiscard]] DdlSteps plan_room(const Table& shape, TypeOrigin types);
   [[nodiscard]] DdlSteps plan_alteration(const TargetTable& target, const Table& earlier,
                                          MergeRecord& record);
-  void change(const TableName& target_name, OpenWork open_work, const std::function<DdlSteps()>& plan);
   void take_turn(const TableName& target_name);
   void end_turn();
   // Throws TargetBusy if another daemon's turn lasts.

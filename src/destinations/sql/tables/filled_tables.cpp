@@ -175,6 +175,13 @@ bool FilledTables::has_lost_table() {
   return !find_dropped().empty();
 }
 
+std::vector<TableName> FilledTables::recorded_tables() {
+  load();
+  std::vector<TableName> names;
+  for (const auto& entry : records_) names.push_back(entry.first);
+  return names;
+}
+
 void FilledTables::set(const TableName& source, std::string record) {
   if (!record.empty()) {
     records_[source] = std::move(record);

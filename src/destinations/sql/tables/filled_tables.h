@@ -37,6 +37,8 @@ class FilledTables {
   std::vector<TableName> forget_dropped();
   // Whether a table that has a committed record is gone from the copy. It needs no start().
   [[nodiscard]] bool has_lost_table();
+  // Returns the tables that have a committed record. It needs no start().
+  [[nodiscard]] std::vector<TableName> recorded_tables();
   // Adds the statements that store what has changed.
   void save(std::vector<TargetStatement>& statements);
 

@@ -1,10 +1,8 @@
-#include "new_masks.h"
+#include "remasking.h"
 
 #include <fmt/format.h>
 
-#include "copied_shape.h"
 #include "rowcast/base/log.h"
-#include "rowcast/base/text.h"
 #include "rowcast/destinations/sql/canonical_text.h"
 #include "rowcast/row/byte_text.h"
 
@@ -15,8 +13,6 @@ namespace {
 // work table, and from there back into the emptied table, which keeps what users have added to it.
 class Remasking {
  public:
-  using MaskFinder = std::function<const ColumnMask*(const std::string& column)>;
-
   Remasking(const CopyConfig& config, TargetSession& session, Tables& tables, const TargetTable& target,
             const MaskFinder& mask_of)
       : config_(config),
@@ -155,53 +151,9 @@ class Remasking {
 
 }  // namespace
 
-void apply_new_masks(const CopyConfig& config, TargetSession& session, Tables& tables, Refiller& refiller) {
-  const MaskRules& masks = config.transforms.masks();
-  if (masks.empty()) return;
-  for (const auto& entry : tables.owners().by_source()) {
-    const TableName& source = entry.first;
-    const auto target = masks.may_cover(source) ? tables.live(source) : nullptr;
-    Owner owner = target ? tables.owners().of(target->shape.name) : Owner();
-    if (owner.source != source.quoted() || owner.hashing == hashing_of(target->shape, source, config))
-      continue;
-    const std::string earlier = owner.hashing;
-    const auto new_mask_of = [&](const std::string& column) {
-      return earlier.find(mask_digest(source, column, config)) == std::string::npos
-                 ? masks.find(source, column)
-                 : nullptr;
-    };
-    Table shape = target->shape;
-    shape.name = source;
-    masks.require_maskable(shape);
-    std::erase_if(shape.columns, [&](const Column& column) {
-      const ColumnMask* const mask = new_mask_of(column.name);
-      return mask != nullptr && mask->kind == ColumnMask::Kind::kDrop;
-    });
-    owner.hashing = hashing_of(shape, source, config);
-    const auto still_holds = [&](std::string_view digest) {
-      return owner.hashing.find(digest) != std::string::npos;
-    };
-    if (!config.follows_ddl || !std::ranges::all_of(split_list(earlier, kDigestJoint), still_holds))
-      fail_on_other_hashing(source, config);
-
-    DdlSteps steps;
-    if (tables.is_staged(source)) {
-      refiller.plan_staging(source, Lineage(tables.refills().of(source)->lineage), nullptr, steps);
-    } else {
-      refiller.plan_abandon(source, steps);
-    }
-    for (const TableName& name : tables.names_aside(source)) {
-      if (const auto aside = tables.describe(name))
-        Remasking(config, session, tables, *aside, new_mask_of).plan(steps);
-    }
-    Remasking(config, session, tables, *target, new_mask_of).plan(steps);
-    steps.push_back(tables.owners().record(target->shape.name, owner));
-    tables.run("", std::move(steps));
-    session.commit({}).get();
-    // The copy's text of a value is not always the source's, from which a hash is to be made.
-    if (config.has_source && config.captures(source) && !owner.is_dropped)
-      tables.journal().request_resnapshot(source);
-  }
+void plan_remasking(const CopyConfig& config, TargetSession& session, Tables& tables,
+                    const TargetTable& target, const MaskFinder& mask_of, DdlSteps& steps) {
+  Remasking(config, session, tables, target, mask_of).plan(steps);
 }
 
 }  // namespace rowcast::sql
