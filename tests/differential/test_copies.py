@@ -74,10 +74,8 @@ def rounds(program, flavor, seed, targets, kinds, folder):
             yield sum(len(step.changes) for step in player.steps[earlier:])
 
 
-@pytest.mark.parametrize(
-    "flavor",
-    ["8.4", *(pytest.param(each, marks=pytest.mark.long) for each in ("mariadb", "5.7", "8.0", "9"))],
-)
+@pytest.mark.long
+@pytest.mark.flavors("8.4", "mariadb", "5.7", "8.0", "9")
 def test_random_statements_reach_every_copy(program, flavor, targets, long, tmp_path):
     statements = int(os.environ.get("DIFFERENTIAL_STATEMENTS", 3000 if long else 450))
     kinds = os.environ.get("DIFFERENTIAL_TARGETS", f"sqlite,postgresql,clickhouse,{flavor}{',chdb' * long}").split(",")

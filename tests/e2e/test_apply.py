@@ -29,9 +29,9 @@ CHANGES = r"""USE test;
     ALTER TABLE t ADD extra INT; INSERT INTO t (id, extra) VALUES (5, 50)"""
 
 
-def quick_on(*kinds):
+def quick_on(*kinds, also=()):
     """Runs a test on those targets, and on the others only in a long run."""
-    targets = [pytest.param(each, marks=[] if each in kinds else [pytest.mark.long]) for each in TARGETS]
+    targets = [pytest.param(each, marks=[] if each in kinds else [pytest.mark.long]) for each in (*TARGETS, *also)]
     return pytest.mark.parametrize("target", targets, indirect=True)
 
 
@@ -82,6 +82,7 @@ def test_each_layout_makes_an_equal_copy(daemon, server, target, layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.long
 def test_each_layout_through_kafka_without_ddl(daemon, server, broker, targets, layout):
     name, target = f"t{uuid.uuid4().hex}", targets.clean("postgresql")
     topic = [f"--debezium.topic.prefix={name}"] if layout == "debezium" else [f"--kafka_topic={name}"]

@@ -23,6 +23,7 @@ def busy_source(flavor):
 
 
 @pytest.mark.flavors("8.4", "5.7", "mariadb")
+@pytest.mark.long
 def test_a_replica_that_does_not_log_its_updates_is_refused(program, flavor, busy_source, tmp_path):
     server = busy_source
     source, replica = ("REPLICATION SOURCE", "REPLICA") if flavor == "8.4" else ("MASTER", "SLAVE")

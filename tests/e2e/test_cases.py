@@ -12,9 +12,9 @@ CASES = [Case(path) for path in sorted((ROOT / "tests/cases").rglob("*.sql"))]
 
 
 def on(case, flavor):
-    """Starting a server takes longer than a case, so one that needs its own has two flavours without --long."""
+    """Without --long it runs on the usual flavours, and on the oldest and newest MySQL unless it must start them."""
     quick = [each for each in case.flavors if each in USUAL_FLAVORS] or case.flavors[:1]
-    is_quick = case.server_arguments is None or flavor in quick
+    is_quick = flavor in quick or (case.server_arguments is None and flavor in ("5.7", "9"))
     return pytest.param(case, flavor, id=f"{case.name}-{flavor}", marks=[] if is_quick else [pytest.mark.long])
 
 

@@ -119,6 +119,7 @@ def test_kafka_is_tried_without_a_message(daemon, broker):
 
 
 @on_one_server
+@pytest.mark.long
 def test_pulsar_is_tried(daemon, pulsar):
     flags = ["--producer=pulsar", f"--pulsar_url={pulsar.url}"]
     assert not errors(daemon, *flags, f"--pulsar_topic=t{uuid.uuid4().hex}")

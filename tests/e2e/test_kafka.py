@@ -241,6 +241,7 @@ def resident_bytes(feed):
 
 
 @each_safe_mode
+@pytest.mark.long
 def test_an_absent_broker_means_back_pressure(feed, broker, mode):
     with Proxy(*broker.relays["RELAY"]) as link:
         feed.launch({"kafka.bootstrap.servers": f"127.0.0.1:{link.port}", "memory_limit": "4M", **mode})

@@ -10,7 +10,6 @@ from steps import copy_flags, copy_to_end, refusal, run_to_end, subcommand, veri
 from test_apply import apply, quick_on, record
 
 from rig import wait_for
-from rig.targets import TARGETS
 
 pytestmark = pytest.mark.flavors("8.4")
 # Each clear value has this in it, but for the two characters that a truncation keeps.
@@ -126,7 +125,7 @@ def whole_tables(target):
 
 
 @pytest.mark.parametrize("keep", ["current", "history"])
-@pytest.mark.parametrize("target", [*TARGETS, pytest.param("chdb", marks=pytest.mark.long)], indirect=True)
+@quick_on("sqlite", "postgresql", also=["chdb"])
 def test_a_new_mask_replaces_the_values_in_a_copy_and_its_history(server, daemon, target, keep):
     flags = ["--snapshot=initial", f"--sql_keep={keep}"]
     first_mask = ["--mask=test.users.name = redact"]

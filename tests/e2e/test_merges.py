@@ -10,7 +10,6 @@ from steps import MINIMAL_LOGIN, add_minimal_account, copy_flags, copy_to_end, r
 from test_apply import LAYOUTS, apply, quick_on, record
 
 from rig import Daemon, wait_for
-from rig.targets import TARGETS
 
 pytestmark = pytest.mark.flavors("mariadb")
 MERGE = r"--merge=test./^(orders|items|log)_\d$/ = shop.$1"
@@ -88,7 +87,7 @@ def test_apply_merges_by_itself(server, daemon, target):
 
 
 @pytest.mark.parametrize("keep", ["current", pytest.param("history", marks=pytest.mark.long)])
-@pytest.mark.parametrize("target", [*TARGETS, pytest.param("chdb", marks=pytest.mark.long)], indirect=True)
+@quick_on("postgresql", "clickhouse", also=["chdb"])
 def test_each_change_touches_only_its_shard(server, daemon, target, keep):
     flags = [f"--sql_keep={keep}"]
     follow(daemon, target, SHARDS, *flags)
@@ -110,7 +109,7 @@ def test_each_change_touches_only_its_shard(server, daemon, target, keep):
         assert [rows_of(target, each) for each in (ONE, TWO, THREE)] == [["2", "3"], ["1", "3", "7"], []]
 
 
-@pytest.mark.parametrize("target", [*TARGETS, pytest.param("chdb", marks=pytest.mark.long)], indirect=True)
+@quick_on("postgresql", "clickhouse", also=["chdb"])
 def test_the_table_has_the_union_of_columns_in_types_that_hold_all(server, daemon, target):
     tables = """CREATE TABLE orders_1 (id INT PRIMARY KEY, amount DECIMAL(6,1), note VARCHAR(4), size ENUM('s'),
             ratio FLOAT, day DATE, KEY (note));

@@ -80,6 +80,7 @@ def test_the_labels_of_tables_are_capped(server, daemon, web):
     assert web.metric('table_rows_total{database="",table=""}') == 5
 
 
+@pytest.mark.long
 def test_health_and_lag_tell_of_a_frozen_source_and_a_full_destination(program, server, web, tmp_path):
     """Side by side, since each takes its time. The third daemon has nothing to do."""
     reader, writer = os.pipe()

@@ -46,7 +46,7 @@ def test_a_start_at_every_event_of_a_transaction(program, server, start, tmp_pat
 
 
 @both_families
-@pytest.mark.flavors("8.0", "8.4", "9")
+@pytest.mark.parametrize("flavor", ["8.4", *(pytest.param(each, marks=pytest.mark.long) for each in ("8.0", "9"))])
 @pytest.mark.parametrize("place", [None, 0, 2, 4])
 def test_a_first_start_finds_ddl_anywhere_in_a_backlog_of_large_events(daemon, server, place):
     server.query("CREATE TABLE wide (id INT PRIMARY KEY, old_name LONGTEXT)")

@@ -69,7 +69,7 @@ def test_caching_sha2_password_works_with_a_cold_cache_and_no_tls(daemon, server
     daemon.catch_up()
 
 
-@pytest.mark.parametrize("gtids", [False, True], ids=["offsets", "gtids"])
+@pytest.mark.parametrize("gtids", [False, pytest.param(True, marks=pytest.mark.long)], ids=["offsets", "gtids"])
 def test_cut_links_rotations_and_a_restart_lose_and_repeat_nothing(program, flavor, gtids, tmp_path):
     chance = random.Random(7)
     with (

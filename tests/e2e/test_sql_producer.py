@@ -293,6 +293,7 @@ def test_it_outlasts_a_target_that_is_down(daemon, server, target, copied):
 
 
 @only("postgresql")
+@pytest.mark.long
 def test_a_target_that_takes_checkpoints_and_no_rows_is_unhealthy(daemon, server, target, copied):
     target.query(
         "CREATE OR REPLACE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql AS "

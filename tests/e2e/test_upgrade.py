@@ -127,6 +127,7 @@ def test_a_half_done_snapshot_goes_on(released, server, daemon, flags):
     assert [each["type"] for each in daemon.messages() if not each["data"]] == ["bootstrap-start", "bootstrap-complete"]
 
 
+@pytest.mark.long
 def test_a_half_done_snapshot_in_kafka_goes_on_after_a_crash(released, feed, broker):
     fill(feed.server)
     del feed.settings["init_position"]

@@ -189,9 +189,11 @@ class Run:
 
 
 def copies(flavor, kind, keep):
-    """By default, each target gets one source, and one of them also keeps history."""
-    is_usual = flavor == ("8.4" if kind in ("postgresql", "clickhouse") else "mariadb")
-    is_usual = is_usual and (keep == "current" or kind == "postgresql")
+    is_usual = (flavor, kind, keep) in [
+        ("8.4", "postgresql", "history"),
+        ("mariadb", "mysql", "current"),
+        ("mariadb", "sqlite", "current"),
+    ]
     return pytest.param(flavor, kind, keep, marks=[] if is_usual else [pytest.mark.long])
 
 

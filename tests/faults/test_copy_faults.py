@@ -64,7 +64,9 @@ def assert_total_never_moved(bank):
     assert set(bank.totals) == {ACCOUNTS * OPENING_BALANCE}
 
 
-@pytest.mark.parametrize("kind", TARGETS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(each, marks=[pytest.mark.long] * (each in ("sqlite", "mysql"))) for each in TARGETS]
+)
 def test_the_producer(program, server, targets, kind, tmp_path, long):
     target, chance, bank = targets.clean(kind), random.Random(SEED), Bank(server, SEED)
     flags = ["--producer=sql", f"--sql_url={target.url}", "--filter=exclude: sync.*", *SMALL_BATCHES]

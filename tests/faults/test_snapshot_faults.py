@@ -24,7 +24,7 @@ CHUNK_ROWS = RATE // 5
     [
         ("mariadb", "file"),
         pytest.param("8.4", "file", marks=pytest.mark.long),
-        pytest.param("9", "exactly-once", marks=pytest.mark.uses("kafka")),
+        pytest.param("9", "exactly-once", marks=[pytest.mark.uses("kafka"), pytest.mark.long]),
     ],
 )
 def test_a_snapshot_under_faults_equals_the_tables(program, flavor, kind, tmp_path, long, request):
