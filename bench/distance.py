@@ -51,9 +51,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         server.query("CREATE DATABASE small")
         for number in range(SMALL_TABLES):
             server.query(f"CREATE TABLE small.t{number} (id INT PRIMARY KEY, n INT, KEY (n)) SELECT 1 AS id")
-        links = [stack.enter_context(DistantProxy(server.port))]
+        links = [DistantProxy(server.port)]
         broker = stack.enter_context(Broker(["jit=4"], relayed=["FAR"]))
-        links.append(stack.enter_context(DistantProxy(*broker.relays["FAR"])))
+        links.append(DistantProxy(*broker.relays["FAR"]))
         destinations = {
             "a file": ["--producer=file", "--output_file=out.jsonl"],
             "Kafka": ["--producer=kafka", f"--kafka.bootstrap.servers=127.0.0.1:{links[1].port}"],
@@ -61,9 +61,11 @@ def measure(bench: Bench) -> Iterator[Row]:
         targets = [stack.enter_context(each) for each in (Postgres(), Mysql(), Clickhouse())]
         for target in targets:
             port = int(target.url.rsplit(":", 1)[1].split("/")[0])
-            links.append(stack.enter_context(DistantProxy(port)))
+            links.append(DistantProxy(port))
             url = target.url.replace(f":{port}", f":{links[-1].port}")
             destinations[target.kind] = ["--producer=sql", f"--sql_url={url}"]
+        for link in links:
+            stack.enter_context(link)
         login = [each for each in bench.login(server) if not each.startswith("--port")] + [f"--port={links[0].port}"]
         seconds: dict[tuple[str, str], list[float]] = {}
 

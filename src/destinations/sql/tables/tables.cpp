@@ -43,7 +43,7 @@ std::shared_ptr<const TargetTable> Tables::find(const TableName& source) {
 }
 
 std::shared_ptr<const TargetTable> Tables::live(const TableName& source) {
-  const auto table = describe(name_of(source));
+  auto table = describe(name_of(source));
   if (!table || !names().is_shard(source)) return table;
   std::shared_ptr<const TargetTable>& known = shards_[source];
   if (known) return known;
