@@ -141,9 +141,10 @@ def test_a_new_mask_replaces_the_values_in_a_copy_and_its_history(server, daemon
     if target.kind == "postgresql":
         target.query("CREATE VIEW test.numbers AS SELECT email, ssn FROM test.users")
 
-    for failpoint in "sql-ddl-step:2", "sql-ddl-step:4", "sql-ddl-step:7":
+    daemon.program += "-failpoints"
+    for failpoint in "sql-ddl-step:2", "sql-ddl-step:6", "sql-ddl-step:3":
         daemon.start([*copy_flags(target), *flags, *MASKS, "--stop_at_end"], {"ROWCAST_FAILPOINT": failpoint})
-        assert daemon.wait() in (0, -signal.SIGKILL), daemon.last_words()
+        assert daemon.wait() == -signal.SIGKILL, daemon.last_words()
     copy_to_end(daemon, target, *flags, *MASKS)
     assert MARKER.findall(whole_tables(target).encode()) == []
     assert (hashed("a@secret") in whole_tables(target)) == (keep == "history") or target.kind == "clickhouse"

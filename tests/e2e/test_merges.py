@@ -217,7 +217,6 @@ def write_at_random(server, number, chance):
     )
 
 
-@pytest.mark.sanitized
 @quick_on("postgresql", "clickhouse")
 def test_two_servers_merge_under_writes_a_rolling_alter_and_kills(program, servers, target, tmp_path, long):
     chance = random.Random(20)
@@ -227,7 +226,7 @@ def test_two_servers_merge_under_writes_a_rolling_alter_and_kills(program, serve
             server = servers.clean(flavor)
             add_minimal_account(server)
             server.sql(SHARDS)
-            daemons[name] = stack.enter_context(Daemon(program, server, tmp_path / name))
+            daemons[name] = stack.enter_context(Daemon(f"{program}-failpoints", server, tmp_path / name))
 
         def start(name, *flags, failpoint=""):
             own = [f"--client_id={name}", "--sql_timeout_ms=100", *MINIMAL_LOGIN]

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "../indexes/index_editor.h"
 #include "versions.h"
 
 namespace rowcast::sql {
@@ -145,7 +146,13 @@ std::string ClickhouseDefinition::create_edited(const TableEdit& edit, const Tab
     if (column.is_new()) elements.push_back(dialect_.quote(column.name) + ' ' + column.type);
   }
   for (const SqlTokens element : other_elements_) {
-    if (std::ranges::none_of(edit.dropped,
+    // An index of rowcast's own need not suit a new type.
+    const auto outdates = [&](const ColumnEdit& column) {
+      return column.is_retyped() && is_index_on(element, column.from) &&
+             element[1].name.starts_with(kOwnIndexPrefix);
+    };
+    if (std::ranges::none_of(edit.columns, outdates) &&
+        std::ranges::none_of(edit.dropped,
                              [&](const std::string& each) { return is_index_on(element, each); }))
       elements.push_back(text_of(element.first(2)) + ' ' + renamed(element.subspan(2), edit));
   }
