@@ -416,3 +416,20 @@ def test_snapshots_under_writes_and_kills_add_no_equal_version(daemon, server, t
     assert_intervals_are_in_order(target, "bag", ["_rowcast_row"])
     assert max(Counter(target.select("t", ["id", "n"])).values()) == 1
     assert max(Counter(target.select("bag", ["id", "n"])).values()) == 2
+
+
+def test_a_cascade_is_not_lost_behind_a_later_row_of_its_transaction_that_outlasts_a_crash(daemon, server, targets):
+    target, keep = targets.clean("clickhouse"), "--sql_keep=history"
+    server.sql(
+        """USE test; CREATE TABLE users (id INT PRIMARY KEY);
+        CREATE TABLE orders (id INT PRIMARY KEY, user INT, FOREIGN KEY (user) REFERENCES users (id) ON DELETE CASCADE);
+        CREATE TABLE items (id INT PRIMARY KEY, ord INT, FOREIGN KEY (ord) REFERENCES orders (id) ON DELETE CASCADE);
+        INSERT INTO users VALUES (1), (2); INSERT INTO orders VALUES (1, 1); INSERT INTO items VALUES (1, 1)"""
+    )
+    copy_to_end(daemon, target, keep, "--snapshot=initial")
+    server.sql("USE test; BEGIN; DELETE FROM users WHERE id = 1; INSERT INTO orders VALUES (2, 2); COMMIT")
+    daemon.program += "-failpoints"
+    daemon.start([*copy_flags(target), keep, "--stop_at_end=true"], {"ROWCAST_FAILPOINT": "cascade-journal:1"})
+    assert daemon.wait() == -signal.SIGKILL, daemon.last_words()
+    copy_to_end(daemon, target, keep)
+    assert "the copy is equal" in verify(daemon, target, keep)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "rowcast/base/text.h"
+#include "rowcast/io/failpoint.h"
 
 namespace rowcast::sql {
 
@@ -20,6 +21,8 @@ void CascadeJournal::load() {
 void CascadeJournal::save() {
   if (series_->empty()) return;
   copy_.send();
+  (void)copy_.session().idle();
+  failpoint("cascade-journal");
   copy_.session().submit(
       {copy_.metadata().upsert(name_, fmt::format("{} {} {}", finished_, begun_, *series_))});
 }

@@ -136,9 +136,12 @@ void CascadeGatherer::add_lookup(Root& root, const CascadeLink& link, const RowM
 
 void CascadeGatherer::make_way_for(const Plan& plan, std::span<const RowMap> rows, Moment last) {
   if (!reaches(plan.table->name)) return;
+  // A replay takes a version that outlasts a crash as proof that all before it has reached its table.
+  const bool marks_progress = setup_.copy.session().kind().needs_row_versions;
   const bool keeps_order =
       kind_ != RowKind::kDelete ||
-      (setup_.config.keep != Keep::kCurrent && last.microseconds != latest_.microseconds) ||
+      (setup_.config.keep != Keep::kCurrent &&
+       (marks_progress || last.microseconds != latest_.microseconds)) ||
       std::ranges::any_of(roots_, [](const Root& root) { return root.reach.is_entangled(); });
   if (keeps_order || !overtaking_.allows(plan, rows)) return flush();
   latest_ = last;
